@@ -1,0 +1,75 @@
+// Labelling: decide which pixels are foreground, pack them eight to a byte, and hand that mask to
+// the union-find, an extern stage (runtime/components/).
+#pragma once
+
+#include <Halide.h>
+
+#include <string>
+
+#include "generators/float_bits.h"
+
+namespace foveal {
+
+struct Label {
+  struct Rule {
+    Halide::Expr use_threshold;  // Otherwise foreground is image != 0.
+    Halide::Func threshold;      // float64, per image.
+  };
+
+  Halide::Var byte{"byte"}, x{"x"}, y{"y"}, n{"n"};
+  Halide::Func pixel{"pixel"}, flag{"flag"}, mask{"mask"}, count{"count"};
+
+  // `whole_bytes` promises a width that is a multiple of 8, so a byte's pixels need one check.
+  Label(const Halide::ImageParam& image, const Rule& rule, bool whole_bytes) {
+    using Halide::Expr;
+    const Expr width = image.dim(0).extent();
+    const Expr column = whole_bytes ? Halide::min(x / 8, width / 8 - 1) * 8 + x % 8
+                                    : Halide::min(Halide::likely(x), width - 1);
+    pixel(x, y, n) = image(column, Halide::min(y, image.dim(1).extent() - 1), n);
+    const Expr foreground = image.type().is_float() ? float_foreground(pixel(x, y, n), rule)
+                                                    : integer_foreground(pixel(x, y, n), rule);
+    const Expr inside = whole_bytes ? x / 8 < width / 8 : Halide::likely(x < width);
+    flag(x, y, n) = Halide::select(inside, Halide::cast<uint8_t>(foreground), 0);
+
+    // Folds eight bytes of 0 or 1 into the eight bits of the lowest.
+    std::vector<Expr> flags;
+    for (int i = 0; i < 8; ++i) flags.push_back(flag(8 * byte + i, y, n));
+    Expr folded = Halide::concat_bits(flags);
+    for (const int shift : {28, 14, 7}) folded = folded | (folded >> shift);
+    mask(byte, y, n) = Halide::cast<uint8_t>(folded);
+  }
+
+  // The stage writes the label image and the table through `job`, where each is optional.
+  void define_components(const std::string& stage, Halide::DeviceAPI device,
+                         const Halide::Expr& job) {
+    count.define_extern(stage, {job, mask}, Halide::Int(32), {n}, Halide::NameMangling::C, device);
+  }
+
+ private:
+  Halide::Expr float_foreground(const Halide::Expr& value, const Rule& rule) const {
+    const Halide::Expr bits = bits_of(value);
+    const Halide::Expr limit = bits_of(Halide::cast<float>(rule.threshold(n)));
+    // Background is one interval of keys. Both zeros are equal, so a limit of -0 is raised to +0.
+    const Halide::Expr high =
+        Halide::select(!rule.use_threshold || (limit & kMagnitudeMask) == 0, 0,  //
+                       is_nan_bits(limit), kMagnitudeMask, order_key(limit));
+    const Halide::Expr low = Halide::select(rule.use_threshold, Halide::Int(32).min(), -1);
+    return !is_nan_bits(bits) && (order_key(bits) > high || order_key(bits) < low);
+  }
+
+  Halide::Expr integer_foreground(const Halide::Expr& value, const Rule& rule) const {
+    using Halide::cast;
+    const Halide::Type type = value.type();
+    const Halide::Expr lowest = cast<double>(type.min());
+    const Halide::Expr highest = cast<double>(type.max());
+    const Halide::Expr given = rule.threshold(n);
+    const Halide::Expr limit =
+        Halide::select(!rule.use_threshold, real(0),  //
+                       is_nan_bits(bits_of(cast<float>(given))), highest, Halide::floor(given));
+    const Halide::Expr high = cast(type, Halide::clamp(limit, lowest, highest));
+    const Halide::Expr low = Halide::select(rule.use_threshold, type.min(), cast(type, 0));
+    return value > high || value < low || limit < lowest;
+  }
+};
+
+}  // namespace foveal

@@ -1,0 +1,45 @@
+#include "generators/kernel_generator.h"
+#include "generators/label.h"
+#include "schedules/cpu/label.h"
+#include "schedules/gpu/label.h"
+
+namespace foveal {
+
+// Forms: "rows" (dense rows), and "aligned": also a width and strides that are multiples of 8,
+// and a start aligned to 16 bytes.
+class LabelGenerator : public KernelGenerator<LabelGenerator> {
+ public:
+  Input<Buffer<void, 3>> image{"image"};
+  Input<bool> use_threshold{"use_threshold"};
+  Input<bool> per_image{"per_image"};
+  Input<double> threshold{"threshold"};
+  Input<Buffer<float, 1>> thresholds{"thresholds"};
+  Input<void*> job{"job"};
+  Output<Buffer<int, 1>> count{"count"};
+
+  void configure() { image.set_type(element); }
+
+  void generate() {
+    make_strided(image);
+    make_strided(thresholds);
+    image.dim(0).set_stride(1);
+    if (has_form("aligned")) {
+      image.set_host_alignment(16);
+      for (const int axis : {1, 2}) image.dim(axis).set_stride(image.dim(axis).stride() / 8 * 8);
+    }
+    Func chosen("chosen_threshold");
+    const Var n("n");
+    chosen(n) = select(per_image, cast<double>(thresholds(n)), threshold);
+
+    Label label(image, {use_threshold, chosen}, has_form("aligned"));
+    label.define_components(on_gpu() ? "fvl_components_cuda" : "fvl_components_cpu",
+                            on_gpu() ? Halide::DeviceAPI::CUDA : Halide::DeviceAPI::Host, job);
+    count = label.count;
+    make_dense(count);
+    schedule_for_target(label);
+  }
+};
+
+}  // namespace foveal
+
+HALIDE_REGISTER_GENERATOR(foveal::LabelGenerator, label)

@@ -1,0 +1,72 @@
+#include "runtime/core/call.h"
+
+namespace foveal {
+
+Call::Call(foveal_context* context) : context_(checked(context)) {
+  if (!on_gpu() && (!context_.pool || context_.pool->is_orphaned())) {
+    context_.pool.reset(new ThreadPool(context_.options.threads));
+  }
+  device().enter();
+}
+
+Call::~Call() { device().leave(); }
+
+void* Call::take_scratch(size_t bytes) {
+  // Generated code may load one vector past the end of its own allocations.
+  constexpr size_t kSlack = 128;
+  const size_t padded = bytes + kSlack;
+  const foveal_context_options& options = context_.options;
+  const std::scoped_lock lock(mutex_);
+  if (options.allocate == nullptr) return device().take_scratch(padded, stream());
+  void* memory = options.allocate(options.user_data, padded, stream());
+  if (memory == nullptr) {
+    fail(FOVEAL_OUT_OF_MEMORY, "the context's allocator refused ", padded, " bytes");
+  }
+  if (reinterpret_cast<uintptr_t>(memory) % kAlignment != 0) {
+    options.release(options.user_data, memory, stream());
+    fail(FOVEAL_OUT_OF_MEMORY, "the context's allocator gave memory that is not aligned to ",
+         kAlignment, " bytes");
+  }
+  return memory;
+}
+
+void Call::return_scratch(void* memory) noexcept {
+  const foveal_context_options& options = context_.options;
+  const std::scoped_lock lock(mutex_);
+  if (options.release == nullptr) {
+    device().return_scratch(memory, stream());
+  } else {
+    options.release(options.user_data, memory, stream());
+  }
+}
+
+void Call::fill(const View& dense, uint8_t byte) const {
+  if (dense.size() == 0) return;
+  device().fill(dense.data, byte, dense.size() * size_of(dense.type), stream());
+}
+
+void Call::begin_variant(const Variant& variant) {
+  running_module_ = variant.module;
+  if (context_.trace != nullptr) context_.trace(context_.trace_data, variant.name);
+}
+
+void Call::keep_failure() noexcept {
+  const std::scoped_lock lock(mutex_);
+  if (!failure_) failure_ = std::current_exception();
+  failed_ = true;
+}
+
+void Call::rethrow_failure() {
+  if (!failed_) return;
+  const std::scoped_lock lock(mutex_);
+  std::rethrow_exception(failure_);
+}
+
+Held make_tensor(Call& call, const Spec& spec) {
+  Scratch<std::byte> memory =
+      make_scratch<std::byte>(call, (spec.shape + Dims{size_of(spec.type)}).product());
+  const View view = View::dense(memory.get(), spec);
+  return {view, std::move(memory)};
+}
+
+}  // namespace foveal

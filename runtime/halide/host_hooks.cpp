@@ -1,0 +1,30 @@
+// The part of Halide's runtime that generated code needs on the host. Kernels are compiled without
+// the stock one, and their halide_* references renamed to fvl_halide_*, so that foveal shares
+// nothing with another Halide library in the same program.
+#include <HalideRuntime.h>
+
+#include "runtime/core/call.h"
+
+using foveal::Call;
+
+extern "C" {
+
+void* fvl_halide_malloc(Call* call, size_t bytes) noexcept {
+  void* memory = nullptr;
+  call->capture([&] { memory = call->take_scratch(bytes); });
+  return memory;
+}
+
+void fvl_halide_free(Call* call, void* memory) noexcept { call->return_scratch(memory); }
+
+int fvl_halide_do_par_for(Call* call, halide_task_t task, int first, int count,
+                          uint8_t* closure) noexcept {
+  return call->capture([&] {
+    call->parallel_for(count, [&](int index) {
+      const int code = task(call, first + index, closure);
+      if (code != 0) foveal::fail(FOVEAL_INTERNAL_ERROR, "a task failed with code ", code);
+    });
+  });
+}
+
+}  // extern "C"

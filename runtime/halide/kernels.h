@@ -1,0 +1,42 @@
+// The generated kernels. Each signature follows the inputs and outputs of its generator, and the
+// tables that the build writes are compiled against it.
+#pragma once
+
+#include <HalideRuntime.h>
+
+#include "runtime/core/variant.h"
+
+namespace foveal::kernels {
+
+using Raw = halide_buffer_t*;
+
+using Aim = int(const void* call, Raw bbox, Raw centroid, double extent, Raw output);
+using Conv = int(const void* call, Raw input, Raw weights, Raw bias, bool has_bias,  //
+                 int kernel_x, int kernel_y, int kernel_z,                           //
+                 int stride_x, int stride_y, int stride_z,                           //
+                 int dilation_x, int dilation_y, int dilation_z,                     //
+                 int padding_x, int padding_y, int padding_z,                        //
+                 int padding_mode, int activation, Raw output);
+using Foveate = int(const void* call, Raw image, Raw, Raw, Raw, Raw, Raw, Raw, Raw level_7,
+                    int level_count, Raw gazes, int patch_width, int patch_height,
+                    bool blank_unused, Raw output);
+using Label = int(const void* call, Raw image, bool use_threshold, bool per_image, double threshold,
+                  Raw thresholds, void* job, Raw count);
+using PackWeights = int(const void* call, Raw weight, Raw output);
+using Pyramid = int(const void* call, Raw image, Raw output);
+using Quantile = int(const void* call, Raw rows, double q, int method, int nan_policy,
+                     uint64_t opaque_zero, int workers, Raw output);
+using Repack = int(const void* call, Raw input, Raw output);
+using Score = int(const void* call, Raw image, double sigma, int radius, float sign, Raw output);
+
+extern const Kernel<Aim> kAim;
+extern const Kernel<Conv> kConv;
+extern const Kernel<Foveate> kFoveate;
+extern const Kernel<Label> kLabel;
+extern const Kernel<PackWeights> kPackWeights;
+extern const Kernel<Pyramid> kPyramid;
+extern const Kernel<Quantile> kQuantile;
+extern const Kernel<Repack> kRepack;
+extern const Kernel<Score> kScore;
+
+}  // namespace foveal::kernels

@@ -1,0 +1,434 @@
+/* foveal: labelling, convolution, quantiles, pyramids and foveated sampling on CPUs and NVIDIA
+ * GPUs. This C99 header is the whole interface, and it only ever grows.
+ *
+ * Errors     Functions return a foveal_status and leave the reason in foveal_last_error(). Nothing
+ *            aborts, throws or prints. A call refused as FOVEAL_INVALID_ARGUMENT or
+ *            FOVEAL_UNSUPPORTED has written nothing; after any other failure the outputs are
+ *            unspecified. The context stays usable.
+ * Inputs     Lie on the context's device, with any strides and element alignment. Dense ones are
+ *            fastest. One image or row holds at most 2^31 - 1 elements; a batch may hold more.
+ * Outputs    Belong to the caller, lie on the context's device, are dense in row-major order and
+ *            overlap no other argument. Each operation's _query function gives type and shape,
+ *            and reads only the types and shapes of its tensors.
+ * Options    Structs start with struct_size and grow at the end. Fill one with its _init function
+ *            and sizeof, then change fields. NULL in place of options means the defaults.
+ * CUDA       An operation queues work on the context's stream, in the device's primary context,
+ *            and returns without waiting: keep its tensors' memory alive until the work has run.
+ *            After one warm-up call it can be captured in a CUDA graph.
+ * Results    The same call on the same device gives the same bits at any thread count. Labels,
+ *            their statistics and quantiles are also the same on CPU and GPU.
+ */
+#ifndef FOVEAL_FOVEAL_H
+#define FOVEAL_FOVEAL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define FOVEAL_VERSION "0.1.0"
+
+#if defined(__GNUC__)
+#define FOVEAL_API __attribute__((visibility("default")))
+#else
+#define FOVEAL_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Status ---------------------------------------------------------------------------------- */
+
+typedef int32_t foveal_status;
+enum {
+  FOVEAL_OK = 0,
+  FOVEAL_INVALID_ARGUMENT = 1,   /* A shape, value or pointer breaks a rule in this header. */
+  FOVEAL_UNSUPPORTED = 2,        /* The request is sound, but this version cannot serve it. */
+  FOVEAL_OUT_OF_MEMORY = 3,      /* Scratch could not be allocated. */
+  FOVEAL_DEVICE_UNAVAILABLE = 4, /* No such GPU, no driver, or a build without CUDA. */
+  FOVEAL_DEVICE_ERROR = 5,       /* The CUDA driver reported a failure. */
+  FOVEAL_INTERNAL_ERROR = 6,     /* A fault in foveal. */
+  FOVEAL_INVALID_TYPE = 7        /* As FOVEAL_INVALID_ARGUMENT, for a tensor's element type. */
+};
+
+/** Why this thread's latest failed call failed. Never NULL; valid until its next failure. */
+FOVEAL_API const char* foveal_last_error(void);
+
+/** The library's FOVEAL_VERSION, which may be later than this header's. */
+FOVEAL_API const char* foveal_version(void);
+
+/* ---- Tensors --------------------------------------------------------------------------------- */
+
+enum { FOVEAL_CPU = 1, FOVEAL_CUDA = 2 };
+enum { FOVEAL_INT = 0, FOVEAL_UINT = 1, FOVEAL_FLOAT = 2, FOVEAL_BOOL = 6 };
+enum { FOVEAL_CHANNELS_FIRST = 0, FOVEAL_CHANNELS_LAST = 1 };
+enum { FOVEAL_MAX_RANK = 12 };
+
+typedef struct foveal_device {
+  int32_t type; /* FOVEAL_CPU or FOVEAL_CUDA. */
+  int32_t id;   /* The CUDA device's ordinal; 0 for the CPU. */
+} foveal_device;
+
+typedef struct foveal_dtype {
+  uint8_t code; /* FOVEAL_INT, FOVEAL_UINT, FOVEAL_FLOAT or FOVEAL_BOOL (8 bits). */
+  uint8_t bits;
+  uint16_t lanes; /* Always 1. */
+} foveal_dtype;
+
+/** A borrowed view with the layout and constants of DLPack's DLTensor: either casts to the other.
+ * foveal keeps no pointer to the struct, its shape or its strides after a call returns. */
+typedef struct foveal_tensor {
+  void* data; /* May be NULL when there are no elements. */
+  foveal_device device;
+  int32_t ndim; /* 0 to FOVEAL_MAX_RANK. */
+  foveal_dtype dtype;
+  int64_t* shape;
+  int64_t* strides;     /* In elements; may be zero or negative. NULL means dense. */
+  uint64_t byte_offset; /* From data to the element whose indices are all 0. */
+} foveal_tensor;
+
+/** The type and shape that an output must have. */
+typedef struct foveal_spec {
+  foveal_dtype dtype;
+  int32_t ndim;
+  int64_t shape[FOVEAL_MAX_RANK];
+} foveal_spec;
+
+/* ---- Contexts -------------------------------------------------------------------------------- */
+
+/** A device, a stream, worker threads and scratch. A context serves one thread at a time; separate
+ * contexts run side by side. A CPU context stays usable in the child of a fork. */
+typedef struct foveal_context foveal_context;
+
+typedef struct foveal_context_options {
+  uint32_t struct_size;
+  int32_t threads;      /* Most CPU threads per call. Default 0: all that the process may use. */
+  foveal_device device; /* Default: the CPU. */
+  void* stream;         /* A cudaStream_t or CUstream. Default NULL: the legacy default stream. */
+  /* Set both or neither to supply the scratch. allocate returns memory on the device, aligned to
+   * 256 bytes, or NULL. On CUDA both act in the order of `stream`: released memory is still in use
+   * by work queued there. They may be called from worker threads, never two at once. */
+  void* (*allocate)(void* user_data, size_t bytes, void* stream);
+  void (*release)(void* user_data, void* memory, void* stream);
+  void* user_data;
+} foveal_context_options;
+
+FOVEAL_API foveal_status foveal_context_options_init(foveal_context_options* options, size_t size);
+
+/** Gives FOVEAL_DEVICE_UNAVAILABLE for a GPU that is not there: work never moves to the CPU. */
+FOVEAL_API foveal_status foveal_context_create(const foveal_context_options* options,
+                                               foveal_context** context);
+
+/** Accepts NULL. Work that is already queued still runs. */
+FOVEAL_API foveal_status foveal_context_destroy(foveal_context* context);
+
+FOVEAL_API foveal_status foveal_context_set_stream(foveal_context* context, void* stream);
+FOVEAL_API foveal_status foveal_context_set_threads(foveal_context* context, int32_t threads);
+
+/* ---- Device memory, for callers without CUDA headers; these work on the CPU too --------------- */
+
+/** Memory on the context's device, aligned to 256 bytes. Zero bytes give NULL. */
+FOVEAL_API foveal_status foveal_allocate(foveal_context* context, size_t bytes, void** memory);
+
+/** Frees memory from foveal_allocate on the same device, after waiting for the device. */
+FOVEAL_API foveal_status foveal_free(foveal_context* context, void* memory);
+
+/** These three wait for the context's stream, and so are refused while it is being captured. */
+FOVEAL_API foveal_status foveal_copy_to_device(foveal_context* context, void* destination,
+                                               const void* source, size_t bytes);
+FOVEAL_API foveal_status foveal_copy_to_host(foveal_context* context, void* destination,
+                                             const void* source, size_t bytes);
+FOVEAL_API foveal_status foveal_synchronize(foveal_context* context);
+
+/* ---- Variants: the compiled kernels that a call chooses among --------------------------------- */
+
+/** The processor's name, such as "NVIDIA H100 80GB HBM3". Valid while the context lives. */
+FOVEAL_API foveal_status foveal_context_device_name(const foveal_context* context,
+                                                    const char** name);
+
+/** The name of the index-th variant in this build, or NULL past the last. Names start with
+ * "KERNEL.DEVICE." and are for people, tests and the tuner: they change between builds. */
+FOVEAL_API const char* foveal_variant_name(size_t index);
+
+/** Makes the context take that variant whenever it can serve a call. NULL ends this. */
+FOVEAL_API foveal_status foveal_context_prefer_variant(foveal_context* context, const char* name);
+
+/** Chooses "baseline", "avx2" or "avx512" for CPU code; NULL is the best that the machine runs.
+ * One that the machine or the build lacks is FOVEAL_UNSUPPORTED. */
+FOVEAL_API foveal_status foveal_context_set_instruction_set(foveal_context* context,
+                                                            const char* name);
+
+/** Calls `trace` on the calling thread with the name of each variant that runs. NULL ends this. */
+FOVEAL_API foveal_status foveal_context_set_trace(foveal_context* context,
+                                                  void (*trace)(void* user_data, const char* name),
+                                                  void* user_data);
+
+/* ---- label ----------------------------------------------------------------------------------- */
+
+typedef struct foveal_label_options {
+  uint32_t struct_size;
+  int32_t connectivity;  /* 4 or 8 (default). 6, 18 and 26 are FOVEAL_UNSUPPORTED. */
+  int32_t use_threshold; /* Default 0: foreground is image != 0. Otherwise image > threshold. */
+  int32_t multivalue;    /* Default 0; anything else is FOVEAL_UNSUPPORTED. */
+  double threshold;      /* Rounded to float32 for a float32 image; exact against integers. */
+  /* Default NULL. Otherwise float32 [...], one per image, in place of the two fields above. */
+  const foveal_tensor* thresholds;
+  int32_t compact;      /* Default 1. With 0 a label is 1 + the flat index of its first pixel. */
+  int32_t clear_border; /* Default 0. Otherwise components on the border become background. */
+  int64_t min_area;     /* Default 0. Smaller components become background. */
+  int64_t max_area;     /* Default INT64_MAX. Larger components become background. */
+  int64_t max_components; /* Default 4096: the table's rows per image, M below. */
+} foveal_label_options;
+
+/** Each is optional, and costs nothing when NULL. Row i of the table describes the (i + 1)-th
+ * component, and unused rows are zero. Nothing but the table depends on M. */
+typedef struct foveal_label_outputs {
+  uint32_t struct_size;
+  uint32_t reserved;             /* Zero. */
+  const foveal_tensor* labels;   /* int32 [..., H, W]; 0 is background. */
+  const foveal_tensor* count;    /* int32 [...]: the true count, even above M. */
+  const foveal_tensor* area;     /* int32 [..., M] */
+  const foveal_tensor* bbox;     /* int32 [..., M, 4]: top, left, bottom + 1, right + 1. */
+  const foveal_tensor* centroid; /* float64 [..., M, 2]: y, x, from exact integer sums. */
+  const foveal_tensor* first;    /* int32 [..., M]: the flat index of the first pixel. */
+} foveal_label_outputs;
+
+/** Names an output of label or spot in a query. */
+enum {
+  FOVEAL_OUTPUT_LABELS = 0,
+  FOVEAL_OUTPUT_COUNT = 1,
+  FOVEAL_OUTPUT_AREA = 2,
+  FOVEAL_OUTPUT_BBOX = 3,
+  FOVEAL_OUTPUT_CENTROID = 4,
+  FOVEAL_OUTPUT_FIRST = 5,
+  FOVEAL_OUTPUT_SCORE = 6,
+  FOVEAL_OUTPUT_THRESHOLD = 7,
+  FOVEAL_OUTPUT_CHOSEN = 8,
+  FOVEAL_OUTPUT_CHOSEN_AREA = 9,
+  FOVEAL_OUTPUT_CHOSEN_BBOX = 10,
+  FOVEAL_OUTPUT_GAZES = 11,
+  FOVEAL_OUTPUT_PATCHES = 12
+};
+
+FOVEAL_API foveal_status foveal_label_options_init(foveal_label_options* options, size_t size);
+FOVEAL_API foveal_status foveal_label_outputs_init(foveal_label_outputs* outputs, size_t size);
+FOVEAL_API foveal_status foveal_label_query(const foveal_tensor* image,
+                                            const foveal_label_options* options, int32_t output,
+                                            foveal_spec* spec);
+
+/** Numbers the connected components of each image 1 to n, in the raster order of their first
+ * pixels, as scipy.ndimage.label does. Filters act before numbering. NaN is background.
+ *
+ *     0 0 0 1      0 0 0 1
+ *     1 0 1 0  ->  2 0 1 0    with connectivity 8
+ *
+ * @param image bool, uint8, int16, uint16, int32, uint32 or float32 [..., H, W]. */
+FOVEAL_API foveal_status foveal_label(foveal_context* context, const foveal_tensor* image,
+                                      const foveal_label_outputs* outputs,
+                                      const foveal_label_options* options);
+
+/* ---- conv ------------------------------------------------------------------------------------ */
+
+enum { FOVEAL_PADDING_EXPLICIT = 0, FOVEAL_PADDING_SAME = 1 };
+enum { FOVEAL_PAD_ZEROS = 0, FOVEAL_PAD_REPLICATE = 1, FOVEAL_PAD_REFLECT = 2 };
+enum { FOVEAL_ACTIVATION_NONE = 0, FOVEAL_ACTIVATION_RELU = 1, FOVEAL_ACTIVATION_RELU6 = 2 };
+
+/** Arrays hold one entry per spatial axis, outermost first; later entries are ignored. */
+typedef struct foveal_conv_options {
+  uint32_t struct_size;
+  int32_t layout;            /* Of input and output. Default FOVEAL_CHANNELS_FIRST. */
+  int32_t stride[3];         /* Default 1. */
+  int32_t dilation[3];       /* Default 1. */
+  int32_t padding_before[3]; /* Default 0. */
+  int32_t padding_after[3];  /* Default 0. */
+  /* Default FOVEAL_PADDING_EXPLICIT: the two arrays. FOVEAL_PADDING_SAME pads so that
+   * output = ceil(input / stride), with the odd element after. */
+  int32_t padding;
+  int32_t padding_mode; /* Default FOVEAL_PAD_ZEROS. A reflection is smaller than its axis. */
+  int32_t groups;       /* Default 1. */
+  int32_t activation;   /* Default FOVEAL_ACTIVATION_NONE. */
+} foveal_conv_options;
+
+FOVEAL_API foveal_status foveal_conv_options_init(foveal_conv_options* options, size_t size);
+FOVEAL_API foveal_status foveal_conv_query(const foveal_tensor* x, const foveal_tensor* weight,
+                                           const foveal_conv_options* options, foveal_spec* spec);
+
+/** Cross-correlation over one to three axes, as PyTorch's conv1d, conv2d and conv3d, in true
+ * float32. The signal 1 2 3 and the kernel 1 10 give 21 32.
+ *
+ * @param x      float32, uint8 or uint16 [N, C, spatial...] or [N, spatial..., C]; N is optional.
+ * @param weight float32 [out, C / groups, kernel...] in either layout.
+ * @param bias   float32 [out], or NULL.
+ * @param output float32, with the axes of x. */
+FOVEAL_API foveal_status foveal_conv(foveal_context* context, const foveal_tensor* x,
+                                     const foveal_tensor* weight, const foveal_tensor* bias,
+                                     const foveal_tensor* output,
+                                     const foveal_conv_options* options);
+
+/* ---- quantile -------------------------------------------------------------------------------- */
+
+enum {
+  FOVEAL_METHOD_LINEAR = 0,
+  FOVEAL_METHOD_LOWER = 1,
+  FOVEAL_METHOD_HIGHER = 2,
+  FOVEAL_METHOD_NEAREST = 3, /* Half to even. */
+  FOVEAL_METHOD_MIDPOINT = 4
+};
+enum {
+  FOVEAL_NAN_PROPAGATE = 0,
+  FOVEAL_NAN_OMIT = 1, /* A row of nothing but NaN gives NaN. */
+  /* NaN counts as 0 and an infinity as the largest float of its sign; q is clamped to [0, 1] with
+   * NaN as 0; an empty row gives 0. Under the other two, a bad q or an empty row is an error. */
+  FOVEAL_NAN_SANITIZE = 2
+};
+
+typedef struct foveal_quantile_options {
+  uint32_t struct_size;
+  int32_t method;      /* Default FOVEAL_METHOD_LINEAR. */
+  int32_t nan_policy;  /* Default FOVEAL_NAN_PROPAGATE. */
+  int32_t axis_count;  /* The length of axes. */
+  const int32_t* axes; /* Those to reduce; negative counts from the end. Default NULL: the last. */
+} foveal_quantile_options;
+
+FOVEAL_API foveal_status foveal_quantile_options_init(foveal_quantile_options* options,
+                                                      size_t size);
+FOVEAL_API foveal_status foveal_quantile_query(const foveal_tensor* x, size_t q_count,
+                                               const foveal_quantile_options* options,
+                                               foveal_spec* spec);
+
+/** Exact quantiles by selection, with NumPy's methods. Rank and interpolation are computed in
+ * double and rounded once. -0 sorts before +0. Between a finite value and an infinity the result
+ * is that infinity; between opposite infinities it is NaN.
+ *
+ * @param x      uint8, uint16, int16 or float32.
+ * @param q      q_count values in [0, 1], in host memory.
+ * @param output float32 [q_count, the axes of x that remain...]. */
+FOVEAL_API foveal_status foveal_quantile(foveal_context* context, const foveal_tensor* x,
+                                         const double* q, size_t q_count,
+                                         const foveal_tensor* output,
+                                         const foveal_quantile_options* options);
+
+/* ---- pyramid and foveate --------------------------------------------------------------------- */
+
+enum { FOVEAL_MAX_LEVELS = 8 };
+enum { FOVEAL_GAUSSIAN = 0, FOVEAL_LAPLACIAN = 1 };
+enum { FOVEAL_WARPED = 0, FOVEAL_PATCHED = 1 };
+
+typedef struct foveal_pyramid_options {
+  uint32_t struct_size;
+  int32_t layout; /* Default FOVEAL_CHANNELS_FIRST. */
+  int32_t kind;   /* Default FOVEAL_GAUSSIAN. FOVEAL_LAPLACIAN is FOVEAL_UNSUPPORTED. */
+} foveal_pyramid_options;
+
+FOVEAL_API foveal_status foveal_pyramid_options_init(foveal_pyramid_options* options, size_t size);
+FOVEAL_API foveal_status foveal_pyramid_query(const foveal_tensor* images,
+                                              const foveal_pyramid_options* options, int32_t level,
+                                              foveal_spec* spec);
+
+/** Builds each level from the one before: a blur by [1 4 6 4 1] / 16 along each axis with the edge
+ * repeated, keeping the even pixels. Sizes halve, rounding down, and stay at 1.
+ *
+ * @param images float32, uint8 or uint16: [H, W], one image with channels, or a batch of those.
+ * @param levels An array of level_count tensors, 1 to FOVEAL_MAX_LEVELS. Level 0 of a Gaussian
+ *               pyramid is the input itself, so levels[0] is neither read nor written here. The
+ *               others are float32 outputs with the axes of images. */
+FOVEAL_API foveal_status foveal_pyramid(foveal_context* context, const foveal_tensor* images,
+                                        const foveal_tensor* levels, int32_t level_count,
+                                        const foveal_pyramid_options* options);
+
+typedef struct foveal_foveate_options {
+  uint32_t struct_size;
+  int32_t layout;       /* Of the levels and the patches. Default FOVEAL_CHANNELS_FIRST. */
+  int32_t kind;         /* Default FOVEAL_GAUSSIAN. FOVEAL_LAPLACIAN is FOVEAL_UNSUPPORTED. */
+  int32_t mode;         /* Default FOVEAL_WARPED. FOVEAL_PATCHED is FOVEAL_UNSUPPORTED. */
+  int32_t patch_height; /* 1 to 16384. Default 64. */
+  int32_t patch_width;  /* Likewise. */
+} foveal_foveate_options;
+
+FOVEAL_API foveal_status foveal_foveate_options_init(foveal_foveate_options* options, size_t size);
+FOVEAL_API foveal_status foveal_foveate_query(const foveal_tensor* levels, int32_t level_count,
+                                              const foveal_tensor* gazes,
+                                              const foveal_foveate_options* options,
+                                              foveal_spec* spec);
+
+/** Cuts a patch around each gaze: sharp in the middle, compressed and blurred towards the rim.
+ * docs/foveation.md defines it. A gaze that is not finite gives a patch of NaN.
+ *
+ * @param levels  A pyramid as foveal_pyramid leaves it, with the images as levels[0].
+ * @param gazes   float32 [N, 5] or [N, K, 5], without N if the images lack it: x, y, sigma and
+ *                radius in pixels of level 0, then lod_sigma in levels. A pixel's centre is at +0.5.
+ * @param patches float32: the leading axes of gazes, then one image's axes at the patch's size. */
+FOVEAL_API foveal_status foveal_foveate(foveal_context* context, const foveal_tensor* levels,
+                                        int32_t level_count, const foveal_tensor* gazes,
+                                        const foveal_tensor* patches,
+                                        const foveal_foveate_options* options);
+
+/* ---- spot ------------------------------------------------------------------------------------ */
+
+enum { FOVEAL_THRESHOLD_QUANTILE = 0, FOVEAL_THRESHOLD_FIXED = 1, FOVEAL_THRESHOLD_OTSU = 2 };
+
+typedef struct foveal_spot_options {
+  uint32_t struct_size;
+  int32_t layout; /* Default FOVEAL_CHANNELS_FIRST. */
+  double sigma;   /* Of the blur, 0 (none) to 128. Default 1.5. */
+  /* Any but the default of these four is FOVEAL_UNSUPPORTED. */
+  double background_sigma;              /* Default 0. */
+  const foveal_tensor* channel_weights; /* Default NULL. */
+  const foveal_tensor* weight;          /* Default NULL. */
+  int32_t threshold_mode;               /* Default FOVEAL_THRESHOLD_QUANTILE. */
+  int32_t dark;                         /* Default 0. Otherwise the score is negated. */
+  double q;                             /* The threshold's quantile. Default 0.95. */
+  int32_t connectivity;                 /* 4 or 8 (default). */
+  int32_t clear_border;                 /* Default 0. */
+  int64_t min_area;                     /* Default 9. */
+  int64_t max_area;                     /* Default INT64_MAX. */
+  int64_t max_components;               /* Default 4096: the table's rows per image, M below. */
+  int32_t top_k;                        /* 0 to 4096. Default 16: K below. */
+  int32_t patch_size;                   /* 1 to 16384. Default 64: P below. */
+  double extent;                        /* A gaze's radius over its box's side. Default 0.75. */
+} foveal_spot_options;
+
+/** Each is optional, and no step runs that the others do not need. N is there if the images have
+ * it. Unused rows and patches are zero. */
+typedef struct foveal_spot_outputs {
+  uint32_t struct_size;
+  uint32_t reserved;                /* Zero. */
+  const foveal_tensor* score;       /* float32 [N, H, W] */
+  const foveal_tensor* threshold;   /* float32 [N] */
+  const foveal_tensor* labels;      /* int32 [N, H, W] */
+  const foveal_tensor* count;       /* int32 [N] */
+  const foveal_tensor* area;        /* int32 [N, M] */
+  const foveal_tensor* bbox;        /* int32 [N, M, 4] */
+  const foveal_tensor* centroid;    /* float64 [N, M, 2] */
+  const foveal_tensor* chosen;      /* int32 [N, K]: labels, largest first, ties to the lower. */
+  const foveal_tensor* chosen_area; /* int32 [N, K] */
+  const foveal_tensor* chosen_bbox; /* int32 [N, K, 4] */
+  const foveal_tensor* gazes;       /* float32 [N, K, 5] */
+  const foveal_tensor* patches;     /* float32 [N, K, C, P, P] or [N, K, P, P, C]; C as N. */
+} foveal_spot_outputs;
+
+FOVEAL_API foveal_status foveal_spot_options_init(foveal_spot_options* options, size_t size);
+FOVEAL_API foveal_status foveal_spot_outputs_init(foveal_spot_outputs* outputs, size_t size);
+FOVEAL_API foveal_status foveal_spot_query(const foveal_tensor* images,
+                                           const foveal_spot_options* options, int32_t output,
+                                           foveal_spec* spec);
+
+/** Finds, measures and looks at the objects of each image.
+ *
+ * 1. score: the mean of the channels, blurred by a normalised Gaussian of radius ceil(3 sigma)
+ *    with the edge repeated. Its last bits can differ between devices.
+ * 2. threshold: the q quantile of the score, NaN omitted.
+ * 3. labels and the table: foveal_label of score > threshold.
+ * 4. chosen: the K largest of all components, whether or not the table holds them.
+ * 5. gazes and patches: foveal_foveate on a Gaussian pyramid of 6 levels, at centroid + 0.5, with
+ *    radius = max(extent * the box's longer side, 8), sigma = radius / 1.5 and lod_sigma = 0.25.
+ *
+ * @param images As for foveal_pyramid. An image without pixels has threshold NaN and count 0. */
+FOVEAL_API foveal_status foveal_spot(foveal_context* context, const foveal_tensor* images,
+                                     const foveal_spot_outputs* outputs,
+                                     const foveal_spot_options* options);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* FOVEAL_FOVEAL_H */

@@ -1,0 +1,58 @@
+// Images as pyramid, foveate and spot take them: [H, W], one with channels, or a batch of those.
+#pragma once
+
+#include "runtime/core/arguments.h"
+#include "runtime/core/call.h"
+
+namespace foveal {
+
+inline const Types kImageTypes{Type::kFloat32, Type::kUint8, Type::kUint16};
+
+void require_layout(int32_t layout);
+void require_gaussian(int32_t kind);
+void require_level_array(const foveal_tensor* levels, int32_t level_count);
+const char* level_name(int level);
+// Tiles of a kernel may reach past an axis, and must still be indexed with 32 bits.
+void require_sides(const char* name, const Dims& sides);
+
+// Which axes a caller's tensor has, and in what order.
+class ImageAxes {
+ public:
+  // Checks the shape.
+  ImageAxes(const char* name, const Dims& shape, int32_t layout);
+
+  Dims batch() const { return shape_.part(0, has_batch() ? 1 : 0); }
+  int64_t count() const { return batch().product(); }
+  int64_t channels() const { return shape_.size() == 2 ? 1 : shape_[channel_axis()]; }
+  int64_t height() const { return shape_[height_axis()]; }
+  int64_t width() const { return shape_[height_axis() + 1]; }
+  bool has_batch() const { return shape_.size() == 4; }
+  bool has_channels() const { return shape_.size() > 2; }
+  bool channels_last() const { return channels_last_; }
+
+  // One image's shape at another size.
+  Dims one_image(int64_t height, int64_t width) const;
+  Dims level_shape(int level) const;
+
+  // The last axes of `view`, which are one image's, as (c, y, x).
+  View channels_first(const View& view) const;
+  // A tensor with these axes, as (n, c, y, x).
+  View canonical(const View& view) const;
+  // The same in a type that kernels take, and narrow enough to index; a copy only if need be.
+  Held prepare(Call& call, const View& view) const;
+
+ private:
+  int channel_axis() const { return shape_.size() - (channels_last_ ? 1 : 3); }
+  int height_axis() const { return shape_.size() - (channels_last_ ? 3 : 2); }
+
+  Dims shape_;
+  bool channels_last_;
+};
+
+// Of a view (n, c, y, x).
+inline bool is_planar(const View& images) { return images.strides[3] == 1; }
+inline bool is_rgb(const View& images) {
+  return images.shape[1] == 3 && images.strides[1] == 1 && images.strides[3] == 3;
+}
+
+}  // namespace foveal

@@ -1,0 +1,115 @@
+#include "runtime/ops/quantile.h"
+
+#include <cmath>
+
+#include "runtime/core/arguments.h"
+#include "runtime/core/options.h"
+#include "runtime/halide/buffer.h"
+#include "runtime/halide/kernels.h"
+#include "runtime/ops/batch.h"
+#include "runtime/ops/repack.h"
+
+namespace foveal {
+namespace {
+
+const Types kInputTypes{Type::kUint8, Type::kUint16, Type::kInt16, Type::kFloat32};
+
+// The checked shapes of a call.
+struct Request {
+  foveal_quantile_options options;
+  Dims kept, reduced;  // Axes.
+  Spec output;
+};
+
+Request read_request(const Dims& shape, size_t q_count, const foveal_quantile_options* given) {
+  Request request{read_struct("options", given, foveal_quantile_options{}), {}, {}, {}};
+  const foveal_quantile_options& options = request.options;
+  require_range("method", options.method, 0, int{FOVEAL_METHOD_MIDPOINT});
+  require_range("nan_policy", options.nan_policy, 0, int{FOVEAL_NAN_SANITIZE});
+  require(q_count <= kMostElements, "q_count is ", q_count, ", but may be at most ", kMostElements);
+
+  const int rank = shape.size();
+  const bool last_only = options.axes == nullptr;
+  require(!last_only || options.axis_count == 0, "axes is null, but axis_count is ",
+          options.axis_count);
+  require_at_least("axis_count", options.axis_count, 0);
+  std::array<bool, FOVEAL_MAX_RANK> is_reduced{};
+  for (int index = 0; index < (last_only ? 1 : options.axis_count); ++index) {
+    const int axis = last_only ? -1 : options.axes[index];
+    require(axis >= -rank && axis < rank, "axis is ", axis, ", but x has ", rank, " axes");
+    bool& seen = is_reduced[(axis + rank) % rank];
+    require(!seen, "axis ", axis, " is named twice");
+    seen = true;
+  }
+
+  request.output = {Type::kFloat32, {static_cast<int64_t>(q_count)}};
+  Dims row;
+  for (int axis = 0; axis < rank; ++axis) {
+    (is_reduced[axis] ? request.reduced : request.kept).push_back(axis);
+    (is_reduced[axis] ? row : request.output.shape).push_back(shape[axis]);
+  }
+  require_indexable("x", "row", row);
+  const bool has_rows = request.output.shape.part(1, request.output.shape.size()).product() > 0;
+  require(row.product() > 0 || !has_rows || options.nan_policy == FOVEAL_NAN_SANITIZE,
+          "x has shape ", shape, ", but an empty row has no quantile");
+  return request;
+}
+
+}  // namespace
+
+void quantile_of_rows(Call& call, const View& rows, double q, int32_t method, int32_t nan_policy,
+                      const View& output) {
+  // A row's counters take tens of kilobytes however short it is. This holds them to about 100 MB.
+  const int64_t counter_cost = int64_t{1} << (call.on_gpu() ? 19 : 22);
+  const int64_t cost = std::max(span_per_entry(rows), counter_cost);
+  for_each_group(rows.shape[0], cost, [&](int64_t first, int64_t count) {
+    call.run(kernels::kQuantile, Choice(Type::kFloat32).form("radix"),
+             Buffer(call, rows.slice(0, first, count)), q, method, nan_policy, uint64_t{0},
+             call.workers(), Buffer(call, output.slice(0, first, count)));
+  });
+}
+
+}  // namespace foveal
+
+using namespace foveal;
+
+foveal_status foveal_quantile_options_init(foveal_quantile_options* options, size_t size) {
+  return guarded(__func__, [&] { write_defaults(options, size, foveal_quantile_options{}); });
+}
+
+foveal_status foveal_quantile_query(const foveal_tensor* x, size_t q_count,
+                                    const foveal_quantile_options* options, foveal_spec* spec) {
+  return guarded("foveal_quantile", [&] {
+    write_spec(read_request(read_spec("x", x, kInputTypes).shape, q_count, options).output, spec);
+  });
+}
+
+foveal_status foveal_quantile(foveal_context* context, const foveal_tensor* x, const double* q,
+                              size_t q_count, const foveal_tensor* output,
+                              const foveal_quantile_options* options) {
+  return guarded(__func__, [&] {
+    Call call(context);
+    Arguments arguments(call.location());
+    const View input = arguments.input("x", x, kInputTypes);
+    const Request request = read_request(input.shape, q_count, options);
+    const int32_t nan_policy = request.options.nan_policy;
+    require(q != nullptr || q_count == 0, "q is null");
+    for (size_t index = 0; index < q_count && nan_policy != FOVEAL_NAN_SANITIZE; ++index) {
+      require_range("q", q[index], 0, 1);
+    }
+    const View result = arguments.output("output", output, request.output);
+    if (input.size() == 0 || q_count == 0) {
+      call.fill(result, 0);
+      return;
+    }
+
+    const Held rows = arranged(call, input.permuted(request.kept + request.reduced), Type::kFloat32,
+                               {request.kept.size(), input.rank()}, 1);
+    const View per_q = View::dense(result.data, {result.type, {result.shape[0], rows.view.shape[0]}});
+    for (int64_t index = 0; index < per_q.shape[0]; ++index) {
+      const double clamped = std::isnan(q[index]) ? 0 : std::clamp(q[index], 0.0, 1.0);
+      quantile_of_rows(call, rows.view, clamped, request.options.method, nan_policy,
+                       per_q.at(0, index));
+    }
+  });
+}

@@ -1,0 +1,18 @@
+// Copies for the types and strides that no variant takes.
+#pragma once
+
+#include "runtime/core/call.h"
+
+namespace foveal {
+
+// `target` is dense. Its type is the source's, or float32 for integers of up to 16 bits.
+void copy_into(Call& call, const View& source, const View& target);
+
+Held dense_copy(Call& call, const View& source, Type type);
+
+// `source` with its axes merged into groups that end at `ends`. It is copied only if that takes a
+// copy, or if it is not of `type`, or if an entry of the first group is too wide to index, or if
+// `dense_axis` of the result, where given, would not have stride 1.
+Held arranged(Call& call, const View& source, Type type, const Dims& ends, int dense_axis = -1);
+
+}  // namespace foveal

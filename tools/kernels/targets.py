@@ -1,0 +1,16 @@
+"""Halide's targets for each device and instruction set."""
+
+import platform
+
+# In the order of runtime/core/instruction_set.h.
+INSTRUCTION_SETS = ("baseline", "avx2", "avx512")
+
+_AVX2 = "sse41-avx-avx2-f16c-fma"
+_FEATURES = {"baseline": "", "avx2": f"-{_AVX2}", "avx512": f"-{_AVX2}-avx512-avx512_skylake"}
+
+
+def halide_target(device: str, instruction_set: str) -> str:
+    """The target of a kernel that runs on foveal's own runtime hooks."""
+    host = "arm-64-linux" if platform.machine() == "aarch64" else "x86-64-linux"
+    features = "-cuda-cuda_capability_75" if device == "cuda" else _FEATURES[instruction_set]
+    return f"{host}{features}-no_runtime-user_context-no_bounds_query"
