@@ -1,0 +1,185 @@
+#include "tests/reference/conv.h"
+
+#include "tests/support/backend.h"
+
+namespace {
+
+using Floats = Array<float>;
+using testing::ElementsAre;
+
+double relative_error(const Floats& actual, const Array<double>& expected) {
+  double error = 0;
+  double norm = 0;
+  for (size_t i = 0; i < expected.values.size(); ++i) {
+    error += std::pow(actual.values.at(i) - expected.values[i], 2);
+    norm += std::pow(expected.values[i], 2);
+  }
+  return error == 0 ? 0 : std::sqrt(error / norm);
+}
+
+// The permutation of `rank` axes that moves axis `from` to `to`.
+std::vector<size_t> moving(size_t rank, size_t from, size_t to) {
+  std::vector<size_t> order;
+  for (size_t axis = 0; axis < rank; ++axis) {
+    if (axis != from) order.push_back(axis);
+  }
+  order.insert(order.begin() + static_cast<int>(to), from);
+  return order;
+}
+
+class ConvTest : public BackendTest {
+ protected:
+  foveal_conv_options options = defaults(foveal_conv_options_init);
+
+  Floats convolve(const Tensor& x, const Floats& weight, const std::vector<float>& bias = {}) {
+    const Tensor filters = upload(weight);
+    const Tensor biases = upload(Floats({static_cast<int64_t>(bias.size())}, bias));
+    foveal_spec spec{};
+    EXPECT_OK(foveal_conv_query(x, filters, &options, &spec));
+    const Tensor output = poisoned(spec);
+    EXPECT_OK(foveal_conv(context(), x, filters, bias.empty() ? nullptr : biases.get(), output, &options));
+    return output.read<float>();
+  }
+
+  // `x` is channels first. It is checked in both layouts.
+  template <typename Element>
+  void check(const Array<Element>& x, const Floats& weight, const std::vector<float>& bias = {}) {
+    SCOPED_TRACE(testing::PrintToString(x.shape) + " by " + testing::PrintToString(weight.shape));
+    const Array<double> expected = reference::conv(x.template as<double>(), weight, bias, options);
+    const size_t rank = x.shape.size();
+    options.layout = FOVEAL_CHANNELS_LAST;
+    const Floats last = convolve(upload(x.permuted(moving(rank, 1, rank - 1)), 1), weight, bias);
+    EXPECT_LT(relative_error(last.permuted(moving(rank, rank - 1, 1)), expected), 1e-5);
+    options.layout = FOVEAL_CHANNELS_FIRST;
+    const Floats first = convolve(upload(x, 1), weight, bias);
+    ASSERT_EQ(first.shape, expected.shape);
+    EXPECT_LT(relative_error(first, expected), 1e-5);
+  }
+
+  void check_random_case(int seed) {
+    SCOPED_TRACE("seed " + std::to_string(seed));
+    Random random(seed);
+    const int axes = 1 + seed % 3;
+    options = defaults(foveal_conv_options_init);
+    options.groups = seed % 2 == 0 ? 1 : random.between(2, 3);
+    options.padding_mode = random.between(0, 2);
+    options.activation = random.between(0, 2);
+    const int64_t in = random.between(1, 9);
+    const int64_t out = seed % 4 < 2 ? random.between(1, 3) : random.between(4, 70);
+    Shape shape{random.between(1, 2), in * options.groups};
+    Shape kernel{out * options.groups, in};
+    for (int axis = 0; axis < axes; ++axis) {
+      kernel.push_back(random.between(1, 3));
+      options.stride[axis] = std::max(1, random.between(0, 3));
+      options.dilation[axis] = random.between(1, 2);
+      options.padding_before[axis] = random.between(0, 3);
+      options.padding_after[axis] = random.between(0, 3);
+      shape.push_back(random.between(5, axis == axes - 1 ? 90 / axes : 9));
+    }
+    const Floats bias = random.normal({seed % 5 == 0 ? 0 : kernel[0]});
+    check(random.normal(shape), random.normal(kernel), bias.values);
+  }
+};
+
+TEST_P(ConvTest, EveryVariantMatchesReference) {
+  for_each_variant("conv", [&] {
+    for (int seed = 0; seed < 24; ++seed) check_random_case(seed);
+  });
+  for_each_variant("pack_weights", [&] { check_random_case(102); });
+}
+
+TEST_P(ConvTest, MatchesReferenceAtEverySmallSize) {
+  Random random(1);
+  options.padding_before[0] = options.padding_before[1] = 1;
+  options.padding_after[0] = options.padding_after[1] = 1;
+  for (const auto& [height, width] : tail_sizes()) {
+    check(random.normal({1, 2, height, width}), random.normal({1 + height % 6, 2, 3, 3}));
+  }
+  check(random.normal({1, 1, 70, 1100}), random.normal({5, 1, 3, 3}));  // Several tasks each way.
+}
+
+TEST_P(ConvTest, ReadsIntegersAsTheirValues) {
+  Random random(2);
+  check(random.noise<uint8_t>({2, 3, 9, 20}), random.normal({4, 3, 2, 2}));
+  check(random.noise<uint16_t>({2, 3, 9, 20}), random.normal({4, 3, 2, 2}));
+}
+
+TEST_P(ConvTest, GivesTheWorkedExamples) {
+  EXPECT_THAT(convolve(upload(Floats({2, 1, 3}, {1, 2, 3, 4, 5, 6})), {{1, 1, 2}, {1, 10}}).values,
+              ElementsAre(21, 32, 54, 65));
+  EXPECT_THAT(convolve(upload(Floats({2, 1, 1, 1}, {1, 10})), {{2, 1, 1, 1}, {2, 3}}).values,
+              ElementsAre(2, 3, 20, 30));
+  for (int axis = 0; axis < 2; ++axis) {
+    options.stride[axis] = 2;
+    options.padding_before[axis] = options.padding_after[axis] = 1;
+  }
+  EXPECT_TRUE(matches(convolve(upload(Floats({1, 3, 3}, {1, 2, 3, 4, 5, 6, 7, 8, 9})), {{1, 1, 1, 1}, {1}}),
+                      Floats({1, 3, 3}, {0, 0, 0, 0, 5, 0, 0, 0, 0})));
+}
+
+TEST_P(ConvTest, SamePaddingPutsTheOddElementAfter) {
+  options.padding = FOVEAL_PADDING_SAME;
+  const Tensor x = upload(Floats({1, 5}, {1, 2, 3, 4, 5}));
+  EXPECT_THAT(convolve(x, {{1, 1, 2}, {1, 10}}).values, ElementsAre(21, 32, 43, 54, 5));
+  options.stride[0] = 2;
+  EXPECT_THAT(convolve(x, {{1, 1, 3}, {1, 10, 100}}).values, ElementsAre(210, 432, 54));
+}
+
+TEST_P(ConvTest, KeepsFullPrecisionAndNan) {
+  Floats identity({64, 64, 1, 1});
+  for (int c = 0; c < 64; ++c) identity(c, c, 0, 0) = 1;
+  const Floats x({1, 64, 3, 3}, std::vector<float>(size_t{64} * 9, 1 + 0x1p-12F));
+  EXPECT_TRUE(matches(convolve(upload(x), identity), x));
+  options.activation = FOVEAL_ACTIVATION_RELU6;
+  EXPECT_TRUE(matches(convolve(upload(Floats({1, 4}, {NAN, -INFINITY, INFINITY, 2})), {{1, 1, 1}, {1}}),
+                      Floats({1, 4}, {NAN, 0, 6, 2})));
+}
+
+TEST_P(ConvTest, SplitsLongBatches) {
+  Floats x({65537, 1, 1, 1});
+  std::iota(x.values.begin(), x.values.end(), 0.0F);
+  check(x, {{1, 1, 1, 1}, {2}});
+  EXPECT_THAT(convolve(upload(Floats({0, 1, 4})), {{2, 1, 1}, {1, 1}}).shape, ElementsAre(0, 2, 4));
+}
+
+TEST_P(ConvTest, FollowsStrides) {
+  const Floats x = Random(3).normal({2, 3, 8, 9});
+  const Floats weight = Random(4).normal({5, 3, 3, 2});
+  const Floats expected = convolve(upload(x), weight);
+  const Tensor view = upload(x.permuted({3, 2, 1, 0})).permuted({3, 2, 1, 0});
+  const Tensor weight_view = upload(weight.permuted({3, 2, 1, 0})).permuted({3, 2, 1, 0});
+  const Tensor output = poisoned<float>(expected.shape);
+  ASSERT_OK(foveal_conv(context(), view, weight_view, nullptr, output, nullptr));
+  EXPECT_TRUE(matches(output.read<float>(), expected));
+}
+
+TEST_P(ConvTest, RefusesBadRequestsAndWritesNothing) {
+  const Tensor x = upload(Floats({1, 2, 4, 4}));
+  const Tensor weight = upload(Floats({3, 2, 3, 3}));
+  const Tensor output = poisoned<float>({1, 3, 2, 2});
+  const auto with = [&](const std::function<void(foveal_conv_options&)>& change) {
+    foveal_conv_options changed = options;
+    change(changed);
+    return foveal_conv(context(), x, weight, nullptr, output, &changed);
+  };
+  const auto with_weight = [&](const Shape& shape) {
+    return foveal_conv(context(), x, poisoned<float>(shape), nullptr, output, nullptr);
+  };
+  const foveal_status invalid = FOVEAL_INVALID_ARGUMENT;
+  EXPECT_REFUSED(with([](auto& o) { o.stride[1] = 0; }), invalid, "stride is 0");
+  EXPECT_REFUSED(with([](auto& o) { o.groups = 0; }), invalid, "groups is 0");
+  EXPECT_REFUSED(with([](auto& o) { o.padding_after[0] = -1; }), invalid, "padding is -1");
+  EXPECT_REFUSED(with([](auto& o) { o.padding_mode = FOVEAL_PAD_REFLECT, o.padding_after[0] = 4; }),
+                 invalid, "reflection");
+  EXPECT_REFUSED(with([](auto& o) { o.dilation[0] = 2; }), invalid, "the kernel reaches over 5");
+  EXPECT_REFUSED(with_weight({3, 2, 3, 0}), invalid, "kernel of size 0");
+  EXPECT_REFUSED(with_weight({3, 4, 3, 3}), invalid, "x has 2 channels");
+  EXPECT_REFUSED(with_weight({3, 2, 2, 2}), invalid, "output has shape [1, 3, 2, 2]");
+  EXPECT_REFUSED(foveal_conv(context(), x, weight, poisoned<float>({2}), output, nullptr), invalid,
+                 "bias has shape [2]");
+  EXPECT_TRUE(output.is_untouched());
+}
+
+ON_EVERY_BACKEND(ConvTest);
+
+}  // namespace

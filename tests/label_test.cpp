@@ -1,0 +1,272 @@
+#include "tests/reference/label.h"
+
+#include <limits>
+
+#include "tests/support/backend.h"
+
+namespace {
+
+using Mask = Array<uint8_t>;
+using Labels = Array<int32_t>;
+
+template <typename Rule>
+Mask drawn(int64_t height, int64_t width, Rule is_set) {
+  Mask mask({1, height, width});
+  for (int64_t y = 0; y < height; ++y) {
+    for (int64_t x = 0; x < width; ++x) mask(0, y, x) = is_set(y, x) ? 1 : 0;
+  }
+  return mask;
+}
+
+class LabelTest : public BackendTest {
+ protected:
+  foveal_label_options options = defaults(foveal_label_options_init);
+
+  // Checks every output against a flood fill of `mask`, (n, y, x), which is the image's foreground.
+  void check(const Tensor& image, const Mask& mask, int output_misalignment = 0) {
+    SCOPED_TRACE(testing::PrintToString(mask.shape) + " connectivity " +
+                 std::to_string(options.connectivity));
+    const int64_t images = mask.shape[0];
+    const int64_t rows = options.max_components;
+    const Tensor labels = poisoned<int32_t>(mask.shape, output_misalignment);
+    const Tensor count = poisoned<int32_t>({images});
+    const Tensor area = poisoned<int32_t>({images, rows});
+    const Tensor bbox = poisoned<int32_t>({images, rows, 4}, output_misalignment);
+    const Tensor centroid = poisoned<double>({images, rows, 2}, output_misalignment);
+    const Tensor first = poisoned<int32_t>({images, rows});
+    const foveal_label_outputs outputs{sizeof outputs, 0, labels, count, area, bbox, centroid, first};
+    ASSERT_OK(foveal_label(context(), image, &outputs, &options));
+    const Tensor labels_alone = poisoned<int32_t>(mask.shape, output_misalignment);
+    foveal_label_outputs only_labels = defaults(foveal_label_outputs_init);
+    only_labels.labels = labels_alone;
+    ASSERT_OK(foveal_label(context(), image, &only_labels, &options));
+
+    const Labels all_labels = labels.read<int32_t>();
+    EXPECT_TRUE(matches(labels_alone.read<int32_t>(), all_labels));
+    const Labels counts = count.read<int32_t>();
+    const Labels areas = area.read<int32_t>();
+    const Labels boxes = bbox.read<int32_t>();
+    const Labels firsts = first.read<int32_t>();
+    const Array<double> centroids = centroid.read<double>();
+    for (int64_t n = 0; n < images; ++n) {
+      const reference::Labelling expected = reference::label(mask.at(n), rules());
+      const reference::Table table(expected.components, rows);
+      ASSERT_EQ(counts(n), expected.components.size()) << "image " << n;
+      ASSERT_TRUE(matches(all_labels.at(n), expected.labels)) << "image " << n;
+      ASSERT_TRUE(matches(areas.at(n), table.area)) << "image " << n;
+      ASSERT_TRUE(matches(boxes.at(n), table.bbox)) << "image " << n;
+      ASSERT_TRUE(matches(centroids.at(n), table.centroid)) << "image " << n;
+      ASSERT_TRUE(matches(firsts.at(n), table.first)) << "image " << n;
+    }
+  }
+
+  void check_both_connectivities(const Mask& mask) {
+    const Tensor image = upload(mask);
+    for (const int connectivity : {4, 8}) {
+      options.connectivity = connectivity;
+      check(image, mask);
+    }
+  }
+
+  Labels labels_of(const Tensor& image) {
+    foveal_spec spec;
+    EXPECT_OK(foveal_label_query(image, &options, FOVEAL_OUTPUT_LABELS, &spec));
+    const Tensor labels = poisoned(spec);
+    foveal_label_outputs outputs = defaults(foveal_label_outputs_init);
+    outputs.labels = labels;
+    EXPECT_OK(foveal_label(context(), image, &outputs, &options));
+    return labels.read<int32_t>();
+  }
+
+  // Values from the ends of the type's range and around zero, against thresholds among them.
+  template <typename Element>
+  void check_thresholds(int64_t width) {
+    using Limits = std::numeric_limits<Element>;
+    std::vector<Element> values{0, 1, 2, Limits::max(), static_cast<Element>(Limits::max() - 1),
+                                Limits::lowest(), static_cast<Element>(-1)};
+    if constexpr (std::is_floating_point_v<Element>) {
+      values.insert(values.end(), {NAN, -NAN, INFINITY, -INFINITY, -0.0F, 0.1F, 1e-45F, -1e-45F});
+    }
+    Random random(width);
+    Array<Element> image({2, 9, width});
+    for (Element& value : image.values) value = values[random.between(0, values.size() - 1)];
+    const Tensor tensor = upload(image);
+    const auto check_rule = [&](auto is_set) {
+      Mask mask(image.shape);
+      std::transform(image.values.begin(), image.values.end(), mask.values.begin(), is_set);
+      EXPECT_TRUE(matches(labels_of(tensor).at(1), reference::label(mask.at(1), rules()).labels))
+          << "threshold " << options.threshold << " in use: " << options.use_threshold;
+    };
+    options.use_threshold = 0;
+    check_rule([](Element value) { return value < 0 || value > 0; });
+    options.use_threshold = 1;
+    for (const double threshold : {0.0, -0.0, 0.1, 1.0, 1.99999999999, -0.5, -1.0, 1e300, -1e300,
+                                   double{NAN}, Limits::max() - 1.0, Limits::lowest() - 0.5}) {
+      options.threshold = threshold;
+      const double limit = Limits::is_integer ? threshold : static_cast<float>(threshold);
+      check_rule([&](Element value) { return static_cast<double>(value) > limit; });
+    }
+  }
+
+ private:
+  reference::LabelRules rules() const {
+    return {options.connectivity, options.compact != 0, options.clear_border != 0, options.min_area,
+            options.max_area};
+  }
+};
+
+TEST_P(LabelTest, NumbersInRasterOrder) {
+  const Tensor image = upload(Mask({2, 4}, {0, 0, 0, 1, 1, 0, 0, 0}));
+  EXPECT_TRUE(matches(labels_of(image), Labels({2, 4}, {0, 0, 0, 1, 2, 0, 0, 0})));
+  options.compact = 0;
+  EXPECT_TRUE(matches(labels_of(image), Labels({2, 4}, {0, 0, 0, 4, 5, 0, 0, 0})));
+}
+
+TEST_P(LabelTest, EveryVariantFindsTheForeground) {
+  for_each_variant("label", [&] {
+    for (const int width : {72, 45}) {
+      check_thresholds<uint8_t>(width);
+      check_thresholds<int16_t>(width);
+      check_thresholds<uint16_t>(width);
+      check_thresholds<int32_t>(width);
+      check_thresholds<uint32_t>(width);
+      check_thresholds<float>(width);
+    }
+  });
+}
+
+TEST_P(LabelTest, TakesAThresholdPerImage) {
+  const Tensor thresholds = upload(Array<float>({3}, {0, 1.5F, NAN}));
+  options.thresholds = thresholds;
+  const Tensor image = upload(Mask({3}, {1, 0, 2})).view({3, 1, 3}, {0, 0, 1});
+  EXPECT_TRUE(matches(labels_of(image), Labels({3, 1, 3}, {1, 0, 2, 0, 0, 1, 0, 0, 0})));
+}
+
+// More images than one launch takes.
+TEST_P(LabelTest, MatchesReferenceOnEvery4x4Mask) {
+  Mask masks({1 << 16, 4, 4});
+  for (size_t i = 0; i < masks.values.size(); ++i) masks.values[i] = i / 16 >> i % 16 & 1;
+  options.max_components = 8;
+  check_both_connectivities(masks);
+}
+
+TEST_P(LabelTest, MatchesReferenceAtEverySmallSize) {
+  Random random(1);
+  options.max_components = 600;
+  for (const auto& [height, width] : tail_sizes()) {
+    check_both_connectivities(random.mask({1, height, width}, 0.55));
+  }
+}
+
+TEST_P(LabelTest, MatchesReferenceAcrossTilesAndStrips) {
+  Random random(2);
+  options.max_components = 30000;
+  for (const double density : {0.1, 0.42, 0.6, 0.9}) {
+    for (const int cell : {1, 5}) check_both_connectivities(random.mask({1, 290, 777}, density, cell));
+  }
+  check_both_connectivities(random.mask({3, 256, 512}, 0.5));
+  check_both_connectivities(random.mask({1, 40000, 3}, 0.7));
+  check_both_connectivities(random.mask({1, 3, 40000}, 0.7));
+}
+
+TEST_P(LabelTest, MatchesReferenceOnPatterns) {
+  options.max_components = 100;  // Most of these overflow it.
+  const auto serpentine = [](int64_t y, int64_t x) { return y % 2 == 0 || x == (y % 4 == 1 ? 599 : 0); };
+  check_both_connectivities(drawn(257, 600, serpentine));
+  check_both_connectivities(drawn(600, 513, [&](int64_t y, int64_t x) { return serpentine(x, y); }));
+  check_both_connectivities(drawn(512, 512, [](int64_t y, int64_t x) { return (y | x) % 2 == 0; }));
+  check_both_connectivities(drawn(200, 770, [](int64_t y, int64_t x) { return (y + x) % 2 == 0; }));
+  check_both_connectivities(drawn(300, 520, [](int64_t y, int64_t x) { return (y + x) % 3 == 0; }));
+  check_both_connectivities(drawn(300, 520, [](int64_t y, int64_t x) { return (y + 2 * x) % 3 == 0; }));
+  check_both_connectivities(drawn(300, 1024, [](int64_t, int64_t) { return true; }));
+  check_both_connectivities(drawn(300, 1024, [](int64_t, int64_t) { return false; }));
+  check_both_connectivities(drawn(1, 500, [](int64_t, int64_t x) { return x % 3 == 0; }));
+  check_both_connectivities(drawn(500, 1, [](int64_t y, int64_t) { return y % 3 == 0; }));
+}
+
+// Every 2x2 pattern, on a corner where words, strips and tiles meet.
+TEST_P(LabelTest, JoinsAcrossCorners) {
+  Mask masks({16, 128, 512});
+  for (int pattern = 0; pattern < 16; ++pattern) {
+    for (int bit = 0; bit < 4; ++bit) {
+      for (const int x : {31, 63, 255}) {
+        for (const int y : {31, 40, 63}) masks(pattern, y + bit / 2, x + bit % 2) = pattern >> bit & 1;
+      }
+    }
+  }
+  options.max_components = 20;
+  check_both_connectivities(masks);
+}
+
+TEST_P(LabelTest, FiltersBeforeNumbering) {
+  Random random(3);
+  for (int trial = 0; trial < 12; ++trial) {
+    options.min_area = trial % 3 == 0 ? 0 : random.between(2, 60);
+    options.max_area = trial % 2 == 0 ? INT64_MAX : random.between(60, 900);
+    options.clear_border = trial / 2 % 2;
+    options.compact = trial / 4 % 2;
+    const Shape shape{trial % 5 == 0 ? 2 : 1, random.between(150, 330), random.between(500, 800)};
+    check_both_connectivities(random.mask(shape, random.uniform(0.3, 0.6), random.between(1, 3)));
+  }
+}
+
+TEST_P(LabelTest, SumsCoordinatesWithoutOverflow) {
+  const Tensor ones = upload(Mask({1}, {1})).view({4096, 4096}, {0, 0});
+  const Tensor centroid = poisoned<double>({1, 2});
+  foveal_label_outputs outputs = defaults(foveal_label_outputs_init);
+  outputs.centroid = centroid;
+  options.max_components = 1;
+  ASSERT_OK(foveal_label(context(), ones, &outputs, &options));
+  EXPECT_THAT(centroid.read<double>().values, testing::ElementsAre(2047.5, 2047.5));
+}
+
+TEST_P(LabelTest, FollowsStridesAndAlignment) {
+  const Mask mask = Random(4).mask({2, 70, 264}, 0.5);
+  check(upload(mask, 1), mask, 1);
+  check(upload(mask.permuted({2, 0, 1})).permuted({1, 2, 0}), mask);
+  const Mask reversed(mask.shape, {mask.values.rbegin(), mask.values.rend()});
+  check(upload(reversed).view(mask.shape, {int64_t{-70} * 264, -264, -1}, size_of(mask.shape) - 1), mask);
+
+  const Tensor columns = upload(Mask({2, 4}, {1, 0, 1, 0, 0, 0, 0, 0})).view({2, 2}, {4, 2});
+  EXPECT_TRUE(matches(labels_of(columns), Labels({2, 2}, {1, 1, 0, 0})));
+}
+
+TEST_P(LabelTest, EmptyImagesHaveNoComponents) {
+  options.max_components = 3;
+  for (const Shape& shape : {Shape{2, 0, 5}, Shape{2, 5, 0}, Shape{0, 4, 4}}) {
+    check_both_connectivities(Mask(shape));
+  }
+}
+
+TEST_P(LabelTest, RefusesBadRequestsAndWritesNothing) {
+  const Tensor image = upload(Mask(Shape{4, 5}));
+  const Tensor labels = poisoned<int32_t>({4, 5});
+  foveal_label_outputs outputs = defaults(foveal_label_outputs_init);
+  outputs.labels = labels;
+  const auto with = [&](auto field, auto value) {
+    foveal_label_options changed = options;
+    changed.*field = value;
+    return foveal_label(context(), image, &outputs, &changed);
+  };
+  using Options = foveal_label_options;
+  EXPECT_REFUSED(with(&Options::connectivity, 5), FOVEAL_INVALID_ARGUMENT, "connectivity is 5");
+  EXPECT_REFUSED(with(&Options::connectivity, 26), FOVEAL_UNSUPPORTED, "connectivity 26");
+  EXPECT_REFUSED(with(&Options::multivalue, 1), FOVEAL_UNSUPPORTED, "multivalue");
+  EXPECT_REFUSED(with(&Options::min_area, -1), FOVEAL_INVALID_ARGUMENT, "min_area is -1");
+  EXPECT_REFUSED(with(&Options::max_components, -2), FOVEAL_INVALID_ARGUMENT, "max_components is -2");
+  EXPECT_REFUSED(foveal_label(context(), image.view({20}, {1}), &outputs, nullptr),
+                 FOVEAL_INVALID_ARGUMENT, "at least 2 axes");
+  EXPECT_REFUSED(foveal_label(context(), image.view({46341, 46341}, {0, 0}), &outputs, nullptr),
+                 FOVEAL_INVALID_ARGUMENT, "at most 2147483647 elements");
+  EXPECT_REFUSED(foveal_label(context(), poisoned<double>({4, 5}), &outputs, nullptr),
+                 FOVEAL_INVALID_TYPE, "image has type float64");
+  const Tensor short_area = poisoned<int32_t>({7});
+  outputs.area = short_area;
+  EXPECT_REFUSED(foveal_label(context(), image, &outputs, nullptr), FOVEAL_INVALID_ARGUMENT,
+                 "area has shape [7], but must have shape [4096]");
+  EXPECT_TRUE(labels.is_untouched());
+}
+
+ON_EVERY_BACKEND(LabelTest);
+
+}  // namespace

@@ -1,0 +1,73 @@
+// Convolution by its definition, in double.
+#pragma once
+
+#include <foveal/foveal.h>
+
+#include <algorithm>
+#include <array>
+
+#include "tests/support/array.h"
+
+namespace reference {
+
+// Where a padded axis reads, or -1 for a zero.
+inline int64_t padded_index(int64_t index, int64_t size, int mode) {
+  if (index >= 0 && index < size) return index;
+  if (mode == FOVEAL_PAD_ZEROS) return -1;
+  if (mode == FOVEAL_PAD_REPLICATE) return index < 0 ? 0 : size - 1;
+  return index < 0 ? -index : 2 * (size - 1) - index;
+}
+
+// `x` is (n, c, one to three axes), and the padding is explicit.
+inline Array<double> conv(const Array<double>& x, const Array<float>& weight,
+                          const std::vector<float>& bias, const foveal_conv_options& options) {
+  const auto axes = static_cast<int>(x.shape.size()) - 2;
+  Shape shape{x.shape[0], weight.shape[0]};
+  for (int a = 0; a < axes; ++a) {
+    const int64_t padded = x.shape[2 + a] + options.padding_before[a] + options.padding_after[a];
+    shape.push_back((padded - (weight.shape[2 + a] - 1) * options.dilation[a] - 1) / options.stride[a] + 1);
+  }
+  const auto inner_size = [](const Shape& of) { return size_of({of.begin() + 2, of.end()}); };
+  const int64_t pixels = inner_size(shape);
+  const int64_t taps = inner_size(weight.shape);
+  const int64_t input_pixels = inner_size(x.shape);
+
+  // The flat index within a channel that a pixel's tap reads, or -1.
+  const auto source = [&](int64_t pixel, int64_t tap) -> int64_t {
+    int64_t flat = 0;
+    int64_t scale = 1;
+    for (int a = axes - 1; a >= 0; --a) {
+      const int64_t at = pixel % shape[2 + a] * options.stride[a] +
+                         tap % weight.shape[2 + a] * options.dilation[a] - options.padding_before[a];
+      const int64_t index = padded_index(at, x.shape[2 + a], options.padding_mode);
+      if (index < 0) return -1;
+      flat += index * scale;
+      scale *= x.shape[2 + a];
+      pixel /= shape[2 + a];
+      tap /= weight.shape[2 + a];
+    }
+    return flat;
+  };
+
+  Array<double> result(shape);
+  const int64_t per_group = weight.shape[1];
+  for (int64_t flat = 0; flat < size_of(shape); ++flat) {
+    const int64_t out = flat / pixels % shape[1];
+    const int64_t first_channel =
+        flat / pixels / shape[1] * x.shape[1] + out / (shape[1] / options.groups) * per_group;
+    double sum = bias.empty() ? 0 : bias[out];
+    for (int64_t tap = 0; tap < taps; ++tap) {
+      const int64_t at = source(flat % pixels, tap);
+      for (int64_t in = 0; in < per_group && at >= 0; ++in) {
+        sum += weight.values[(out * per_group + in) * taps + tap] *
+               x.values[(first_channel + in) * input_pixels + at];
+      }
+    }
+    if (options.activation != FOVEAL_ACTIVATION_NONE && sum < 0) sum = 0;
+    if (options.activation == FOVEAL_ACTIVATION_RELU6 && sum > 6) sum = 6;
+    result.values[flat] = sum;
+  }
+  return result;
+}
+
+}  // namespace reference

@@ -1,0 +1,151 @@
+// Blurs, pyramids and warped sampling of one plane (y, x), by their definitions, in double.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <vector>
+
+#include "tests/support/array.h"
+
+namespace reference {
+
+using Plane = Array<double>;
+
+// The separable filter `taps` with the edge repeated, at every step-th pixel.
+inline Plane filter(const Plane& plane, const std::vector<double>& taps, int64_t step) {
+  const auto radius = static_cast<int64_t>(taps.size() / 2);
+  Plane source = plane;
+  for (int pass = 0; pass < 2; ++pass) {
+    const int64_t width = source.shape[1];
+    Plane transposed(Shape{std::max<int64_t>(width / step, 1), source.shape[0]});
+    for (int64_t y = 0; y < source.shape[0]; ++y) {
+      for (int64_t x = 0; x < transposed.shape[0]; ++x) {
+        for (int64_t d = -radius; d <= radius; ++d) {
+          transposed(x, y) += taps[d + radius] * source(y, std::clamp<int64_t>(step * x + d, 0, width - 1));
+        }
+      }
+    }
+    source = transposed;
+  }
+  return source;
+}
+
+inline Plane gaussian_blur(const Plane& plane, double sigma) {
+  if (sigma == 0) return plane;
+  const auto radius = static_cast<int>(std::ceil(3 * sigma));
+  std::vector<double> taps;
+  for (int d = -radius; d <= radius; ++d) taps.push_back(std::exp(-d * d / (2 * sigma * sigma)));
+  const double total = std::accumulate(taps.begin(), taps.end(), 0.0);
+  for (double& tap : taps) tap /= total;
+  return filter(plane, taps, 1);
+}
+
+inline std::vector<Plane> pyramid(const Plane& plane, int count) {
+  std::vector<Plane> levels{plane};
+  while (static_cast<int>(levels.size()) < count) {
+    levels.push_back(filter(levels.back(), {1 / 16.0, 4 / 16.0, 6 / 16.0, 4 / 16.0, 1 / 16.0}, 2));
+  }
+  return levels;
+}
+
+inline double look_up(const Plane& plane, double p, double q) {
+  const auto position = [&](double unit, int axis) {
+    const auto size = static_cast<double>(plane.shape[axis]);
+    return std::clamp(unit * size - 0.5, 0.0, size - 1);
+  };
+  const double x = position(p, 1);
+  const double y = position(q, 0);
+  double sum = 0;
+  for (auto n = static_cast<int>(y); n < y + 1; ++n) {
+    for (auto m = static_cast<int>(x); m < x + 1; ++m) {
+      sum += (1 - std::abs(y - n)) * (1 - std::abs(x - m)) * plane(n, m);
+    }
+  }
+  return sum;
+}
+
+class Sampler {
+ public:
+  Sampler(const std::vector<Plane>& levels, const float* gaze, int height, int width)
+      : levels_(levels),
+        x_(gaze[0]),
+        y_(gaze[1]),
+        sigma_(std::max<double>(gaze[2], 1e-3)),
+        spread_(std::max<double>(gaze[4], 1e-3)),
+        mass_(std::min(std::erf(std::max<double>(gaze[3], 1e-3) / sigma_ / M_SQRT2), 0.999)),
+        half_(std::max({height / 2.0, width / 2.0, 1.0})),
+        height_(height),
+        width_(width) {}
+
+  // NaN marks a pixel so near one of the definition's two jumps that either side is right.
+  Plane patch() const {
+    Plane result(Shape{height_, width_});
+    for (int i = 0; i < height_; ++i) {
+      for (int j = 0; j < width_; ++j) result(i, j) = pixel(j + 0.5 - width_ / 2.0, i + 0.5 - height_ / 2.0);
+    }
+    return result;
+  }
+
+ private:
+  static constexpr double kNearJump = 1e-4;
+
+  double e(double v) const {
+    const double z = mass_ * std::clamp(v / half_, -1.0, 1.0);
+    const double n = -std::log1p(-z * z) / 0.147;
+    const double t = 2 / (0.147 * M_PI) + std::log1p(-z * z) / 2;
+    return std::copysign(std::sqrt(n / (t + std::sqrt(t * t + n))), z);
+  }
+  double offset(double v) const { return sigma_ * M_SQRT2 * e(v); }
+  double scale(double v) const {
+    return sigma_ * std::sqrt(M_PI / 2) * mass_ * std::exp(e(v) * e(v)) / half_;
+  }
+
+  double sample(double a, double b) const {
+    const auto count = static_cast<int>(levels_.size());
+    const double wanted = std::log2(std::max(
+        {1.0, std::hypot(offset(a), offset(b)) / sigma_, scale(a) / 1.25, scale(b) / 1.25}));
+    if (count >= 5 && wanted > 0.5 && std::abs(wanted - std::round(wanted)) < kNearJump) return NAN;
+    const double detail = std::min<double>(wanted, count - 1);
+    double sum = 0;
+    double weights = 0;
+    for (int l = 0; l < count; ++l) {
+      if (std::abs(l - std::floor(detail)) > 3) continue;
+      const double weight = std::exp(-(l - detail) * (l - detail) / (2 * spread_ * spread_));
+      weights += weight;
+      sum += weight * look_up(levels_[l], (x_ + offset(a)) / static_cast<double>(levels_[0].shape[1]),
+                              (y_ + offset(b)) / static_cast<double>(levels_[0].shape[0]));
+    }
+    return sum / std::max(weights, 1e-6);
+  }
+
+  double pixel(double a, double b) const {
+    const double shrink = std::max(scale(a), scale(b));
+    if (std::abs(shrink - 1.25) < kNearJump) return NAN;
+    if (shrink <= 1.25) return sample(a, b);
+    double sum = 0;
+    for (const double down : {-0.375, -0.125, 0.125, 0.375}) {
+      for (const double across : {-0.375, -0.125, 0.125, 0.375}) sum += sample(a + across, b + down);
+    }
+    return sum / 16;
+  }
+
+  const std::vector<Plane>& levels_;
+  double x_, y_, sigma_, spread_, mass_, half_;
+  int height_, width_;
+};
+
+// The largest difference from a Sampler's patch, over the pixels that it defines.
+inline double patch_error(const Array<float>& actual, const Plane& expected) {
+  double worst = 0;
+  size_t compared = 0;
+  for (size_t i = 0; i < expected.values.size(); ++i) {
+    if (std::isnan(expected.values[i])) continue;
+    const double error = std::abs(actual.values.at(i) - expected.values[i]);
+    worst = std::isnan(error) ? INFINITY : std::max(worst, error);
+    ++compared;
+  }
+  return 2 * compared > expected.values.size() ? worst : INFINITY;
+}
+
+}  // namespace reference

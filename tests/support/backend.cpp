@@ -1,0 +1,62 @@
+#include "tests/support/backend.h"
+
+#include <cstdlib>
+
+foveal_context_options BackendTest::context_options() const {
+  foveal_context_options options = defaults(foveal_context_options_init);
+  options.device = device();
+  options.threads = 3;  // Enough to split work the same way on any machine.
+  return options;
+}
+
+void BackendTest::SetUp() {
+  const foveal_context_options options = context_options();
+  const foveal_status status = foveal_context_create(&options, &context_);
+  if (status == FOVEAL_DEVICE_UNAVAILABLE && std::getenv("FOVEAL_REQUIRE_GPU") == nullptr) {
+    GTEST_SKIP() << foveal_last_error();
+  }
+  ASSERT_OK(status);
+  if (on_gpu()) return;
+  const foveal_status chosen = foveal_context_set_instruction_set(context_, GetParam());
+  if (chosen == FOVEAL_UNSUPPORTED) GTEST_SKIP() << foveal_last_error();
+  ASSERT_OK(chosen);
+}
+
+std::vector<std::string> BackendTest::variants_run_by(const std::function<void()>& body) const {
+  std::vector<std::string> names;
+  const auto trace = [](void* list, const char* name) {
+    static_cast<std::vector<std::string>*>(list)->emplace_back(name);
+  };
+  EXPECT_OK(foveal_context_set_trace(context_, trace, &names));
+  body();
+  EXPECT_OK(foveal_context_set_trace(context_, nullptr, nullptr));
+  return names;
+}
+
+std::vector<std::string> BackendTest::kernels_run_by(const std::function<void()>& body) const {
+  std::vector<std::string> names = variants_run_by(body);
+  for (std::string& name : names) name.erase(name.find('.'));
+  return names;
+}
+
+void BackendTest::for_each_variant(const std::string& kernel,
+                                   const std::function<void()>& sweep) const {
+  const std::string prefix = kernel + (on_gpu() ? ".cuda." : ".cpu.");
+  int found = 0;
+  for (size_t index = 0; foveal_variant_name(index) != nullptr; ++index) {
+    const std::string name = foveal_variant_name(index);
+    if (name.rfind(prefix, 0) != 0) continue;
+    SCOPED_TRACE(name);
+    ++found;
+    ASSERT_OK(foveal_context_prefer_variant(context_, name.c_str()));
+    EXPECT_THAT(variants_run_by(sweep), testing::Contains(name)) << "no case can use this variant";
+  }
+  EXPECT_GT(found, 0);
+  ASSERT_OK(foveal_context_prefer_variant(context_, nullptr));
+}
+
+std::vector<std::pair<int, int>> tail_sizes() {
+  std::vector<std::pair<int, int>> sizes{{1, 1}, {67, 67}};
+  for (int height = 1; height <= 67; ++height) sizes.emplace_back(height, 68 - height);
+  return sizes;
+}

@@ -1,0 +1,90 @@
+// The fixture that runs a test once per CPU instruction set, and once on the GPU.
+#pragma once
+
+#include <foveal/foveal.h>
+#include <gmock/gmock.h>
+#include <gtest/gtest.h>
+
+#include <cmath>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "tests/support/tensor.h"
+
+// Skipped where the machine lacks the backend, unless FOVEAL_REQUIRE_GPU is set and it is the GPU.
+class BackendTest : public testing::TestWithParam<const char*> {
+ protected:
+  void SetUp() override;
+  void TearDown() override { foveal_context_destroy(context_); }
+
+  foveal_context* context() const { return context_; }
+  bool on_gpu() const { return std::string(GetParam()) == "cuda"; }
+  foveal_device device() const { return {on_gpu() ? FOVEAL_CUDA : FOVEAL_CPU, 0}; }
+  foveal_context_options context_options() const;
+
+  template <typename Element>
+  Tensor upload(const Array<Element>& array, int misalignment = 0) const {
+    const Tensor tensor(context_, device(), dtype_of<Element>(), array.shape, misalignment);
+    tensor.write(array);
+    return tensor;
+  }
+  template <typename Element>
+  Tensor poisoned(const Shape& shape, int misalignment = 0) const {
+    return {context_, device(), dtype_of<Element>(), shape, misalignment};
+  }
+  Tensor poisoned(const foveal_spec& spec) const {
+    return {context_, device(), spec.dtype, {spec.shape, spec.shape + spec.ndim}};
+  }
+
+  // Runs `sweep` once per variant of a kernel, preferring it, and fails if it never ran.
+  void for_each_variant(const std::string& kernel, const std::function<void()>& sweep) const;
+
+  // The kernels that `body` runs, in order.
+  std::vector<std::string> kernels_run_by(const std::function<void()>& body) const;
+
+ private:
+  std::vector<std::string> variants_run_by(const std::function<void()>& body) const;
+
+  foveal_context* context_ = nullptr;
+};
+
+#define ON_BACKENDS(Suite, ...)                                     \
+  INSTANTIATE_TEST_SUITE_P(On, Suite, testing::Values(__VA_ARGS__), \
+                           [](const auto& test) { return std::string(test.param); })
+#define ON_EVERY_BACKEND(Suite) ON_BACKENDS(Suite, "baseline", "avx2", "avx512", "cuda")
+
+#define EXPECT_REFUSED(call, status, words)                        \
+  do {                                                             \
+    EXPECT_EQ(call, status) << foveal_last_error();                \
+    EXPECT_THAT(foveal_last_error(), testing::HasSubstr(words));   \
+  } while (false)
+
+// The options that an _init function gives.
+template <typename Struct>
+Struct defaults(foveal_status (*init)(Struct*, size_t)) {
+  Struct value;
+  EXPECT_OK(init(&value, sizeof value));
+  return value;
+}
+
+// Names the first element that differs, rather than printing both arrays. NaN equals NaN.
+template <typename Actual, typename Expected>
+testing::AssertionResult matches(const Array<Actual>& actual, const Array<Expected>& expected,
+                                 double tolerance = 0) {
+  if (actual.shape != expected.shape) {
+    return testing::AssertionFailure() << "shape " << testing::PrintToString(actual.shape)
+                                       << ", expected " << testing::PrintToString(expected.shape);
+  }
+  for (size_t i = 0; i < actual.values.size(); ++i) {
+    const auto a = static_cast<double>(actual.values[i]);
+    const auto b = static_cast<double>(expected.values[i]);
+    if (a == b || std::abs(a - b) <= tolerance || (std::isnan(a) && std::isnan(b))) continue;
+    return testing::AssertionFailure() << "element " << i << " of " << testing::PrintToString(actual.shape)
+                                       << " is " << a << ", expected " << b;
+  }
+  return testing::AssertionSuccess();
+}
+
+// Every height and every width from 1 to 67, where the tails of tiles and vectors go wrong.
+std::vector<std::pair<int, int>> tail_sizes();

@@ -1,0 +1,64 @@
+// A tensor on the device under test, between guard bytes that no call may touch.
+#pragma once
+
+#include <foveal/foveal.h>
+#include <gtest/gtest.h>
+
+#include <cstring>
+#include <memory>
+#include <vector>
+
+#include "tests/support/array.h"
+
+#define ASSERT_OK(call) ASSERT_EQ(call, FOVEAL_OK) << foveal_last_error()
+#define EXPECT_OK(call) EXPECT_EQ(call, FOVEAL_OK) << foveal_last_error()
+
+template <typename Element>
+constexpr foveal_dtype dtype_of() {
+  const int integer_code = std::is_signed_v<Element> ? FOVEAL_INT : FOVEAL_UINT;
+  return {static_cast<uint8_t>(std::is_integral_v<Element> ? integer_code : FOVEAL_FLOAT),
+          8 * sizeof(Element), 1};
+}
+
+class Tensor {
+ public:
+  // Filled with poison. `misalignment` is in elements.
+  Tensor(foveal_context* context, foveal_device device, foveal_dtype dtype, Shape shape,
+         int misalignment = 0);
+
+  template <typename Element>
+  void write(const Array<Element>& array) const {
+    write_bytes(array.values.data(), array.values.size() * sizeof(Element));
+  }
+
+  // Of the whole allocation, whatever view was taken since. Also checks the guards.
+  template <typename Element>
+  Array<Element> read() const {
+    EXPECT_EQ(dtype_of<Element>().code, raw_.dtype.code);
+    EXPECT_EQ(dtype_of<Element>().bits, raw_.dtype.bits);
+    Array<Element> array(whole_shape_);
+    read_bytes(array.values.data());
+    return array;
+  }
+
+  bool is_untouched() const;
+
+  // The same memory. `offset` is in elements.
+  Tensor view(Shape shape, Shape strides, int64_t offset = 0) const;
+  Tensor permuted(const std::vector<size_t>& order) const;
+
+  foveal_tensor* get() const;
+  operator const foveal_tensor*() const { return get(); }  // NOLINT(google-explicit-constructor)
+
+ private:
+  void write_bytes(const void* source, size_t bytes) const;
+  void read_bytes(void* target) const;
+  size_t bytes() const { return size_of(whole_shape_) * raw_.dtype.bits / 8; }
+
+  foveal_context* context_;
+  std::shared_ptr<void> memory_;
+  size_t start_;
+  Shape whole_shape_;
+  mutable Shape shape_, strides_;
+  mutable foveal_tensor raw_;
+};
