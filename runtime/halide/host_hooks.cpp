@@ -11,11 +11,17 @@ extern "C" {
 
 void* fvl_halide_malloc(Call* call, size_t bytes) noexcept {
   void* memory = nullptr;
-  call->capture([&] { memory = call->take_scratch(bytes); });
+  call->capture([&] {
+    // A GPU pipeline asks for an empty host side for each of its buffers, and never touches it.
+    if (call->on_gpu() && bytes > 0) foveal::fail(FOVEAL_INTERNAL_ERROR, "a GPU stage ran on the host");
+    memory = call->on_gpu() ? call : call->take_scratch(bytes);
+  });
   return memory;
 }
 
-void fvl_halide_free(Call* call, void* memory) noexcept { call->return_scratch(memory); }
+void fvl_halide_free(Call* call, void* memory) noexcept {
+  if (!call->on_gpu()) call->return_scratch(memory);
+}
 
 int fvl_halide_do_par_for(Call* call, halide_task_t task, int first, int count,
                           uint8_t* closure) noexcept {

@@ -1,0 +1,91 @@
+#include "bench/harness.h"
+
+#include <benchmark/benchmark.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <memory>
+
+#include "bench/python_worker.h"
+#include "bench/timer.h"
+
+namespace bench {
+namespace {
+
+// FOVEAL_THREADS, for foveal and its peers alike. 0 is all.
+int threads() {
+  const char* text = std::getenv("FOVEAL_THREADS");
+  return text != nullptr ? std::stoi(text) : 0;
+}
+
+// `prepare` gives a function that runs once and returns the seconds it took.
+void add_timed(const std::string& name, const std::function<Timer()>& prepare) {
+  // Google Benchmark calls this several times in a row, and only the last one's tensors are kept.
+  static std::string prepared_name;
+  static auto& timer = *new Timer;  // Never destroyed: CUDA shuts down first.
+  const auto run = [=](benchmark::State& state) {
+    try {
+      if (prepared_name != name) {
+        prepared_name.clear();
+        timer = nullptr;
+        timer = prepare();
+        prepared_name = name;
+      }
+      while (state.KeepRunning()) state.SetIterationTime(timer());
+    } catch (const std::exception& error) {
+      state.SkipWithError(error.what());
+    }
+  };
+  benchmark::RegisterBenchmark(name.c_str(), run)->UseManualTime()->Unit(benchmark::kMicrosecond);
+}
+
+}  // namespace
+
+void add(const std::string& name, int sets, const std::function<Call(const Device&)>& prepare) {
+  for (const char* choice : {"cpu", "cuda"}) {
+    add_timed(name + "/" + choice + "/foveal", [=] {
+      struct Prepared {
+        Device device;
+        std::vector<Call> calls;
+        Timer timer;
+      };
+      const auto held = std::make_shared<Prepared>(Prepared{{choice, threads()}, {}, {}});
+      for (int set = 0; set < sets; ++set) held->calls.push_back(prepare(held->device));
+      const bool on_gpu = held->device.location().type == FOVEAL_CUDA;
+      held->timer = on_gpu ? graph_timer(held->device, held->calls) : clock_timer(held->calls);
+      return [held] { return held->timer(); };
+    });
+  }
+}
+
+void add_peer(const std::string& name, const std::string& device, const std::string& peer,
+              const std::string& workload) {
+  add_timed(name + "/" + device + "/" + peer, [=] {
+    ask_python("prepare " + peer + " " + workload + " " + std::to_string(threads()));
+    return [] { return std::stod(ask_python("time")); };
+  });
+}
+
+const io::Raster& workload(const std::string& name) {
+  static std::string loaded;
+  static io::Raster raster;
+  if (loaded != name) {
+    const std::string path = ask_python("save " + name);
+    raster = io::read_raster(path);
+    std::filesystem::remove(path);
+    loaded = name;
+  }
+  return raster;
+}
+
+}  // namespace bench
+
+int main(int argc, char** argv) {
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
+  bench::add_spot_benchmarks();
+  bench::add_label_benchmarks();
+  benchmark::RunSpecifiedBenchmarks();
+  benchmark::Shutdown();
+  return 0;
+}

@@ -1,0 +1,33 @@
+// Registers foveal's calls and their peers with Google Benchmark, timed the same way.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "tools/command/device.h"
+
+namespace bench {
+
+using command::check;
+using command::Device;
+using command::Tensor;
+
+// One call, holding its own inputs and outputs.
+using Call = std::function<void()>;
+
+// Registers "NAME/cpu/foveal" and "NAME/cuda/foveal". `prepare` is called once for each of `sets`
+// sets of tensors, which take turns so that the cache does not hold them.
+void add(const std::string& name, int sets, const std::function<Call(const Device&)>& prepare);
+
+// Registers "NAME/DEVICE/PEER": a function of bench/peers/, given `workload` and the same threads.
+void add_peer(const std::string& name, const std::string& device, const std::string& peer,
+              const std::string& workload);
+
+// An array of bench/peers/workloads.py.
+const io::Raster& workload(const std::string& name);
+
+void add_spot_benchmarks();
+void add_label_benchmarks();
+
+}  // namespace bench

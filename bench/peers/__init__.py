@@ -1,0 +1,1 @@
+"""The benchmarks' workloads, and the same work done with other libraries."""

@@ -1,0 +1,42 @@
+"""Times a peer, and picks its best routine for a step."""
+
+import sys
+import time
+from collections.abc import Callable
+from typing import Any
+
+Timer = Callable[[], float]
+Routine = Callable[..., Any]
+
+
+def timer(run: Callable[[], object], wait: Callable[[], object]) -> Timer:
+    """`wait` returns when the device is idle."""
+
+    def seconds() -> float:
+        start = time.perf_counter()
+        run()
+        wait()
+        return time.perf_counter() - start
+
+    return seconds
+
+
+class Steps:
+    """Runs each step with whichever of its routines was fastest the first time it was met."""
+
+    def __init__(self, wait: Callable[[], object]) -> None:
+        self._wait = wait
+        self._best: dict[tuple[Routine, ...], Routine] = {}
+
+    def run(self, routines: tuple[Routine, ...], *arguments: object) -> Any:
+        """The result of the fastest routine."""
+        if routines not in self._best:
+            times = {routine: self._least_time(routine, arguments) for routine in routines}
+            self._best[routines] = min(times, key=times.__getitem__)
+            report = (f"{routine.__name__} {1e6 * t:.0f} µs" for routine, t in times.items())
+            print("peer step:", ", ".join(report), file=sys.stderr)
+        return self._best[routines](*arguments)
+
+    def _least_time(self, routine: Routine, arguments: tuple[object, ...]) -> float:
+        seconds = timer(lambda: routine(*arguments), self._wait)
+        return min(seconds() for _ in range(5))

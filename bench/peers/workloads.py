@@ -1,0 +1,65 @@
+"""The benchmarks' inputs. docs/performance.md describes them."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from skimage import data
+
+Bytes = NDArray[np.uint8]
+
+
+def _tiled(image: NDArray[np.generic], shape: Sequence[int]) -> Bytes:
+    repeats = [math.ceil(side / own) for side, own in zip(shape, image.shape, strict=True)]
+    return np.ascontiguousarray(np.tile(image, repeats)[: shape[0], : shape[1]], np.uint8)
+
+
+def _random_cells(shape: Sequence[int], density: int, side: int) -> Bytes:
+    """Each cell is set by the SplitMix64 hash of its number."""
+    cells = [extent // side for extent in shape]
+    z = np.arange(1, math.prod(cells) + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
+    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    high = ((z ^ (z >> np.uint64(31))) >> np.uint64(32)).astype(np.uint32)
+    mask: Bytes = (high % 100 < density).astype(np.uint8).reshape(cells)
+    for axis in range(len(shape)):
+        mask = mask.repeat(side, axis)
+    return mask
+
+
+def _pattern(name: str, side: int) -> Bytes:
+    y, x = (index.astype(np.int16) for index in np.ogrid[:side, :side])
+    if name == "ones":
+        return np.ones((side, side), np.uint8)
+    if name == "checker":
+        return np.asarray((x + y) % 2 == 0, np.uint8)
+    ring = np.minimum(np.minimum(x, side - 1 - x), np.minimum(y, side - 1 - y))
+    spiral = np.asarray(ring % 2 == 0, np.uint8)
+    even = np.arange(0, side // 2 - 2, 2)
+    spiral[even + 1, even] = 0
+    spiral[even + 2, even + 1] = 1
+    return spiral
+
+
+def _mask(name: str, shape: Sequence[int]) -> Bytes:
+    """A batch is one tall mask cut into images, except that each holds the whole of a pattern."""
+    tall = (math.prod(shape[:-1]), shape[-1])
+    photographs = {
+        "coins": lambda: data.coins() > 107,
+        "text": lambda: data.text() <= 109,
+        "hubble": lambda: data.hubble_deep_field()[..., 1] > 60,
+    }
+    if cells := re.fullmatch(r"d(\d+)g(\d+)", name):
+        return _random_cells(tall, int(cells[1]), int(cells[2])).reshape(shape)
+    source = photographs[name]() if name in photographs else _pattern(name, shape[-1])
+    return _tiled(source, tall).reshape(shape)
+
+
+def make(name: str) -> Bytes:
+    """The array called "frame", or one with a name like "mask:d50g4:64x512x512"."""
+    if name == "frame":
+        return _tiled(data.hubble_deep_field()[..., 1], (2160, 3840))
+    _, mask, shape = name.split(":")
+    return _mask(mask, [int(side) for side in shape.split("x")])

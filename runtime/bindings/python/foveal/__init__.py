@@ -1,0 +1,29 @@
+"""Labelling, convolution, quantiles, pyramids and foveated sampling, on CPUs and NVIDIA GPUs.
+
+Every function takes NumPy, PyTorch, CuPy or any other DLPack arrays, and runs where they live.
+"""
+
+from ._context import set_num_threads
+from ._conv import conv
+from ._core import version as _version
+from ._device_array import DeviceArray
+from ._foveation import Pyramid, foveate, pyramid
+from ._label import Components, label
+from ._quantile import quantile
+from ._spot import Spots, spot
+
+__version__ = _version()
+
+__all__ = [
+    "Components",
+    "DeviceArray",
+    "Pyramid",
+    "Spots",
+    "conv",
+    "foveate",
+    "label",
+    "pyramid",
+    "quantile",
+    "set_num_threads",
+    "spot",
+]

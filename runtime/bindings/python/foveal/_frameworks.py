@@ -1,0 +1,215 @@
+"""How each framework's arrays are read, converted and allocated, and on which stream."""
+
+import sys
+from abc import ABC, abstractmethod
+from collections.abc import Container
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from . import _core
+from ._context import CUDA, cpu_context, cuda_context
+from ._device_array import LEGACY_STREAM, NO_ORDERING, DeviceArray
+
+# No framework but NumPy is required, so none can be named here.
+Array: TypeAlias = Any
+
+_REAL_TYPES = ("bool", "int", "uint", "float", "bfloat")
+_CUDA_MANAGED = 13
+
+
+def type_name(array: Array) -> str:
+    """Such as "float32", in any framework."""
+    return str(array.dtype).rpartition(".")[2]
+
+
+class Framework(ABC):
+    """The framework of a call's first array. Its other arrays are brought to the same one."""
+
+    context: _core.Context
+
+    @abstractmethod
+    def adopt(self, value: object) -> Array:
+        """`value` as an array of this framework. Arrays are not copied."""
+
+    @abstractmethod
+    def convert(self, array: Array, dtype: str) -> Array:
+        """A copy in another type."""
+
+    @abstractmethod
+    def tensor(self, array: Array) -> _core.Tensor:
+        """A view for the C interface."""
+
+    @abstractmethod
+    def empty(self, spec: _core.Spec) -> Array:
+        """An output on the call's device."""
+
+    def copy_of_rows(self, table: Array, axis: int, rows: int) -> Array | None:
+        """The first rows of a table as a dense array, or None if the framework cannot cut one."""
+        return self.convert(table[(slice(None),) * axis + (slice(rows),)], type_name(table))
+
+    def real(self, name: str, value: object) -> Array:
+        """`value` as an array of real numbers."""
+        array = self.adopt(value)
+        if not type_name(array).startswith(_REAL_TYPES):
+            raise TypeError(f"{name} has type {type_name(array)}, but must hold real numbers")
+        return array
+
+    def typed(self, name: str, value: object, types: Container[str] = ("float32",)) -> Array:
+        """`value` as it is if it has one of `types`, and otherwise as float32."""
+        array = self.real(name, value)
+        return array if type_name(array) in types else self.convert(array, "float32")
+
+    def floats(self, name: str, value: object) -> _core.Tensor:
+        """A view of `value` as float32."""
+        return self.tensor(self.typed(name, value))
+
+
+class _NumPy(Framework):
+    def __init__(self) -> None:
+        self.context = cpu_context()
+
+    def adopt(self, value: object) -> Array:
+        if not isinstance(value, np.ndarray) and _gpu_of(value) is not None:
+            raise ValueError("an argument is on a GPU, but the first array is on the CPU")
+        if isinstance(value, np.ma.MaskedArray):
+            raise TypeError("a masked array is not supported: fill its masked values first")
+        if _is_from(value, "torch", "Tensor"):
+            return np.from_dlpack(value.detach())  # type: ignore[attr-defined]
+        shared = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
+        array = np.from_dlpack(value) if shared else np.asarray(value)  # type: ignore[arg-type]
+        if array.dtype.isnative and array.flags.aligned:
+            return array
+        return array.astype(array.dtype.newbyteorder("="))
+
+    def convert(self, array: Array, dtype: str) -> Array:
+        return array.astype(dtype, order="C")
+
+    def tensor(self, array: Array) -> _core.Tensor:
+        return _core.Tensor(array)
+
+    def empty(self, spec: _core.Spec) -> Array:
+        return np.empty(spec.shape, spec.dtype)
+
+
+class _Torch(Framework):
+    def __init__(self, like: Array) -> None:
+        self._torch = sys.modules["torch"]
+        self._device = like.device
+        if like.is_cuda:
+            stream = self._torch.cuda.current_stream(like.device).cuda_stream
+            self.context = cuda_context(like.device.index, stream)
+        elif like.is_cpu:
+            self.context = cpu_context()
+        else:
+            raise ValueError(f"the array is on {like.device}, but must be on the CPU or a CUDA GPU")
+
+    def adopt(self, value: object) -> Array:
+        if isinstance(value, self._torch.Tensor):
+            return value.detach().resolve_neg()
+        if _gpu_of(value) is not None:
+            return self._torch.from_dlpack(value)
+        return self._torch.tensor(np.array(value), device=self._device)
+
+    def convert(self, array: Array, dtype: str) -> Array:
+        dense = self._torch.contiguous_format
+        return array.to(getattr(self._torch, dtype), copy=True, memory_format=dense)
+
+    def tensor(self, array: Array) -> _core.Tensor:
+        return _core.Tensor(self._torch.to_dlpack(array))
+
+    def empty(self, spec: _core.Spec) -> Array:
+        dtype = getattr(self._torch, spec.dtype)
+        return self._torch.empty(spec.shape, dtype=dtype, device=self._device)
+
+
+class _CuPy(Framework):
+    def __init__(self, like: Array) -> None:
+        self._cupy = sys.modules["cupy"]
+        self._device = like.device
+        stream = self._cupy.cuda.get_current_stream(like.device.id).ptr
+        self.context = cuda_context(like.device.id, stream)
+
+    def adopt(self, value: object) -> Array:
+        if isinstance(value, self._cupy.ndarray):
+            return value
+        with self._device:
+            on_gpu = _gpu_of(value) is not None
+            return self._cupy.from_dlpack(value) if on_gpu else self._cupy.asarray(value)
+
+    def convert(self, array: Array, dtype: str) -> Array:
+        with array.device:
+            return array.astype(dtype, order="C")
+
+    def tensor(self, array: Array) -> _core.Tensor:
+        with array.device:
+            return _core.Tensor(array.__dlpack__(stream=NO_ORDERING))
+
+    def empty(self, spec: _core.Spec) -> Array:
+        with self._device:
+            return self._cupy.empty(spec.shape, spec.dtype)
+
+
+class _OtherGpu(Framework):
+    def __init__(self, like: Array, device: int, stream: int | None) -> None:
+        self._like = like
+        self._device = device
+        self._stream = stream or LEGACY_STREAM
+        self._inputs: list[_core.Tensor] = []
+        self.context = cuda_context(device, self._stream)
+
+    def adopt(self, value: object) -> Array:
+        if _gpu_of(value) is not None:
+            return value
+        if not hasattr(self._like, "__array_namespace__"):
+            raise ValueError("an argument is on the CPU, but the first array is on a GPU")
+        return self._like.__array_namespace__().asarray(value, device=self._like.device)
+
+    def convert(self, array: Array, dtype: str) -> Array:
+        if not hasattr(array, "astype"):
+            raise TypeError(f"an array has type {type_name(array)}; convert it to {dtype}")
+        return array.astype(dtype)
+
+    def tensor(self, array: Array) -> _core.Tensor:
+        tensor = _core.Tensor(array.__dlpack__(stream=self._stream))
+        if not isinstance(array, DeviceArray):
+            self._inputs.append(tensor)
+        return tensor
+
+    def empty(self, spec: _core.Spec) -> Array:
+        return DeviceArray(spec, self._device, self._stream, self._inputs)
+
+    def copy_of_rows(self, table: Array, axis: int, rows: int) -> None:
+        return None
+
+
+def _is_from(value: object, module: str, name: str) -> bool:
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
+
+
+def _gpu_of(value: Any) -> int | None:
+    if not hasattr(value, "__dlpack_device__"):
+        return None
+    kind, index = value.__dlpack_device__()
+    return int(index) if kind in (CUDA, _CUDA_MANAGED) else None
+
+
+def framework_of(array: object, stream: int | None) -> Framework:
+    """The framework that runs a call on `array`."""
+    framework: Framework
+    if isinstance(array, np.ndarray):
+        framework = _NumPy()
+    elif _is_from(array, "torch", "Tensor"):
+        framework = _Torch(array)
+    elif _is_from(array, "cupy", "ndarray"):
+        framework = _CuPy(array)
+    elif (device := _gpu_of(array)) is not None:
+        return _OtherGpu(array, device, stream)
+    else:
+        framework = _NumPy()
+    if stream is not None:
+        raise ValueError(
+            "stream is only for GPU arrays of other frameworks than PyTorch and CuPy, "
+            "which use their current stream"
+        )
+    return framework

@@ -1,0 +1,53 @@
+"""Runs label or spot, whose tables are sized by the caller or by the count."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+
+from . import _core
+from ._frameworks import Array, Framework
+from ._options import fill
+
+# In the order of the C constants FOVEAL_OUTPUT_*.
+_OUTPUTS = (
+    *("labels", "count", "area", "bbox", "centroid", "first", "score", "threshold"),
+    *("chosen", "chosen_area", "chosen_bbox", "gazes", "patches"),
+)
+_CONSTANTS = {name: constant for constant, name in enumerate(_OUTPUTS)}
+COLUMNS = ("area", "bbox", "centroid", "first")
+
+# The first try at a table of unknown size: one row per this many pixels.
+_PIXELS_PER_ROW = 128
+
+
+def compute_outputs(
+    framework: Framework,
+    names: Sequence[str],
+    options: _core.LabelOptions | _core.SpotOptions,
+    max_components: int | None,
+    query: Callable[[int], _core.Spec],
+    run: Callable[[Mapping[int, _core.Tensor]], None],
+) -> dict[str, Array]:
+    """The outputs in `names`. With no `max_components`, the table fits the largest count."""
+
+    def compute(wanted: Sequence[str], rows: int) -> dict[str, Array]:
+        fill(options, max_components=rows)
+        arrays = {name: framework.empty(query(_CONSTANTS[name])) for name in wanted}
+        run({_CONSTANTS[name]: framework.tensor(array) for name, array in arrays.items()})
+        return arrays
+
+    columns = [name for name in names if name in COLUMNS]
+    if max_components is not None or not columns:
+        return compute(names, max_components or 0)
+
+    *batch, height, width = query(_CONSTANTS["labels"]).shape
+    guess = math.ceil(height * width / _PIXELS_PER_ROW) + 16
+    arrays = compute(names, guess)
+    try:
+        rows = framework.context.largest(framework.tensor(arrays["count"]))
+    except ValueError as error:
+        raise ValueError(f"pass max_components, so that nothing waits: {error}") from None
+    if rows <= guess:
+        cut = {name: framework.copy_of_rows(arrays[name], len(batch), rows) for name in columns}
+        if all(column is not None for column in cut.values()):
+            return arrays | cut
+    return arrays | compute(columns, rows)

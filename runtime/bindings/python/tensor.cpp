@@ -1,0 +1,112 @@
+#include "tensor.h"
+
+#include <map>
+#include <mutex>
+
+namespace binding {
+namespace {
+
+constexpr const char* kUnusedCapsule = "dltensor";
+
+// DLPack's DLManagedTensor.
+struct ManagedTensor {
+  foveal_tensor tensor;
+  void* owner;
+  void (*deleter)(ManagedTensor*);
+};
+
+// A consumer may let go of memory on any thread, and a context serves one at a time.
+template <typename Use>
+foveal_status with_memory_context(int device, Use use) {
+  static auto& mutex = *new std::mutex;  // Never destroyed: arrays can outlive static objects.
+  static auto& contexts = *new std::map<int, foveal_context*>;
+  const std::scoped_lock lock(mutex);
+  foveal_context*& context = contexts[device];
+  if (context == nullptr) {
+    foveal_context_options options;
+    foveal_context_options_init(&options, sizeof options);
+    options.device = {FOVEAL_CUDA, device};
+    const foveal_status status = foveal_context_create(&options, &context);
+    if (status != FOVEAL_OK) return status;
+  }
+  return use(context);
+}
+
+}  // namespace
+
+void check(foveal_status status) {
+  if (status == FOVEAL_OK) return;
+  PyObject* type = PyExc_RuntimeError;
+  if (status == FOVEAL_INVALID_ARGUMENT) type = PyExc_ValueError;
+  if (status == FOVEAL_INVALID_TYPE) type = PyExc_TypeError;
+  if (status == FOVEAL_UNSUPPORTED) type = PyExc_NotImplementedError;
+  if (status == FOVEAL_OUT_OF_MEMORY) type = PyExc_MemoryError;
+  PyErr_SetString(type, foveal_last_error());
+  throw nb::python_error();
+}
+
+size_t bytes_of(const foveal_dtype& dtype, const int64_t* shape, int32_t ndim) {
+  size_t bytes = dtype.bits / 8;
+  for (int32_t axis = 0; axis < ndim; ++axis) {
+    if (__builtin_mul_overflow(bytes, shape[axis], &bytes)) throw std::bad_alloc();
+  }
+  return bytes;
+}
+
+Tensor::Tensor(nb::handle source) {
+  if (PyCapsule_IsValid(source.ptr(), kUnusedCapsule) != 0) {
+    // Left unused, the capsule keeps the array alive and frees its descriptor in the end.
+    capsule_ = nb::borrow(source);
+    tensor_ = *static_cast<foveal_tensor*>(PyCapsule_GetPointer(source.ptr(), kUnusedCapsule));
+    return;
+  }
+  if (!nb::try_cast(source, array_, false)) throw nb::type_error("expected an array");
+  const nb::dlpack::dtype dtype = array_.dtype();
+  tensor_ = {const_cast<void*>(array_.data()),
+             {array_.device_type(), array_.device_id()},
+             static_cast<int32_t>(array_.ndim()),
+             {dtype.code, dtype.bits, dtype.lanes},
+             const_cast<int64_t*>(array_.shape_ptr()),
+             const_cast<int64_t*>(array_.stride_ptr()),
+             0};
+}
+
+struct DeviceMemory::Block {
+  int device;
+  foveal_spec spec;
+  void* data = nullptr;
+};
+
+DeviceMemory::DeviceMemory(int device, const foveal_spec& spec)
+    : block_(new Block{device, spec}, [](Block* block) {
+        const std::unique_ptr<Block> owned(block);
+        with_memory_context(block->device, [&](auto* context) { return foveal_free(context, block->data); });
+      }) {
+  const size_t bytes = bytes_of(spec.dtype, spec.shape, spec.ndim);
+  check(with_memory_context(
+      device, [&](auto* context) { return foveal_allocate(context, bytes, &block_->data); }));
+}
+
+nb::object DeviceMemory::capsule() const {
+  struct Export {
+    ManagedTensor managed;
+    std::shared_ptr<Block> block;
+  };
+  foveal_spec& spec = block_->spec;
+  auto held = std::make_unique<Export>(Export{{}, block_});
+  held->managed = {
+      {block_->data, {FOVEAL_CUDA, block_->device}, spec.ndim, spec.dtype, spec.shape, nullptr, 0},
+      held.get(),
+      [](ManagedTensor* managed) { delete static_cast<Export*>(managed->owner); }};
+  PyObject* capsule = PyCapsule_New(&held->managed, kUnusedCapsule, [](PyObject* self) {
+    // A consumer renames the capsule, and then calls the deleter itself.
+    if (PyCapsule_IsValid(self, kUnusedCapsule) == 0) return;
+    auto* managed = static_cast<ManagedTensor*>(PyCapsule_GetPointer(self, kUnusedCapsule));
+    managed->deleter(managed);
+  });
+  if (capsule == nullptr) throw nb::python_error();
+  held.release();  // NOLINT(bugprone-unused-return-value): the capsule owns it now.
+  return nb::steal(capsule);
+}
+
+}  // namespace binding

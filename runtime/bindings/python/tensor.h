@@ -1,0 +1,46 @@
+// Python's arrays as foveal tensors, and GPU memory for callers whose framework we do not know.
+#pragma once
+
+#include <foveal/foveal.h>
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+
+#include <memory>
+#include <vector>
+
+namespace binding {
+
+namespace nb = nanobind;
+
+// Raises the Python exception that fits a failed status.
+void check(foveal_status status);
+
+// Keeps its array alive, without copying it.
+class Tensor {
+ public:
+  // A NumPy array, or a DLPack capsule.
+  explicit Tensor(nb::handle source);
+
+  const foveal_tensor* get() const { return &tensor_; }
+
+ private:
+  nb::object capsule_;
+  nb::ndarray<nb::ro> array_;
+  foveal_tensor tensor_{};
+};
+
+class DeviceMemory {
+ public:
+  DeviceMemory(int device, const foveal_spec& spec);
+
+  // A DLPack capsule that shares ownership of the memory.
+  nb::object capsule() const;
+
+ private:
+  struct Block;
+  std::shared_ptr<Block> block_;
+};
+
+size_t bytes_of(const foveal_dtype& dtype, const int64_t* shape, int32_t ndim);
+
+}  // namespace binding

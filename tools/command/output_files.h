@@ -1,0 +1,28 @@
+// A set of files that appear together, or not at all.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <string>
+#include <vector>
+
+namespace command {
+
+class OutputFiles {
+ public:
+  OutputFiles() = default;
+  ~OutputFiles();  // Removes whatever was not published.
+  OutputFiles(const OutputFiles&) = delete;
+  OutputFiles& operator=(const OutputFiles&) = delete;
+
+  // `write` fills a temporary file beside `path`.
+  void add(const std::filesystem::path& path, const std::function<void(const std::string&)>& write);
+  void publish();
+
+ private:
+  std::vector<std::filesystem::path> paths_;
+};
+
+void write_text(const std::string& path, const std::string& text);
+
+}  // namespace command

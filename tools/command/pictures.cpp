@@ -1,0 +1,108 @@
+#include "tools/command/pictures.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace command {
+namespace {
+
+using Colour = std::array<unsigned char, 3>;
+
+constexpr Colour kOutline{0, 220, 255};
+constexpr Colour kBox{255, 200, 0};
+constexpr unsigned char kGutterGrey = 64;
+constexpr int64_t kGutter = 2;
+
+// Three channels or more show as RGB, and fewer as the grey of the first.
+Colour colour_at(const io::Raster& source, int64_t pixel, int64_t channels, const Shading& shade) {
+  Colour colour{};
+  for (int c = 0; c < 3; ++c) colour[c] = shade(source.value(pixel * channels + (channels >= 3 ? c : 0)));
+  return colour;
+}
+
+void put(io::Raster& picture, int64_t y, int64_t x, const Colour& colour) {
+  if (y < 0 || y >= picture.shape[0] || x < 0 || x >= picture.shape[1]) return;
+  std::copy(colour.begin(), colour.end(), picture.row(y) + 3 * x);
+}
+
+// A little outside the box, to leave the outline visible.
+void draw_box(io::Raster& picture, const int32_t* box) {
+  constexpr int64_t kMargin = 4;
+  const int64_t top = box[0] - kMargin;
+  const int64_t left = box[1] - kMargin;
+  const int64_t bottom = box[2] + kMargin - 1;
+  const int64_t right = box[3] + kMargin - 1;
+  for (int64_t x = left; x <= right; ++x) {
+    put(picture, top, x, kBox);
+    put(picture, bottom, x, kBox);
+  }
+  for (int64_t y = top; y <= bottom; ++y) {
+    put(picture, y, left, kBox);
+    put(picture, y, right, kBox);
+  }
+}
+
+}  // namespace
+
+Shading::Shading(const io::Raster& image) {
+  if (image.dtype.bits == 8) return;
+  float lowest = INFINITY;
+  float highest = -INFINITY;
+  for (size_t i = 0; i < image.size(); ++i) {
+    if (!std::isfinite(image.value(i))) continue;
+    lowest = std::min(lowest, image.value(i));
+    highest = std::max(highest, image.value(i));
+  }
+  if (!(highest > lowest)) return;
+  lowest_ = lowest;
+  scale_ = 255 / (highest - lowest);
+}
+
+unsigned char Shading::operator()(float value) const {
+  const float level = (value - lowest_) * scale_;
+  return level > 0 ? static_cast<unsigned char>(std::lround(std::min(level, 255.0F))) : 0;
+}
+
+io::Raster draw_overlay(const io::Raster& image, const Shading& shade, const io::Raster& labels,
+                        const io::Raster& chosen_boxes) {
+  const int64_t height = labels.shape[0];
+  const int64_t width = labels.shape[1];
+  const int64_t channels = image.shape.size() == 3 ? image.shape[2] : 1;
+  const auto is_object = [&](int64_t y, int64_t x) {
+    return y >= 0 && y < height && x >= 0 && x < width && labels.as<int32_t>()[y * width + x] != 0;
+  };
+  io::Raster picture(io::kUint8, {height, width, 3});
+  for (int64_t y = 0; y < height; ++y) {
+    for (int64_t x = 0; x < width; ++x) {
+      // On the background beside an object, so that small ones are not painted over.
+      const bool beside = !is_object(y, x) && (is_object(y - 1, x) || is_object(y + 1, x) ||
+                                               is_object(y, x - 1) || is_object(y, x + 1));
+      put(picture, y, x, beside ? kOutline : colour_at(image, y * width + x, channels, shade));
+    }
+  }
+  for (int64_t k = 0; k < chosen_boxes.shape[0]; ++k) {
+    const int32_t* box = chosen_boxes.as<int32_t>() + 4 * k;
+    if (box[2] > box[0]) draw_box(picture, box);
+  }
+  return picture;
+}
+
+io::Raster draw_patches(const io::Raster& patches, const Shading& shade) {
+  const int64_t count = patches.shape[0];
+  const int64_t side = patches.shape[1];
+  const int64_t channels = patches.shape.size() == 4 ? patches.shape[3] : 1;
+  const auto columns = std::max<int64_t>(std::lround(std::ceil(std::sqrt(count))), 1);
+  const int64_t rows = (count + columns - 1) / columns;
+  const int64_t pitch = side + kGutter;
+  io::Raster sheet(io::kUint8, {rows * pitch + kGutter, columns * pitch + kGutter, 3});
+  std::fill(sheet.bytes.begin(), sheet.bytes.end(), kGutterGrey);
+  for (int64_t pixel = 0; pixel < count * side * side; ++pixel) {
+    const int64_t k = pixel / (side * side);
+    put(sheet, k / columns * pitch + kGutter + pixel / side % side,
+        k % columns * pitch + kGutter + pixel % side, colour_at(patches, pixel, channels, shade));
+  }
+  return sheet;
+}
+
+}  // namespace command

@@ -1,0 +1,23 @@
+// foveal spot.
+#pragma once
+
+#include <foveal/foveal.h>
+
+#include <string>
+#include <vector>
+
+#include "tools/command/device.h"
+
+namespace command {
+
+struct SpotRequest {
+  std::vector<std::string> images;
+  std::string folder = ".";
+  std::string layout;  // Of a .npy with three axes. Empty: by its shape.
+  foveal_spot_options options{};
+};
+
+// Reports each image that fails and goes on. True if none did.
+bool run_spot(const Device& device, const SpotRequest& request);
+
+}  // namespace command
