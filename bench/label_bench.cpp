@@ -7,9 +7,9 @@
 namespace bench {
 namespace {
 
-constexpr std::array kMasks{"d10g1",  "d50g1",  "d60g1",  "d90g1",   "d10g4", "d50g4",
-                            "d60g4",  "d90g4",  "d10g16", "d50g16",  "d60g16", "d90g16",
-                            "spiral", "checker", "ones",  "coins",   "text",  "hubble"};
+constexpr std::array kMasks{"d10g1",  "d50g1",   "d60g1",  "d90g1",  "d10g4",  "d50g4",
+                            "d60g4",  "d90g4",   "d10g16", "d50g16", "d60g16", "d90g16",
+                            "spiral", "checker", "ones",   "coins",  "text",   "hubble"};
 
 struct Size {
   const char* name;
@@ -35,22 +35,26 @@ Call prepare(const Device& device, const std::string& mask, int connectivity, bo
     // The table fits the largest count.
     check(foveal_label(device.context(), image, &outputs, &options));
     const io::Raster counts = tensors.back().download();
-    options.max_components = *std::max_element(counts.as<int32_t>(), counts.as<int32_t>() + counts.size());
+    options.max_components =
+        *std::max_element(counts.as<int32_t>(), counts.as<int32_t>() + counts.size());
     outputs.area = output(FOVEAL_OUTPUT_AREA);
     outputs.bbox = output(FOVEAL_OUTPUT_BBOX);
     outputs.centroid = output(FOVEAL_OUTPUT_CENTROID);
   }
   outputs.labels = output(FOVEAL_OUTPUT_LABELS);
-  return [=, &device] { check(foveal_label(device.context(), tensors[0].get(), &outputs, &options)); };
+  return
+      [=, &device] { check(foveal_label(device.context(), tensors[0].get(), &outputs, &options)); };
 }
 
 void add_mask(const Size& size, const std::string& mask) {
   const std::string source = "mask:" + mask + ":" + size.name;
   for (const int connectivity : {8, 4}) {
     for (const bool stats : {false, true}) {
-      const std::string name = std::string("label/") + size.name + "/" + std::to_string(connectivity) +
-                               (stats ? "/stats/" : "/labels/") + mask;
-      add(name, size.sets, [=](const Device& device) { return prepare(device, source, connectivity, stats); });
+      const std::string name = std::string("label/") + size.name + "/" +
+                               std::to_string(connectivity) + (stats ? "/stats/" : "/labels/") +
+                               mask;
+      add(name, size.sets,
+          [=](const Device& device) { return prepare(device, source, connectivity, stats); });
     }
   }
 }

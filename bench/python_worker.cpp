@@ -36,7 +36,8 @@ std::string ask_python(const std::string& request) {
   std::string answer;
   for (char letter = 0; letter != '\n'; answer += letter) {
     if (recv(worker, &letter, 1, 0) != 1) {
-      throw std::runtime_error("the Python worker is not running; start benchmarks with tools/bench");
+      throw std::runtime_error(
+          "the Python worker is not running; start benchmarks with tools/bench");
     }
   }
   answer.pop_back();

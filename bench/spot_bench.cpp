@@ -41,7 +41,9 @@ void add_up_to(const std::string& name, int32_t last_output) {
       outputs.*field = tensors.emplace_back(device, spec).get();
       if (which == last_output) break;
     }
-    return [=, &device] { check(foveal_spot(device.context(), tensors[0].get(), &outputs, &options)); };
+    return [=, &device] {
+      check(foveal_spot(device.context(), tensors[0].get(), &outputs, &options));
+    };
   });
 }
 

@@ -57,8 +57,7 @@ struct Conv {
     product(x, y, z, c, g, n) +=
         filters(c, term.x, flat_tap, g) * columns(x, y, z, term.x, term.y, term.z, term.w, g, n);
 
-    const Expr sum =
-        product(x, y, z, c, g, n) + Halide::select(request.has_bias, bias(c, g), 0.0f);
+    const Expr sum = product(x, y, z, c, g, n) + Halide::select(request.has_bias, bias(c, g), 0.0f);
     output(x, y, z, c, g, n) = activated(sum);
   }
 

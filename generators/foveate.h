@@ -20,6 +20,7 @@ struct Foveate {
   // The warp acts on each axis alone, so its costly part is tables, which are built in double.
   Halide::Func warp{"warp"};      // {offset in level-0 pixels, (offset / sigma)^2, scale^2}
   Halide::Func lookup{"lookup"};  // {the lower of two pixels in a level, the upper one's share}
+  Halide::Func levels_read{"levels_read"};  // Per gaze. Coarser ones weigh too little to matter.
   Halide::Func weights{"weights"}, total{"total"}, output{"patches"};
   Halide::RDom subsample{0, 16, "subsample"};
 
@@ -42,15 +43,15 @@ struct Foveate {
       // A level outside the window must not pass on its NaN or infinity.
       const Expr term = Halide::select(weight > 0, weight * bilinear(l, subsample), 0.0f);
       blend += Halide::Internal::Call::make(Halide::Float(32), Halide::Internal::Call::if_then_else,
-                                            {l < request.level_count, term, 0.0f},
+                                            {l < levels_read(k, n), term, 0.0f},
                                             Halide::Internal::Call::PureIntrinsic);
     }
     total(x, y, c, k, n) = 0.0f;
     total(x, y, c, k, n) += blend * (1.0f / 16);
 
     const Expr blank = request.blank_unused && bits_of(gazes(3, k, n)) == 0;
-    output(x, y, c, k, n) =
-        float_of(Halide::select(blank, 0, gaze_is_finite(), bits_of(total(x, y, c, k, n)), kNanBits));
+    output(x, y, c, k, n) = float_of(
+        Halide::select(blank, 0, gaze_is_finite(), bits_of(total(x, y, c, k, n)), kNanBits));
   }
 
  private:
@@ -96,8 +97,8 @@ struct Foveate {
   void define_warp() {
     using Halide::cast;
     const Expr sigma = positive_parameter(2);
-    const Expr mass = Halide::min(erf_approximation(positive_parameter(3) / (sigma * real(M_SQRT2))),
-                                  real(0.999));
+    const Expr mass = Halide::min(
+        erf_approximation(positive_parameter(3) / (sigma * real(M_SQRT2))), real(0.999));
     const Expr size = Halide::select(axis == 0, request_.patch_width, request_.patch_height);
     const Expr half = cast<double>(Halide::max(request_.patch_width, request_.patch_height, 2)) / 2;
     const Expr shift = Halide::select(spot == 0, real(0), cast<double>(2 * spot - 5) / 8);
@@ -134,17 +135,30 @@ struct Foveate {
                           table(position, 0));
   }
 
+  // warped(axis, field) is a sample's entry of the warp table.
+  template <typename Warped>
+  Expr level_of_detail(Warped warped) const {
+    const Expr squared = Halide::max(1.0f, warped(0, 1) + warped(1, 1), warped(0, 2), warped(1, 2));
+    return Halide::min(Halide::log(squared) * static_cast<float>(0.5 / M_LN2),
+                       Halide::cast<float>(request_.level_count - 1));
+  }
+
   void define_weights() {
     const auto warped = [&](int along, int field) {
       return at_sample(along, sample, [&](const Expr& position, const Expr& at) -> Expr {
         return warp(position, at, along, k, n)[field];
       });
     };
-    const Expr squared = Halide::max(1.0f, warped(0, 1) + warped(1, 1), warped(0, 2), warped(1, 2));
-    const Expr detail = Halide::min(Halide::log(squared) * static_cast<float>(0.5 / M_LN2),
-                                    Halide::cast<float>(request_.level_count - 1));
+    const Expr detail = level_of_detail(warped);
     const Expr spread = Halide::clamp(parameter(4), 1e-3f, 1e9f);
     const Expr falloff = -0.5f / (spread * spread);
+
+    // The corner's sample is the coarsest. Past `reach` from it a level weighs under 1e-8 of the
+    // nearest one.
+    const Expr corner = level_of_detail(
+        [&](int along, int field) -> Expr { return warp(0, 1, along, k, n)[field]; });
+    const Expr reach = Halide::min(Halide::sqrt(38 * spread * spread + 0.25f), 3.5f);
+    levels_read(k, n) = Halide::min(Halide::cast<int>(corner + reach) + 1, request_.level_count);
 
     std::vector<Expr> raw;
     Expr sum = 0.0f;
@@ -152,8 +166,8 @@ struct Foveate {
       const Expr distance = static_cast<float>(l) - detail;
       const Expr exponent = distance * distance * falloff;
       // Smaller weights vanish beside the floor under their sum, and denormals are slow.
-      const Expr used = l < request_.level_count && exponent > -60.0f && distance <= 3.0f &&
-                        distance > -4.0f;
+      const Expr used =
+          l < request_.level_count && exponent > -60.0f && distance <= 3.0f && distance > -4.0f;
       raw.push_back(Halide::select(used, Halide::exp(Halide::max(exponent, -60.0f)), 0.0f));
       sum += raw.back();
     }

@@ -10,7 +10,7 @@ namespace foveal {
 class FoveateGenerator : public KernelGenerator<FoveateGenerator> {
  public:
   Input<Buffer<void, 4>> image{"image"};
-  Input<Buffer<float, 4>[FOVEAL_MAX_LEVELS - 1]> coarser{"coarser"};
+  Input<Buffer<float, 4>[FOVEAL_MAX_LEVELS - 1]> coarser { "coarser" };
   Input<int> level_count{"level_count", 1, 1, FOVEAL_MAX_LEVELS};
   Input<Buffer<float, 3>> gazes{"gazes"};
   Input<int> patch_width{"patch_width"};

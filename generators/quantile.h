@@ -19,7 +19,8 @@ struct Quantile {
     int passes;           // 2 or 3.
     int lanes, slots;     // A step takes lanes * slots consecutive elements.
     Halide::Expr steps;   // Per piece; each piece is counted on its own.
-    int first_pass_ways;  // Neighbours often share a digit, so they count into separate tables.
+    int first_pass_ways;  // Neighbours often share a digit, so they take turns among 1, 2, 4 or 8
+                          // tables.
   };
 
   struct Request {
@@ -103,8 +104,8 @@ struct Quantile {
 
     // Every element adds to exactly one counter, so time does not depend on branches.
     const Expr digit = cast<int>((key_ >> shift) & (p.bins - 1));
-    const Expr spill = tables * p.bins + lane % kSpill;
-    Expr counter = (lane % tables) * p.bins + digit;
+    const Expr spill = tables * p.bins + (lane & (kSpill - 1));
+    Expr counter = (lane & (tables - 1)) * p.bins + digit;
     if (!first) {
       const Expr known = key_ >> (shift + bits);
       counter = select(known == prefix(0), digit, known == prefix(1), p.bins + digit, spill);

@@ -50,7 +50,8 @@ TEST_P(ContextTest, RefusesMalformedTensors) {
   EXPECT_REFUSED(with([](auto& t) { t.ndim = 99; }), invalid, "x has 99 axes");
   EXPECT_REFUSED(with([](auto& t) { t.byte_offset += 1; }), invalid, "x is not aligned");
   EXPECT_REFUSED(with([](auto& t) { t.dtype.lanes = 4; }), FOVEAL_INVALID_TYPE, "float32x4");
-  EXPECT_REFUSED(with([](auto& t) { t.device = {FOVEAL_CUDA, 7}; }), invalid, "x is on CUDA device 7");
+  EXPECT_REFUSED(with([](auto& t) { t.device = {FOVEAL_CUDA, 7}; }), invalid,
+                 "x is on CUDA device 7");
   EXPECT_REFUSED(with([&](auto& t) { t.shape = negative.data(); }), invalid, "negative");
   EXPECT_REFUSED(with([&](auto& t) { t.shape = vast.data(); }), invalid, "too large");
   EXPECT_REFUSED(with([&](auto& t) { t.strides = vast.data(); }), invalid, "too large");
@@ -58,8 +59,8 @@ TEST_P(ContextTest, RefusesMalformedTensors) {
   EXPECT_REFUSED(foveal_quantile(nullptr, x, &q, 1, output, nullptr), invalid, "context is null");
   EXPECT_REFUSED(foveal_quantile(context(), x, &q, 1, x.view({1, 2}, {}, 4), nullptr), invalid,
                  "output overlaps x");
-  EXPECT_REFUSED(foveal_quantile(context(), x, &q, 1, output.view({1, 2}, {2, 0}), nullptr), invalid,
-                 "must be dense");
+  EXPECT_REFUSED(foveal_quantile(context(), x, &q, 1, output.view({1, 2}, {2, 0}), nullptr),
+                 invalid, "must be dense");
   EXPECT_TRUE(output.is_untouched());
 }
 
@@ -83,9 +84,11 @@ TEST_P(ContextTest, TakesShorterAndLongerStructs) {
   ASSERT_OK(foveal_spot_options_init(&newer.known, sizeof newer));
   EXPECT_OK(foveal_spot(context(), images, &outputs, &newer.known));
   newer.later = 1;
-  EXPECT_REFUSED(foveal_spot(context(), images, &outputs, &newer.known), FOVEAL_UNSUPPORTED, "at byte");
+  EXPECT_REFUSED(foveal_spot(context(), images, &outputs, &newer.known), FOVEAL_UNSUPPORTED,
+                 "at byte");
   const foveal_spot_options unset{};
-  EXPECT_REFUSED(foveal_spot(context(), images, &outputs, &unset), FOVEAL_INVALID_ARGUMENT, "struct_size is 0");
+  EXPECT_REFUSED(foveal_spot(context(), images, &outputs, &unset), FOVEAL_INVALID_ARGUMENT,
+                 "struct_size is 0");
 }
 
 TEST_P(ContextTest, GivesTheSameBitsAtAnyThreadCount) {

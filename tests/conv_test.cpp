@@ -37,7 +37,8 @@ class ConvTest : public BackendTest {
     foveal_spec spec{};
     EXPECT_OK(foveal_conv_query(x, filters, &options, &spec));
     const Tensor output = poisoned(spec);
-    EXPECT_OK(foveal_conv(context(), x, filters, bias.empty() ? nullptr : biases.get(), output, &options));
+    EXPECT_OK(foveal_conv(context(), x, filters, bias.empty() ? nullptr : biases.get(), output,
+                          &options));
     return output.read<float>();
   }
 
@@ -113,8 +114,9 @@ TEST_P(ConvTest, GivesTheWorkedExamples) {
     options.stride[axis] = 2;
     options.padding_before[axis] = options.padding_after[axis] = 1;
   }
-  EXPECT_TRUE(matches(convolve(upload(Floats({1, 3, 3}, {1, 2, 3, 4, 5, 6, 7, 8, 9})), {{1, 1, 1, 1}, {1}}),
-                      Floats({1, 3, 3}, {0, 0, 0, 0, 5, 0, 0, 0, 0})));
+  EXPECT_TRUE(
+      matches(convolve(upload(Floats({1, 3, 3}, {1, 2, 3, 4, 5, 6, 7, 8, 9})), {{1, 1, 1, 1}, {1}}),
+              Floats({1, 3, 3}, {0, 0, 0, 0, 5, 0, 0, 0, 0})));
 }
 
 TEST_P(ConvTest, SamePaddingPutsTheOddElementAfter) {
@@ -131,8 +133,9 @@ TEST_P(ConvTest, KeepsFullPrecisionAndNan) {
   const Floats x({1, 64, 3, 3}, std::vector<float>(size_t{64} * 9, 1 + 0x1p-12F));
   EXPECT_TRUE(matches(convolve(upload(x), identity), x));
   options.activation = FOVEAL_ACTIVATION_RELU6;
-  EXPECT_TRUE(matches(convolve(upload(Floats({1, 4}, {NAN, -INFINITY, INFINITY, 2})), {{1, 1, 1}, {1}}),
-                      Floats({1, 4}, {NAN, 0, 6, 2})));
+  EXPECT_TRUE(
+      matches(convolve(upload(Floats({1, 4}, {NAN, -INFINITY, INFINITY, 2})), {{1, 1, 1}, {1}}),
+              Floats({1, 4}, {NAN, 0, 6, 2})));
 }
 
 TEST_P(ConvTest, SplitsLongBatches) {

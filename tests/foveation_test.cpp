@@ -73,7 +73,8 @@ class FoveationTest : public BackendTest {
       for (int64_t i = 0; i < shape[0] * shape[1]; ++i) {
         const auto plane = images.at(i / shape[1]).at(i % shape[1]).template as<double>();
         ASSERT_TRUE(matches(planes.at(i / shape[1]).at(i % shape[1]),
-                            reference::pyramid(plane, level + 1).back(), 1e-6 * range_of<Element>()))
+                            reference::pyramid(plane, level + 1).back(),
+                            1e-6 * range_of<Element>()))
             << "level " << level;
       }
     }
@@ -152,7 +153,8 @@ TEST_P(FoveationTest, EverySamplingVariantMatchesReference) {
 
 TEST_P(FoveationTest, SamplingMatchesReferenceAtEveryDepthAndSmallSize) {
   for (const auto& [height, width] : tail_sizes()) {
-    check_patches<float>({1, 1, width, height}, 1 + height % 8, random_gazes(1, 1, height), height, width);
+    check_patches<float>({1, 1, width, height}, 1 + height % 8, random_gazes(1, 1, height), height,
+                         width);
   }
   check_patches<uint16_t>({1, 2, 40, 50}, 4, random_gazes(1, 2, 1), 8, 8);
 }
@@ -162,8 +164,9 @@ TEST_P(FoveationTest, SamplesMoreGazesThanOneLaunchTakes) {
 }
 
 TEST_P(FoveationTest, ExtremeGazesStayInsideThePyramid) {
-  const Floats gazes({1, 5, 5}, {3e38F, -3e38F, 5, 8, 1,  20, 20, -1, 0, -7,  20, 20, 3e38F, 3e38F, 3e38F,
-                                 20, 20, 1e-40F, 3e38F, 1,  -1e9F, 7, 4, 6, 0.5F});
+  const Floats gazes({1, 5, 5},
+                     {3e38F, -3e38F, 5,  8,  1,      20,    20, -1,    0, -7, 20, 20,  3e38F,
+                      3e38F, 3e38F,  20, 20, 1e-40F, 3e38F, 1,  -1e9F, 7, 4,  6,  0.5F});
   check_patches<float>({1, 1, 40, 50}, 4, gazes, 6, 6);
 }
 
@@ -195,7 +198,8 @@ TEST_P(FoveationTest, RefusesBadRequestsAndWritesNothing) {
                  "levels is 9");
   foveal_pyramid_options laplacian = defaults(foveal_pyramid_options_init);
   laplacian.kind = FOVEAL_LAPLACIAN;
-  EXPECT_REFUSED(foveal_pyramid(context(), images, images, 1, &laplacian), FOVEAL_UNSUPPORTED, "Laplacian");
+  EXPECT_REFUSED(foveal_pyramid(context(), images, images, 1, &laplacian), FOVEAL_UNSUPPORTED,
+                 "Laplacian");
   EXPECT_TRUE(wrong.tensors[1].is_untouched());
 
   const Tensor gazes = upload(Floats({2, 5}));
@@ -206,9 +210,11 @@ TEST_P(FoveationTest, RefusesBadRequestsAndWritesNothing) {
                  invalid, "gazes has shape [3, 5], but must have shape [2, 5] or [2, K, 5]");
   foveal_foveate_options options = defaults(foveal_foveate_options_init);
   options.patch_width = 0;
-  EXPECT_REFUSED(foveal_foveate(context(), images, 1, gazes, patches, &options), invalid, "patch_width is 0");
+  EXPECT_REFUSED(foveal_foveate(context(), images, 1, gazes, patches, &options), invalid,
+                 "patch_width is 0");
   options.mode = FOVEAL_PATCHED;
-  EXPECT_REFUSED(foveal_foveate(context(), images, 1, gazes, patches, &options), FOVEAL_UNSUPPORTED, "patched");
+  EXPECT_REFUSED(foveal_foveate(context(), images, 1, gazes, patches, &options), FOVEAL_UNSUPPORTED,
+                 "patched");
   EXPECT_TRUE(patches.is_untouched());
 }
 

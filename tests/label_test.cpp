@@ -34,7 +34,8 @@ class LabelTest : public BackendTest {
     const Tensor bbox = poisoned<int32_t>({images, rows, 4}, output_misalignment);
     const Tensor centroid = poisoned<double>({images, rows, 2}, output_misalignment);
     const Tensor first = poisoned<int32_t>({images, rows});
-    const foveal_label_outputs outputs{sizeof outputs, 0, labels, count, area, bbox, centroid, first};
+    const foveal_label_outputs outputs{sizeof outputs, 0,    labels,   count,
+                                       area,           bbox, centroid, first};
     ASSERT_OK(foveal_label(context(), image, &outputs, &options));
     const Tensor labels_alone = poisoned<int32_t>(mask.shape, output_misalignment);
     foveal_label_outputs only_labels = defaults(foveal_label_outputs_init);
@@ -82,8 +83,13 @@ class LabelTest : public BackendTest {
   template <typename Element>
   void check_thresholds(int64_t width) {
     using Limits = std::numeric_limits<Element>;
-    std::vector<Element> values{0, 1, 2, Limits::max(), static_cast<Element>(Limits::max() - 1),
-                                Limits::lowest(), static_cast<Element>(-1)};
+    std::vector<Element> values{0,
+                                1,
+                                2,
+                                Limits::max(),
+                                static_cast<Element>(Limits::max() - 1),
+                                Limits::lowest(),
+                                static_cast<Element>(-1)};
     if constexpr (std::is_floating_point_v<Element>) {
       values.insert(values.end(), {NAN, -NAN, INFINITY, -INFINITY, -0.0F, 0.1F, 1e-45F, -1e-45F});
     }
@@ -162,7 +168,8 @@ TEST_P(LabelTest, MatchesReferenceAcrossTilesAndStrips) {
   Random random(2);
   options.max_components = 30000;
   for (const double density : {0.1, 0.42, 0.6, 0.9}) {
-    for (const int cell : {1, 5}) check_both_connectivities(random.mask({1, 290, 777}, density, cell));
+    for (const int cell : {1, 5})
+      check_both_connectivities(random.mask({1, 290, 777}, density, cell));
   }
   check_both_connectivities(random.mask({3, 256, 512}, 0.5));
   check_both_connectivities(random.mask({1, 40000, 3}, 0.7));
@@ -171,13 +178,17 @@ TEST_P(LabelTest, MatchesReferenceAcrossTilesAndStrips) {
 
 TEST_P(LabelTest, MatchesReferenceOnPatterns) {
   options.max_components = 100;  // Most of these overflow it.
-  const auto serpentine = [](int64_t y, int64_t x) { return y % 2 == 0 || x == (y % 4 == 1 ? 599 : 0); };
+  const auto serpentine = [](int64_t y, int64_t x) {
+    return y % 2 == 0 || x == (y % 4 == 1 ? 599 : 0);
+  };
   check_both_connectivities(drawn(257, 600, serpentine));
-  check_both_connectivities(drawn(600, 513, [&](int64_t y, int64_t x) { return serpentine(x, y); }));
+  check_both_connectivities(
+      drawn(600, 513, [&](int64_t y, int64_t x) { return serpentine(x, y); }));
   check_both_connectivities(drawn(512, 512, [](int64_t y, int64_t x) { return (y | x) % 2 == 0; }));
   check_both_connectivities(drawn(200, 770, [](int64_t y, int64_t x) { return (y + x) % 2 == 0; }));
   check_both_connectivities(drawn(300, 520, [](int64_t y, int64_t x) { return (y + x) % 3 == 0; }));
-  check_both_connectivities(drawn(300, 520, [](int64_t y, int64_t x) { return (y + 2 * x) % 3 == 0; }));
+  check_both_connectivities(
+      drawn(300, 520, [](int64_t y, int64_t x) { return (y + 2 * x) % 3 == 0; }));
   check_both_connectivities(drawn(300, 1024, [](int64_t, int64_t) { return true; }));
   check_both_connectivities(drawn(300, 1024, [](int64_t, int64_t) { return false; }));
   check_both_connectivities(drawn(1, 500, [](int64_t, int64_t x) { return x % 3 == 0; }));
@@ -190,7 +201,8 @@ TEST_P(LabelTest, JoinsAcrossCorners) {
   for (int pattern = 0; pattern < 16; ++pattern) {
     for (int bit = 0; bit < 4; ++bit) {
       for (const int x : {31, 63, 255}) {
-        for (const int y : {31, 40, 63}) masks(pattern, y + bit / 2, x + bit % 2) = pattern >> bit & 1;
+        for (const int y : {31, 40, 63})
+          masks(pattern, y + bit / 2, x + bit % 2) = pattern >> bit & 1;
       }
     }
   }
@@ -225,7 +237,8 @@ TEST_P(LabelTest, FollowsStridesAndAlignment) {
   check(upload(mask, 1), mask, 1);
   check(upload(mask.permuted({2, 0, 1})).permuted({1, 2, 0}), mask);
   const Mask reversed(mask.shape, {mask.values.rbegin(), mask.values.rend()});
-  check(upload(reversed).view(mask.shape, {int64_t{-70} * 264, -264, -1}, size_of(mask.shape) - 1), mask);
+  check(upload(reversed).view(mask.shape, {int64_t{-70} * 264, -264, -1}, size_of(mask.shape) - 1),
+        mask);
 
   const Tensor columns = upload(Mask({2, 4}, {1, 0, 1, 0, 0, 0, 0, 0})).view({2, 2}, {4, 2});
   EXPECT_TRUE(matches(labels_of(columns), Labels({2, 2}, {1, 1, 0, 0})));
@@ -253,7 +266,8 @@ TEST_P(LabelTest, RefusesBadRequestsAndWritesNothing) {
   EXPECT_REFUSED(with(&Options::connectivity, 26), FOVEAL_UNSUPPORTED, "connectivity 26");
   EXPECT_REFUSED(with(&Options::multivalue, 1), FOVEAL_UNSUPPORTED, "multivalue");
   EXPECT_REFUSED(with(&Options::min_area, -1), FOVEAL_INVALID_ARGUMENT, "min_area is -1");
-  EXPECT_REFUSED(with(&Options::max_components, -2), FOVEAL_INVALID_ARGUMENT, "max_components is -2");
+  EXPECT_REFUSED(with(&Options::max_components, -2), FOVEAL_INVALID_ARGUMENT,
+                 "max_components is -2");
   EXPECT_REFUSED(foveal_label(context(), image.view({20}, {1}), &outputs, nullptr),
                  FOVEAL_INVALID_ARGUMENT, "at least 2 axes");
   EXPECT_REFUSED(foveal_label(context(), image.view({46341, 46341}, {0, 0}), &outputs, nullptr),

@@ -80,8 +80,9 @@ TEST_P(QuantileTest, EveryRepackingVariantKeepsTheValues) {
 }
 
 TEST_P(QuantileTest, MatchesReferenceForEveryMethodAndPolicy) {
-  const std::vector<float> special{0.0F, -0.0F, 1e-45F, -1e-45F, 3e-39F, 1, 1, FLT_MAX,
-                                   -FLT_MAX, INFINITY, -INFINITY, NAN, -NAN, 1.0000001F};
+  const std::vector<float> special{0.0F,      -0.0F, 1e-45F,  -1e-45F,   3e-39F,
+                                   1,         1,     FLT_MAX, -FLT_MAX,  INFINITY,
+                                   -INFINITY, NAN,   -NAN,    1.0000001F};
   Random random(6);
   for (const int length : {1, 2, 3, 6, 67}) {
     Floats rows({40, length});

@@ -15,7 +15,8 @@ class SpotTest : public SpotFixture {
   // `images` is (n, c, y, x).
   template <typename Element>
   Tensor in_layout(const Array<Element>& images) const {
-    return upload(options.layout == FOVEAL_CHANNELS_LAST ? images.permuted({0, 2, 3, 1}) : images, 1);
+    return upload(options.layout == FOVEAL_CHANNELS_LAST ? images.permuted({0, 2, 3, 1}) : images,
+                  1);
   }
 
   template <typename Element>
@@ -27,9 +28,11 @@ class SpotTest : public SpotFixture {
       const Array<Element> image = images.at(n);
       reference::Plane mean(Shape{images.shape[2], images.shape[3]});
       for (size_t i = 0; i < image.values.size(); ++i) {
-        mean.values[i % mean.values.size()] += (options.dark != 0 ? -1 : 1) * (image.values[i] / channels);
+        mean.values[i % mean.values.size()] +=
+            (options.dark != 0 ? -1 : 1) * (image.values[i] / channels);
       }
-      EXPECT_TRUE(matches(score.at(n), reference::gaussian_blur(mean, options.sigma), 2e-6 * range));
+      EXPECT_TRUE(
+          matches(score.at(n), reference::gaussian_blur(mean, options.sigma), 2e-6 * range));
     }
   }
 
@@ -52,11 +55,14 @@ class SpotTest : public SpotFixture {
       SCOPED_TRACE("image " + std::to_string(n));
       const Floats score = scores.at(n);
       const float threshold = outputs.threshold.read<float>()(n);
-      ASSERT_EQ(threshold, reference::quantile(score.values, options.q, FOVEAL_METHOD_LINEAR, FOVEAL_NAN_OMIT));
+      ASSERT_EQ(threshold, reference::quantile(score.values, options.q, FOVEAL_METHOD_LINEAR,
+                                               FOVEAL_NAN_OMIT));
       Array<uint8_t> mask(score.shape);
-      for (size_t i = 0; i < mask.values.size(); ++i) mask.values[i] = score.values[i] > threshold ? 1 : 0;
-      const reference::Labelling expected = reference::label(
-          mask, {options.connectivity, true, options.clear_border != 0, options.min_area, options.max_area});
+      for (size_t i = 0; i < mask.values.size(); ++i)
+        mask.values[i] = score.values[i] > threshold ? 1 : 0;
+      const reference::Labelling expected =
+          reference::label(mask, {options.connectivity, true, options.clear_border != 0,
+                                  options.min_area, options.max_area});
       const reference::Table table(expected.components, options.max_components);
       ASSERT_EQ(outputs.count.read<int32_t>()(n), expected.components.size());
       EXPECT_TRUE(matches(outputs.labels.read<int32_t>().at(n), expected.labels));
@@ -69,7 +75,8 @@ class SpotTest : public SpotFixture {
   }
 
  private:
-  void check_chosen(const Outputs& outputs, int64_t n, const std::vector<reference::Component>& all) const {
+  void check_chosen(const Outputs& outputs, int64_t n,
+                    const std::vector<reference::Component>& all) const {
     std::vector<int32_t> labels(all.size());
     std::iota(labels.begin(), labels.end(), 1);
     std::stable_sort(labels.begin(), labels.end(),
@@ -81,7 +88,8 @@ class SpotTest : public SpotFixture {
       const reference::Component& one = chosen.emplace_back(all[labels[k] - 1]);
       const int side = std::max(one.bbox[2] - one.bbox[0], one.bbox[3] - one.bbox[1]);
       const double radius = std::max(options.extent * side, 8.0);
-      const std::array<double, 5> gaze{one.centroid[1] + 0.5, one.centroid[0] + 0.5, radius / 1.5, radius, 0.25};
+      const std::array<double, 5> gaze{one.centroid[1] + 0.5, one.centroid[0] + 0.5, radius / 1.5,
+                                       radius, 0.25};
       std::copy(gaze.begin(), gaze.end(), &gazes(k, 0));
     }
     const reference::Table table(chosen, options.top_k);
@@ -93,7 +101,8 @@ class SpotTest : public SpotFixture {
 
   void check_patches(const Outputs& outputs, int64_t n, const Array<uint8_t>& image) const {
     const Floats read = outputs.patches.read<float>().at(n);
-    const Floats patches = options.layout == FOVEAL_CHANNELS_LAST ? read.permuted({0, 3, 1, 2}) : read;
+    const Floats patches =
+        options.layout == FOVEAL_CHANNELS_LAST ? read.permuted({0, 3, 1, 2}) : read;
     const Floats gazes = outputs.gazes.read<float>().at(n);
     for (int64_t c = 0; c < image.shape[0]; ++c) {
       const auto levels = reference::pyramid(image.at(c).as<double>(), 6);
@@ -102,8 +111,10 @@ class SpotTest : public SpotFixture {
           EXPECT_THAT(patches.at(k).values, Each(0));
           continue;
         }
-        const reference::Sampler sampler(levels, &gazes(k, 0), options.patch_size, options.patch_size);
-        EXPECT_LT(reference::patch_error(patches.at(k).at(c), sampler.patch()), 255e-5) << "patch " << k;
+        const reference::Sampler sampler(levels, &gazes(k, 0), options.patch_size,
+                                         options.patch_size);
+        EXPECT_LT(reference::patch_error(patches.at(k).at(c), sampler.patch()), 255e-5)
+            << "patch " << k;
       }
     }
   }
@@ -123,7 +134,8 @@ TEST_P(SpotTest, EveryScoreVariantMatchesReference) {
 }
 
 TEST_P(SpotTest, ScoreMatchesReferenceAtEverySmallSizeAndAnySigma) {
-  for (const auto& [height, width] : tail_sizes()) check_score_alone<uint8_t>({1, 1, height, width});
+  for (const auto& [height, width] : tail_sizes())
+    check_score_alone<uint8_t>({1, 1, height, width});
   options.dark = 1;
   for (const double sigma : {0.0, 1e-9, 1.4, 7.0, 128.0}) {
     options.sigma = sigma;
@@ -176,7 +188,8 @@ TEST_P(SpotTest, NanSpreadsThroughTheScoreAndIsLeftOutOfTheThreshold) {
   image(20, 20) = NAN;
   const Outputs outputs = spot(upload(image));
   const std::vector<float> score = outputs.score.read<float>().values;
-  EXPECT_EQ(std::count_if(score.begin(), score.end(), [](float v) { return std::isnan(v); }), 11 * 11);
+  EXPECT_EQ(std::count_if(score.begin(), score.end(), [](float v) { return std::isnan(v); }),
+            11 * 11);
   EXPECT_THAT(outputs.threshold.read<float>().values,
               ElementsAre(reference::quantile(score, 0.95, FOVEAL_METHOD_LINEAR, FOVEAL_NAN_OMIT)));
 }
@@ -194,7 +207,7 @@ TEST_P(SpotTest, RunsOnlyTheStepsThatItsOutputsNeed) {
   const Outputs expected = spot(images);
   const Outputs separate = poisoned_outputs(images);
   using Raw = foveal_spot_outputs;
-  const auto alone = [&](const foveal_tensor* Raw::*field) {
+  const auto alone = [&](const foveal_tensor* Raw::* field) {
     Raw outputs = defaults(foveal_spot_outputs_init);
     outputs.*field = separate.all().*field;
     return kernels_run_by([&] { EXPECT_OK(foveal_spot(context(), images, &outputs, &options)); });
@@ -230,7 +243,8 @@ TEST_P(SpotTest, RefusesBadRequestsAndWritesNothing) {
   EXPECT_REFUSED(with(&Options::patch_size, 32), invalid, "patches has shape [16, 64, 64]");
   EXPECT_REFUSED(with(&Options::background_sigma, 30), FOVEAL_UNSUPPORTED, "background_sigma");
   EXPECT_REFUSED(with(&Options::weight, images.get()), FOVEAL_UNSUPPORTED, "weight");
-  EXPECT_REFUSED(with(&Options::threshold_mode, FOVEAL_THRESHOLD_OTSU), FOVEAL_UNSUPPORTED, "threshold");
+  EXPECT_REFUSED(with(&Options::threshold_mode, FOVEAL_THRESHOLD_OTSU), FOVEAL_UNSUPPORTED,
+                 "threshold");
   EXPECT_REFUSED(run(context(), images.view({64}, {1}), outputs), invalid, "images has shape [64]");
   EXPECT_REFUSED(run(context(), poisoned<int32_t>({8, 8}), outputs), FOVEAL_INVALID_TYPE,
                  "images has type int32, but must be float32, uint8 or uint16");

@@ -66,7 +66,8 @@ TEST_P(StreamTest, ACallKeepsTheStreamsOrderAndDoesNotWait) {
   static std::atomic<bool> open;
   open = false;
   const auto gate = [](void* /*unused*/) {
-    for (int i = 0; i < 10000 && !open; ++i) std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    for (int i = 0; i < 10000 && !open; ++i)
+      std::this_thread::sleep_for(std::chrono::milliseconds(1));
   };
   ASSERT_CUDA(cudaLaunchHostFunc(stream, gate, nullptr));
   ASSERT_CUDA(cudaMemcpyAsync(address(images), address(source), size_t{500} * 700,

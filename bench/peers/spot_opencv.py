@@ -73,7 +73,9 @@ def _patches(frame: Array, gazes: Array) -> Array:
         weight = np.exp(exponent.clip(min=-60))
         across = x * (plane.shape[1] / frame.shape[1]) - 0.5
         down = y * (plane.shape[0] / frame.shape[0]) - 0.5
-        total += weight * cv2.remap(plane, across, down, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+        total += weight * cv2.remap(
+            plane, across, down, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
+        )
         weights += weight
     means = cv2.resize(total / weights, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
     return means.reshape(-1, PATCH, PATCH)
@@ -86,7 +88,9 @@ def _spot(steps: Steps, frame: Array) -> Found:
     labels, area, bbox, centroid = steps.run((_with_stats, _labels_then_numpy), mask)
     chosen = np.argsort(-area, kind="stable")[: common.TOP_K]
     gazes = common.aim(np, bbox[chosen], centroid[chosen]).astype(np.float32)
-    return Found(threshold, labels, area, bbox, centroid, chosen, steps.run((_patches,), frame, gazes))
+    return Found(
+        threshold, labels, area, bbox, centroid, chosen, steps.run((_patches,), frame, gazes)
+    )
 
 
 def prepare(frame: Array, threads: int) -> Timer:

@@ -83,7 +83,9 @@ def _patches(frame: Array, gazes: Array) -> Array:
             height, width = plane.shape[2] // 2, plane.shape[3] // 2
             padded = functional.pad(plane, [2] * 4, mode="replicate")
             plane = functional.conv2d(padded, _REDUCE, stride=2)[..., :height, :width]
-        values.append(functional.grid_sample(plane, grid, padding_mode="border", align_corners=False))
+        values.append(
+            functional.grid_sample(plane, grid, padding_mode="border", align_corners=False)
+        )
     weights = torch.softmax((wanted - _LEVELS).square() * (-0.5 / common.LOD_SIGMA**2), 0)
     return functional.avg_pool2d((weights * torch.cat(values).view_as(weights)).sum(0), 4)
 

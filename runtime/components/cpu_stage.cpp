@@ -15,9 +15,10 @@ void choose_largest(const ComponentJob& job, const Table& all, int32_t count) {
   const Scratch<int32_t> order = make_scratch<int32_t>(*job.call, count);
   std::iota(order.get(), order.get() + count, 0);
   const int64_t taken = std::min<int64_t>(count, job.chosen.rows);
-  std::partial_sort(order.get(), order.get() + taken, order.get() + count, [&](int32_t a, int32_t b) {
-    return all.area[a] != all.area[b] ? all.area[a] > all.area[b] : a < b;
-  });
+  std::partial_sort(order.get(), order.get() + taken, order.get() + count,
+                    [&](int32_t a, int32_t b) {
+                      return all.area[a] != all.area[b] ? all.area[a] > all.area[b] : a < b;
+                    });
   for (int64_t place = 0; place < job.chosen.rows; ++place) {
     const int32_t row = place < taken ? order[place] : -1;
     job.chosen.copy_row(place, all, row);

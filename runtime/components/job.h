@@ -29,7 +29,8 @@ struct Table {
 
   FOVEAL_ANY_DEVICE Table of_image(int64_t image) const {
     const int64_t row = image * rows;
-    return {rows, area != nullptr ? area + row : nullptr, bbox != nullptr ? bbox + 4 * row : nullptr,
+    return {rows, area != nullptr ? area + row : nullptr,
+            bbox != nullptr ? bbox + 4 * row : nullptr,
             centroid != nullptr ? centroid + 2 * row : nullptr,
             first != nullptr ? first + row : nullptr};
   }

@@ -14,7 +14,9 @@ struct Tally {
 
   FOVEAL_ANY_DEVICE static Tally of_run(int32_t y, int32_t left, int32_t right, int32_t width) {
     const int64_t length = right - left;
-    return {right - left, y,          left, y + 1, right, y * width + left,
+    return {right - left, y,
+            left,         y + 1,
+            right,        y * width + left,
             y * length,   (int64_t{left} + right - 1) * length / 2};
   }
 

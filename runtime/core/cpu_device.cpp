@@ -1,3 +1,5 @@
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <array>
 #include <cstdint>
@@ -68,9 +70,13 @@ class CpuDevice final : public Device {
 
   void* allocate(size_t bytes) override {
     void* memory = nullptr;
-    if (posix_memalign(&memory, kAlignment, bytes) != 0) {
+    // Huge pages spare an image's passes most of their TLB misses. They are only a hint.
+    constexpr size_t kHugePage = size_t{2} << 20;
+    const bool huge = bytes >= 2 * kHugePage;
+    if (posix_memalign(&memory, huge ? kHugePage : kAlignment, bytes) != 0) {
       fail(FOVEAL_OUT_OF_MEMORY, "could not allocate ", bytes, " bytes of host memory");
     }
+    if (huge) madvise(memory, bytes, MADV_HUGEPAGE);
     return memory;
   }
 

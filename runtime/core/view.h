@@ -80,7 +80,7 @@ struct View {
 
   View permuted(const Dims& order) const;
   View slice(int axis, int64_t first, int64_t count) const;
-  View at(int axis, int64_t index) const;  // Drops the axis.
+  View at(int axis, int64_t index) const;              // Drops the axis.
   View with_axis(int axis, int64_t extent = 1) const;  // A new axis of stride 0.
   View split(int axis, int64_t outer_extent) const;
   // Axes first to last - 1 as one, if their strides allow it. No axes become one of extent 1.

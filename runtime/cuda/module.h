@@ -21,6 +21,7 @@ struct Module {
 };
 
 // Queues a kernel in the current CUDA context.
-void launch(Module& module, const char* kernel, const Launch& shape, void** arguments, void* stream);
+void launch(Module& module, const char* kernel, const Launch& shape, void** arguments,
+            void* stream);
 
 }  // namespace foveal::cuda

@@ -6,17 +6,17 @@ using foveal::Call;
 using foveal::fail;
 
 // These take further arguments, which C's calling convention lets us leave unread.
-#define FOVEAL_BROKEN_CHECK(check)                                                      \
-  int fvl_halide_error_##check(Call* call, const char* subject) noexcept {              \
-    return call->capture(                                                               \
+#define FOVEAL_BROKEN_CHECK(check)                                                                 \
+  int fvl_halide_error_##check(Call* call, const char* subject) noexcept {                         \
+    return call->capture(                                                                          \
         [&] { fail(FOVEAL_INTERNAL_ERROR, "a kernel's check " #check " failed for ", subject); }); \
   }
 
-#define FOVEAL_TOO_LARGE(check)                                                          \
-  int fvl_halide_error_##check(Call* call, const char* subject) noexcept {               \
-    return call->capture([&] {                                                           \
+#define FOVEAL_TOO_LARGE(check)                                                                  \
+  int fvl_halide_error_##check(Call* call, const char* subject) noexcept {                       \
+    return call->capture([&] {                                                                   \
       fail(FOVEAL_OUT_OF_MEMORY, "the scratch for ", subject, " would pass the limit of 2 GiB"); \
-    });                                                                                  \
+    });                                                                                          \
   }
 
 extern "C" {

@@ -13,7 +13,8 @@ void* fvl_halide_malloc(Call* call, size_t bytes) noexcept {
   void* memory = nullptr;
   call->capture([&] {
     // A GPU pipeline asks for an empty host side for each of its buffers, and never touches it.
-    if (call->on_gpu() && bytes > 0) foveal::fail(FOVEAL_INTERNAL_ERROR, "a GPU stage ran on the host");
+    if (call->on_gpu() && bytes > 0)
+      foveal::fail(FOVEAL_INTERNAL_ERROR, "a GPU stage ran on the host");
     memory = call->on_gpu() ? call : call->take_scratch(bytes);
   });
   return memory;

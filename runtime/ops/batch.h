@@ -18,8 +18,8 @@ inline int64_t span_per_entry(const View& view) {
 template <typename Body>
 void for_each_group(int64_t entries, int64_t cost, Body body) {
   constexpr int64_t kLongestGridAxis = 65535;
-  const int64_t most = std::clamp<int64_t>(kMostElements / std::max<int64_t>(cost, 1), 1,
-                                           kLongestGridAxis);
+  const int64_t most =
+      std::clamp<int64_t>(kMostElements / std::max<int64_t>(cost, 1), 1, kLongestGridAxis);
   for (int64_t first = 0; first < entries; first += most) {
     body(first, std::min(most, entries - first));
   }

@@ -33,7 +33,8 @@ Axis read_axis(const foveal_conv_options& options, int axis, int64_t input, int6
   int64_t before = options.padding_before[axis];
   int64_t after = options.padding_after[axis];
   if (options.padding == FOVEAL_PADDING_SAME) {
-    const int64_t total = std::max<int64_t>((divide_up(input, stride) - 1) * stride + reach - input, 0);
+    const int64_t total =
+        std::max<int64_t>((divide_up(input, stride) - 1) * stride + reach - input, 0);
     before = total / 2;
     after = total - before;
   }
@@ -88,7 +89,8 @@ Request read_request(const Dims& x, const Dims& weight, const foveal_conv_option
           ", but must have input and output channels");
   require(weight[0] % options.groups == 0, "weight has ", weight[0],
           " output channels, which is not a multiple of groups, ", options.groups);
-  const int64_t packed_channels = divide_up(weight[0] / options.groups, kWeightBlock) * kWeightBlock;
+  const int64_t packed_channels =
+      divide_up(weight[0] / options.groups, kWeightBlock) * kWeightBlock;
   require_indexable("weight", "packed copy",
                     Dims{options.groups, packed_channels} + weight.part(1, weight.size()));
   require(request.in_channels == weight[1] * options.groups, "x has ", request.in_channels,
@@ -127,7 +129,8 @@ Held pack_weights(Call& call, const View& weight, int64_t groups) {
   const View source = filters.view.at(0, 0);
   const Dims& shape = source.shape;  // (g, out, in, tap)
   Held packed = make_tensor(
-      call, {Type::kFloat32, {groups, divide_up(shape[1], kWeightBlock), shape[3], shape[2], kWeightBlock}});
+      call, {Type::kFloat32,
+             {groups, divide_up(shape[1], kWeightBlock), shape[3], shape[2], kWeightBlock}});
   call.run(kernels::kPackWeights, Choice(Type::kFloat32).form("strided"), Buffer(call, source),
            Buffer(call, packed.view));
   return packed;
@@ -138,8 +141,8 @@ void convolve(Call& call, const Request& request, const View& input, const View&
   const int64_t groups = request.options.groups;
   const int64_t per_group = request.out_channels / groups;
   // Without a bias the kernel ignores what it reads, so the weights stand in.
-  const View biases =
-      bias ? bias->split(0, groups) : View{weights.data, Type::kFloat32, {groups, per_group}, {0, 0}};
+  const View biases = bias ? bias->split(0, groups)
+                           : View{weights.data, Type::kFloat32, {groups, per_group}, {0, 0}};
   const bool planar = input.strides[5] == 1 && output.strides[5] == 1;
   const bool interleaved = input.strides[2] == 1 && output.strides[2] == 1;
   const Choice choice = Choice(Type::kFloat32)

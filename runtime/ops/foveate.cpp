@@ -65,10 +65,9 @@ void sample_patches(Call& call, const Levels& levels, const View& gazes, const V
       Choice(levels.views[0].type).form("triples", patches.shape[2] % 3 == 0).form("singles");
   // A gaze's tables take about 720 bytes per pixel along the patch. This holds them to 128 MB.
   const int64_t table_cost = (std::max(height, width) + int64_t{16}) * 720 * 16;
-  const int64_t gaze_cost = std::max(
-      {table_cost, span_per_entry(patches.at(0, 0)), span_per_entry(gazes.at(0, 0))});
-  int64_t image_cost =
-      std::max({Dims{gaze_cost, gazes.shape[1]}.product(), span_per_entry(gazes)});
+  const int64_t gaze_cost =
+      std::max({table_cost, span_per_entry(patches.at(0, 0)), span_per_entry(gazes.at(0, 0))});
+  int64_t image_cost = std::max({Dims{gaze_cost, gazes.shape[1]}.product(), span_per_entry(gazes)});
   for (int level = 0; level < levels.count; ++level) {
     image_cost = std::max(image_cost, span_per_entry(levels.views[level]));
   }
@@ -76,7 +75,8 @@ void sample_patches(Call& call, const Levels& levels, const View& gazes, const V
   for_each_group(gazes.shape[0], image_cost, [&](int64_t image, int64_t images) {
     // Levels past the count are not read; any float32 memory stands in for them.
     const View& image_view = levels.views[0];
-    const View stand_in{gazes.data, Type::kFloat32, {images, image_view.shape[1], 1, 1}, {0, 0, 0, 0}};
+    const View stand_in{
+        gazes.data, Type::kFloat32, {images, image_view.shape[1], 1, 1}, {0, 0, 0, 0}};
     const auto level = [&](int index) {
       return index < levels.count ? levels.views[index].slice(0, image, images) : stand_in;
     };

@@ -53,7 +53,9 @@ Dims ImageAxes::one_image(int64_t height, int64_t width) const {
 }
 
 Dims ImageAxes::level_shape(int level) const {
-  const auto halved = [&](int64_t side) { return std::max(side >> level, std::min<int64_t>(side, 1)); };
+  const auto halved = [&](int64_t side) {
+    return std::max(side >> level, std::min<int64_t>(side, 1));
+  };
   return batch() + one_image(halved(height()), halved(width()));
 }
 

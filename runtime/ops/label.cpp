@@ -39,8 +39,8 @@ struct Request {
 Request read_request(const Dims& shape, const foveal_label_options* given) {
   const auto options = read_struct("options", given, default_options());
   const int32_t connectivity = options.connectivity;
-  require_supported(connectivity != 6 && connectivity != 18 && connectivity != 26,
-                    "connectivity ", connectivity, ", for volumes,");
+  require_supported(connectivity != 6 && connectivity != 18 && connectivity != 26, "connectivity ",
+                    connectivity, ", for volumes,");
   require_supported(options.multivalue == 0, "multivalue");
   Rules rules = read_rules(connectivity, options.min_area, options.max_area, options.clear_border);
   rules.compact = options.compact != 0;
@@ -119,11 +119,12 @@ void label_images(Call& call, const View& images, const Foreground& foreground, 
     own.chosen = job.chosen.of_image(first);
     const View part = images.slice(0, first, size);
     const Type type = images.type == Type::kBool ? Type::kUint8 : images.type;
-    call.run(kernels::kLabel, Choice(type).form("aligned", is_aligned(part)).form("rows"),
-             Buffer(call, part), foreground.threshold || foreground.thresholds,
-             foreground.thresholds.has_value(), foreground.threshold.value_or(0),
-             Buffer(call, thresholds.slice(0, first, size)), &own,
-             Buffer(call, View::dense(counts.view.data, {Type::kInt32, {batch}}).slice(0, first, size)));
+    call.run(
+        kernels::kLabel, Choice(type).form("aligned", is_aligned(part)).form("rows"),
+        Buffer(call, part), foreground.threshold || foreground.thresholds,
+        foreground.thresholds.has_value(), foreground.threshold.value_or(0),
+        Buffer(call, thresholds.slice(0, first, size)), &own,
+        Buffer(call, View::dense(counts.view.data, {Type::kInt32, {batch}}).slice(0, first, size)));
   });
 }
 
@@ -142,7 +143,8 @@ foveal_status foveal_label_outputs_init(foveal_label_outputs* outputs, size_t si
 foveal_status foveal_label_query(const foveal_tensor* image, const foveal_label_options* options,
                                  int32_t output, foveal_spec* spec) {
   return guarded("foveal_label", [&] {
-    write_spec(read_request(read_spec("image", image, kInputTypes).shape, options).spec(output), spec);
+    write_spec(read_request(read_spec("image", image, kInputTypes).shape, options).spec(output),
+               spec);
   });
 }
 

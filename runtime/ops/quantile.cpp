@@ -105,7 +105,8 @@ foveal_status foveal_quantile(foveal_context* context, const foveal_tensor* x, c
 
     const Held rows = arranged(call, input.permuted(request.kept + request.reduced), Type::kFloat32,
                                {request.kept.size(), input.rank()}, 1);
-    const View per_q = View::dense(result.data, {result.type, {result.shape[0], rows.view.shape[0]}});
+    const View per_q =
+        View::dense(result.data, {result.type, {result.shape[0], rows.view.shape[0]}});
     for (int64_t index = 0; index < per_q.shape[0]; ++index) {
       const double clamped = std::isnan(q[index]) ? 0 : std::clamp(q[index], 0.0, 1.0);
       quantile_of_rows(call, rows.view, clamped, request.options.method, nan_policy,

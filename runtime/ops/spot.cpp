@@ -77,8 +77,9 @@ Request read_request(const Dims& shape, const foveal_spot_options* given) {
   require_range("extent", options.extent, 0, 1000000);
   const ImageAxes axes("images", shape, options.layout);
   require_indexable("the patches", "patch", axes.one_image(options.patch_size, options.patch_size));
-  return {options, axes,
-          read_rules(options.connectivity, options.min_area, options.max_area, options.clear_border)};
+  return {
+      options, axes,
+      read_rules(options.connectivity, options.min_area, options.max_area, options.clear_border)};
 }
 
 // Indexed by FOVEAL_OUTPUT_*. Each has a batch axis.
@@ -182,7 +183,8 @@ class Steps {
     job.rules = request_.rules;
     job.labels = integers(FOVEAL_OUTPUT_LABELS);
     job.table = {request_.options.max_components, integers(FOVEAL_OUTPUT_AREA),
-                 integers(FOVEAL_OUTPUT_BBOX), data_or_null<double>(outputs_[FOVEAL_OUTPUT_CENTROID])};
+                 integers(FOVEAL_OUTPUT_BBOX),
+                 data_or_null<double>(outputs_[FOVEAL_OUTPUT_CENTROID])};
     job.chosen = {chooses ? request_.options.top_k : 0, integers(FOVEAL_OUTPUT_CHOSEN_AREA),
                   integers(FOVEAL_OUTPUT_CHOSEN_BBOX)};
     job.chosen_labels = integers(FOVEAL_OUTPUT_CHOSEN);
@@ -219,7 +221,8 @@ class Steps {
 void spot_nothing(Call& call, const Outputs& outputs) {
   for (size_t which = 0; which < outputs.size(); ++which) {
     // A float with every bit set is NaN.
-    if (const auto& view = outputs[which]) call.fill(*view, which == FOVEAL_OUTPUT_THRESHOLD ? 0xff : 0);
+    if (const auto& view = outputs[which])
+      call.fill(*view, which == FOVEAL_OUTPUT_THRESHOLD ? 0xff : 0);
   }
 }
 

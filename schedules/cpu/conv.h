@@ -35,7 +35,8 @@ inline void schedule_cpu(Conv& p, const Knobs& knobs) {
       .reorder_storage(dense, other, p.y, p.z)
       .bound_extent(p.x, tile_x)
       .bound_extent(p.y, tile_y)
-      .bound_extent(p.c, tile_c);
+      .bound_extent(p.c, tile_c)
+      .bound_extent(p.z, 1);
   for (Halide::Stage stage : {Halide::Stage(p.product), p.product.update()}) {
     stage.split(dense, dense, lane, lanes).vectorize(lane).unroll(dense).unroll(other).unroll(p.y);
   }

@@ -21,6 +21,7 @@ inline void schedule_cpu(Foveate& p, int channels_together, const Knobs& knobs) 
       .reorder(lane, channel, p.x, p.y, p.c, strip)
       .never_partition_all();
   fuse_all(p.output, {strip, p.k, p.n}, task).parallel(task);
+  p.levels_read.compute_at(p.output, task);
   p.total.compute_at(p.output, p.x).bound_extent(p.x, lanes).vectorize(p.x).unroll(p.c);
   p.total.update().reorder(p.x, p.c, p.subsample).vectorize(p.x).unroll(p.c);
   p.weights.compute_at(p.total, p.subsample).vectorize(p.x);

@@ -14,7 +14,10 @@ inline void schedule_cpu(PyramidStep& p, const Knobs& knobs) {
       .split(p.x, p.x, lane, lanes, kGuard)
       .vectorize(lane)
       .never_partition(p.y);
-  p.blur_y.compute_at(p.output, p.y).split(p.x, p.x, lane, lanes, kRoundUp).vectorize(lane);
+  p.blur_y.compute_at(p.output, p.y)
+      .hoist_storage(p.output, task)
+      .split(p.x, p.x, lane, lanes, kRoundUp)
+      .vectorize(lane);
   if (p.packed_channels > 0) {
     p.output.reorder(lane, p.c, p.x, p.y, strip).unroll(p.c);
     p.blur_y.reorder(lane, p.c, p.x).unroll(p.c);

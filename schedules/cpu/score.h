@@ -19,7 +19,10 @@ inline void schedule_cpu(Score& p, const Knobs& knobs) {
   p.mix.compute_at(p.output, task).vectorize(p.x, 2 * lanes, kRoundUp).never_partition(p.y);
 
   Halide::Func row = p.blur_y.in();
-  row.compute_at(p.output, p.y).split(p.x, p.x, lane, step, kRoundUp).vectorize(lane);
+  row.compute_at(p.output, p.y)
+      .store_in(Halide::MemoryType::Stack)
+      .split(p.x, p.x, lane, step, kRoundUp)
+      .vectorize(lane);
   p.blur_y.compute_at(row, p.x);
   p.blur_x.compute_at(p.output, p.x);
   for (Halide::Func sum : {p.blur_y, p.blur_x}) {

@@ -22,6 +22,7 @@ inline void schedule_gpu(Foveate& p, int channels_together, const Knobs& knobs) 
       .gpu_threads(tx, ty)
       .never_partition_all();
   fuse_all(p.output, {p.x, p.y, p.c, p.k}, block).gpu_blocks(block, p.n);
+  unroll_into_registers(p.levels_read, {p.output, tx}, {});
   unroll_into_registers(p.total, {p.output, tx}, {p.c});
   p.total.update().reorder(p.c, p.subsample).unroll(p.c);
   unroll_into_registers(p.weights, {p.total, p.subsample}, {});

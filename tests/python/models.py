@@ -8,7 +8,9 @@ def components(mask, connectivity=8, min_area=0):
     """Labels, area, bbox and centroid."""
     structure = ndimage.generate_binary_structure(2, connectivity // 4)
     labels, _ = ndimage.label(mask, structure)
-    labels, count = ndimage.label(mask & (np.bincount(labels.ravel()) >= min_area)[labels], structure)
+    labels, count = ndimage.label(
+        mask & (np.bincount(labels.ravel()) >= min_area)[labels], structure
+    )
     area = np.bincount(labels.ravel(), minlength=count + 1)[1:]
     bbox = [(y.start, x.start, y.stop, x.stop) for y, x in ndimage.find_objects(labels)]
     sums = [np.bincount(labels.ravel(), at.ravel(), count + 1)[1:] for at in np.indices(mask.shape)]

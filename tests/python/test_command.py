@@ -70,7 +70,12 @@ def _save_npy(path, array):
         (COINS * np.uint16(200), lambda p: Image.fromarray(COINS * np.uint16(200)).save(p, "PNG")),
         (CAT, lambda p: Image.fromarray(CAT).convert("RGBA").save(p, "PNG")),
         (CAT, lambda p: tifffile.imwrite(p, CAT, tile=(64, 48), compression="zlib")),
-        (CAT, lambda p: tifffile.imwrite(p, CAT.transpose(2, 0, 1), photometric="rgb", planarconfig="separate")),
+        (
+            CAT,
+            lambda p: tifffile.imwrite(
+                p, CAT.transpose(2, 0, 1), photometric="rgb", planarconfig="separate"
+            ),
+        ),
         (COINS / 7, lambda p: tifffile.imwrite(p, COINS / 7, byteorder=">", rowsperstrip=10)),
         (CAT, lambda p: _save_npy(p, CAT.transpose(2, 0, 1))),
         (COINS / 7, lambda p: _save_npy(p, np.asfortranarray(COINS / 7).astype(">f8"))),
@@ -80,7 +85,9 @@ def test_each_format_gives_its_pixels_whatever_its_name(pixels, save):
     save("image.dat")
     done = spot("image.dat")
     assert done.returncode == 0, done.stderr
-    np.testing.assert_array_equal(tifffile.imread("out/image.labels.tif"), foveal.spot(pixels).labels)
+    np.testing.assert_array_equal(
+        tifffile.imread("out/image.labels.tif"), foveal.spot(pixels).labels
+    )
 
 
 def test_the_demo_image_holds_about_541_objects():
@@ -151,7 +158,9 @@ def test_a_missing_gpu_is_an_error_unless_the_choice_is_left_open():
     done = spot("coins.png", device="cuda", CUDA_VISIBLE_DEVICES="")
     assert (done.returncode, written()) == (1, [])
     assert "no CUDA GPU" in done.stderr
-    assert spot("coins.png", device="auto", CUDA_VISIBLE_DEVICES="").stdout.startswith("device: cpu")
+    assert spot("coins.png", device="auto", CUDA_VISIBLE_DEVICES="").stdout.startswith(
+        "device: cpu"
+    )
 
 
 def test_a_bad_file_does_not_stop_the_others():

@@ -8,7 +8,9 @@ from conftest import PREFIX
 
 
 def symbols(*arguments):
-    listing = subprocess.run(["nm", "--portability", *arguments], capture_output=True, text=True, check=True)
+    listing = subprocess.run(
+        ["nm", "--portability", *arguments], capture_output=True, text=True, check=True
+    )
     return {line.split()[0] for line in listing.stdout.splitlines() if not line.endswith(":")}
 
 

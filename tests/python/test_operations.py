@@ -25,7 +25,9 @@ def test_foveate_gives_the_golden_vectors(arrays, case):
 
 @pytest.mark.parametrize("case", GOLDEN["pyramids"], ids=lambda case: case["image"])
 def test_pyramid_gives_the_golden_planes(arrays, case):
-    pyramid = foveal.pyramid(arrays.put(np.load(VECTORS / case["image"])), levels=len(case["gaussian"]))
+    pyramid = foveal.pyramid(
+        arrays.put(np.load(VECTORS / case["image"])), levels=len(case["gaussian"])
+    )
     for level, name in zip(pyramid.levels, case["gaussian"], strict=True):
         expected = np.load(VECTORS / name)
         np.testing.assert_allclose(arrays.get(level), expected, rtol=0, atol=GOLDEN["tolerance"])
@@ -40,7 +42,9 @@ def test_level_zero_is_the_input_itself(rng):
 def test_label_agrees_with_scipy(arrays, rng, connectivity):
     # The noise overflows the first guess at the table's size, and the coins do not.
     for image, threshold in ((data.coins(), 107), (rng.random((90, 300), np.float32), 0.8)):
-        found = foveal.label(arrays.put(image), connectivity=connectivity, threshold=threshold, stats=True)
+        found = foveal.label(
+            arrays.put(image), connectivity=connectivity, threshold=threshold, stats=True
+        )
         assert_table(found, arrays.get, components(image > threshold, connectivity))
 
 
@@ -92,7 +96,11 @@ def test_quantile_agrees_with_numpy(arrays, rng, method):
 def test_conv_agrees_with_scipy(arrays, rng):
     image, kernel = rng.random((40, 51), np.float32), rng.standard_normal((5, 3), np.float32)
     x, weight = arrays.put(image[None]), arrays.put(kernel[None, None])
-    for mode, scipy_mode in (("zeros", "constant"), ("replicate", "nearest"), ("reflect", "mirror")):
+    for mode, scipy_mode in (
+        ("zeros", "constant"),
+        ("replicate", "nearest"),
+        ("reflect", "mirror"),
+    ):
         expected = ndimage.correlate(image.astype(float), kernel, mode=scipy_mode) + 2
         for padding in ("same", (2, 1), ((2, 2), (1, 1))):
             actual = foveal.conv(x, weight, [2], padding=padding, padding_mode=mode, stride=(1, 2))

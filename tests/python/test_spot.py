@@ -25,7 +25,9 @@ def test_the_demo_image_agrees_with_numpy_and_scipy(arrays):
 
     largest = np.argsort(-expected[1], kind="stable")[:16]
     np.testing.assert_array_equal(arrays.get(found.chosen), largest + 1)
-    patches = foveal.foveate(foveal.pyramid(arrays.put(image), levels=6), found.gazes, patch_size=64)
+    patches = foveal.foveate(
+        foveal.pyramid(arrays.put(image), levels=6), found.gazes, patch_size=64
+    )
     assert patches.shape == (16, 64, 64, 3)
     np.testing.assert_array_equal(arrays.get(found.patches), arrays.get(patches))
 
@@ -76,7 +78,9 @@ def test_threads_call_at_once_with_any_thread_limit(rng):
     image = rng.random((300, 400), np.float32)
     expected = foveal.spot(image)
     results = []
-    threads = [threading.Thread(target=lambda: results.append(foveal.spot(image))) for _ in range(4)]
+    threads = [
+        threading.Thread(target=lambda: results.append(foveal.spot(image))) for _ in range(4)
+    ]
     foveal.set_num_threads(3)
     for thread in threads:
         thread.start()

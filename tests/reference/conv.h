@@ -25,7 +25,8 @@ inline Array<double> conv(const Array<double>& x, const Array<float>& weight,
   Shape shape{x.shape[0], weight.shape[0]};
   for (int a = 0; a < axes; ++a) {
     const int64_t padded = x.shape[2 + a] + options.padding_before[a] + options.padding_after[a];
-    shape.push_back((padded - (weight.shape[2 + a] - 1) * options.dilation[a] - 1) / options.stride[a] + 1);
+    shape.push_back(
+        (padded - (weight.shape[2 + a] - 1) * options.dilation[a] - 1) / options.stride[a] + 1);
   }
   const auto inner_size = [](const Shape& of) { return size_of({of.begin() + 2, of.end()}); };
   const int64_t pixels = inner_size(shape);
@@ -38,7 +39,8 @@ inline Array<double> conv(const Array<double>& x, const Array<float>& weight,
     int64_t scale = 1;
     for (int a = axes - 1; a >= 0; --a) {
       const int64_t at = pixel % shape[2 + a] * options.stride[a] +
-                         tap % weight.shape[2 + a] * options.dilation[a] - options.padding_before[a];
+                         tap % weight.shape[2 + a] * options.dilation[a] -
+                         options.padding_before[a];
       const int64_t index = padded_index(at, x.shape[2 + a], options.padding_mode);
       if (index < 0) return -1;
       flat += index * scale;

@@ -22,7 +22,8 @@ inline Plane filter(const Plane& plane, const std::vector<double>& taps, int64_t
     for (int64_t y = 0; y < source.shape[0]; ++y) {
       for (int64_t x = 0; x < transposed.shape[0]; ++x) {
         for (int64_t d = -radius; d <= radius; ++d) {
-          transposed(x, y) += taps[d + radius] * source(y, std::clamp<int64_t>(step * x + d, 0, width - 1));
+          transposed(x, y) +=
+              taps[d + radius] * source(y, std::clamp<int64_t>(step * x + d, 0, width - 1));
         }
       }
     }
@@ -82,7 +83,8 @@ class Sampler {
   Plane patch() const {
     Plane result(Shape{height_, width_});
     for (int i = 0; i < height_; ++i) {
-      for (int j = 0; j < width_; ++j) result(i, j) = pixel(j + 0.5 - width_ / 2.0, i + 0.5 - height_ / 2.0);
+      for (int j = 0; j < width_; ++j)
+        result(i, j) = pixel(j + 0.5 - width_ / 2.0, i + 0.5 - height_ / 2.0);
     }
     return result;
   }
@@ -113,8 +115,9 @@ class Sampler {
       if (std::abs(l - std::floor(detail)) > 3) continue;
       const double weight = std::exp(-(l - detail) * (l - detail) / (2 * spread_ * spread_));
       weights += weight;
-      sum += weight * look_up(levels_[l], (x_ + offset(a)) / static_cast<double>(levels_[0].shape[1]),
-                              (y_ + offset(b)) / static_cast<double>(levels_[0].shape[0]));
+      sum +=
+          weight * look_up(levels_[l], (x_ + offset(a)) / static_cast<double>(levels_[0].shape[1]),
+                           (y_ + offset(b)) / static_cast<double>(levels_[0].shape[0]));
     }
     return sum / std::max(weights, 1e-6);
   }
@@ -125,7 +128,8 @@ class Sampler {
     if (shrink <= 1.25) return sample(a, b);
     double sum = 0;
     for (const double down : {-0.375, -0.125, 0.125, 0.375}) {
-      for (const double across : {-0.375, -0.125, 0.125, 0.375}) sum += sample(a + across, b + down);
+      for (const double across : {-0.375, -0.125, 0.125, 0.375})
+        sum += sample(a + across, b + down);
     }
     return sum / 16;
   }

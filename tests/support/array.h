@@ -53,7 +53,8 @@ struct Array {
     Shape index(shape.size());
     for (Element& value : result.values) {
       value = values[offset(index)];
-      for (size_t i = order.size(); i-- > 0 && ++index[order[i]] == extents[i];) index[order[i]] = 0;
+      for (size_t i = order.size(); i-- > 0 && ++index[order[i]] == extents[i];)
+        index[order[i]] = 0;
     }
     return result;
   }

@@ -54,10 +54,10 @@ class BackendTest : public testing::TestWithParam<const char*> {
                            [](const auto& test) { return std::string(test.param); })
 #define ON_EVERY_BACKEND(Suite) ON_BACKENDS(Suite, "baseline", "avx2", "avx512", "cuda")
 
-#define EXPECT_REFUSED(call, status, words)                        \
-  do {                                                             \
-    EXPECT_EQ(call, status) << foveal_last_error();                \
-    EXPECT_THAT(foveal_last_error(), testing::HasSubstr(words));   \
+#define EXPECT_REFUSED(call, status, words)                      \
+  do {                                                           \
+    EXPECT_EQ(call, status) << foveal_last_error();              \
+    EXPECT_THAT(foveal_last_error(), testing::HasSubstr(words)); \
   } while (false)
 
 // The options that an _init function gives.
@@ -80,8 +80,9 @@ testing::AssertionResult matches(const Array<Actual>& actual, const Array<Expect
     const auto a = static_cast<double>(actual.values[i]);
     const auto b = static_cast<double>(expected.values[i]);
     if (a == b || std::abs(a - b) <= tolerance || (std::isnan(a) && std::isnan(b))) continue;
-    return testing::AssertionFailure() << "element " << i << " of " << testing::PrintToString(actual.shape)
-                                       << " is " << a << ", expected " << b;
+    return testing::AssertionFailure()
+           << "element " << i << " of " << testing::PrintToString(actual.shape) << " is " << a
+           << ", expected " << b;
   }
   return testing::AssertionSuccess();
 }

@@ -12,8 +12,20 @@ class SpotFixture : public BackendTest {
     Tensor chosen, chosen_area, chosen_bbox, gazes, patches;
 
     foveal_spot_outputs all() const {
-      return {sizeof(foveal_spot_outputs), 0, score, threshold, labels, count, area, bbox, centroid,
-              chosen, chosen_area, chosen_bbox, gazes, patches};
+      return {sizeof(foveal_spot_outputs),
+              0,
+              score,
+              threshold,
+              labels,
+              count,
+              area,
+              bbox,
+              centroid,
+              chosen,
+              chosen_area,
+              chosen_bbox,
+              gazes,
+              patches};
     }
   };
 
@@ -43,7 +55,8 @@ class SpotFixture : public BackendTest {
   }
 
   static void expect_same(const Outputs& actual, const Outputs& expected) {
-    for (const auto field : {&Outputs::score, &Outputs::threshold, &Outputs::gazes, &Outputs::patches}) {
+    for (const auto field :
+         {&Outputs::score, &Outputs::threshold, &Outputs::gazes, &Outputs::patches}) {
       EXPECT_TRUE(matches((actual.*field).read<float>(), (expected.*field).read<float>()));
     }
     for (const auto field : {&Outputs::labels, &Outputs::count, &Outputs::area, &Outputs::bbox,

@@ -28,7 +28,8 @@ Tensor::Tensor(foveal_context* context, foveal_device device, foveal_dtype dtype
 
 void Tensor::write_bytes(const void* source, size_t count) const {
   ASSERT_EQ(count, bytes());
-  ASSERT_OK(foveal_copy_to_device(context_, static_cast<char*>(memory_.get()) + start_, source, count));
+  ASSERT_OK(
+      foveal_copy_to_device(context_, static_cast<char*>(memory_.get()) + start_, source, count));
 }
 
 void Tensor::read_bytes(void* target) const {
@@ -59,7 +60,8 @@ Tensor Tensor::permuted(const std::vector<size_t>& order) const {
   Shape strides;
   for (const size_t axis : order) {
     shape.push_back(whole_shape_[axis]);
-    strides.push_back(size_of({whole_shape_.begin() + static_cast<int>(axis) + 1, whole_shape_.end()}));
+    strides.push_back(
+        size_of({whole_shape_.begin() + static_cast<int>(axis) + 1, whole_shape_.end()}));
   }
   return view(shape, strides);
 }

@@ -36,8 +36,9 @@ Tensor::Tensor(const Device& device, foveal_dtype dtype, std::vector<int64_t> sh
         foveal_free(state->context, state->tensor.data);
         delete state;
       }) {
-  state_->tensor = {nullptr, device.location(), static_cast<int32_t>(state_->shape.size()),
-                    dtype,   state_->shape.data(), nullptr, 0};
+  state_->tensor = {nullptr, device.location(),    static_cast<int32_t>(state_->shape.size()),
+                    dtype,   state_->shape.data(), nullptr,
+                    0};
   size_t bytes = dtype.bits / 8;
   for (const int64_t extent : state_->shape) bytes *= extent;
   check(foveal_allocate(device.context(), bytes, &state_->tensor.data));
@@ -48,12 +49,14 @@ Tensor::Tensor(const Device& device, const foveal_spec& spec)
 
 Tensor::Tensor(const Device& device, const io::Raster& contents)
     : Tensor(device, contents.dtype, contents.shape) {
-  check(foveal_copy_to_device(device.context(), get()->data, contents.bytes.data(), contents.bytes.size()));
+  check(foveal_copy_to_device(device.context(), get()->data, contents.bytes.data(),
+                              contents.bytes.size()));
 }
 
 io::Raster Tensor::download() const {
   io::Raster raster(get()->dtype, state_->shape);
-  check(foveal_copy_to_host(state_->context, raster.bytes.data(), get()->data, raster.bytes.size()));
+  check(
+      foveal_copy_to_host(state_->context, raster.bytes.data(), get()->data, raster.bytes.size()));
   return raster;
 }
 

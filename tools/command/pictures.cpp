@@ -17,7 +17,8 @@ constexpr int64_t kGutter = 2;
 // Three channels or more show as RGB, and fewer as the grey of the first.
 Colour colour_at(const io::Raster& source, int64_t pixel, int64_t channels, const Shading& shade) {
   Colour colour{};
-  for (int c = 0; c < 3; ++c) colour[c] = shade(source.value(pixel * channels + (channels >= 3 ? c : 0)));
+  for (int c = 0; c < 3; ++c)
+    colour[c] = shade(source.value(pixel * channels + (channels >= 3 ? c : 0)));
   return colour;
 }
 

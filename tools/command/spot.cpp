@@ -60,16 +60,28 @@ Found find(const Device& device, const Raster& image, foveal_spot_options option
   const Tensor centroid = output(FOVEAL_OUTPUT_CENTROID);
   const Tensor chosen_bbox = output(FOVEAL_OUTPUT_CHOSEN_BBOX);
   const Tensor patches = output(FOVEAL_OUTPUT_PATCHES);
-  const foveal_spot_outputs outputs{sizeof outputs, 0, score.get(), threshold.get(), labels.get(), count.get(),
-      area.get(), bbox.get(), centroid.get(), nullptr, nullptr, chosen_bbox.get(), nullptr, patches.get()};
+  const foveal_spot_outputs outputs{sizeof outputs, 0,
+                                    score.get(),    threshold.get(),
+                                    labels.get(),   count.get(),
+                                    area.get(),     bbox.get(),
+                                    centroid.get(), nullptr,
+                                    nullptr,        chosen_bbox.get(),
+                                    nullptr,        patches.get()};
   check(foveal_spot(device.context(), input.get(), &outputs, &options));
   const int32_t found = *count.download().as<int32_t>();
   if (found > options.max_components) {
     options.max_components = found;
     return find(device, image, options);
   }
-  return {found, found == 0 ? score.download() : Raster(), threshold.download(), labels.download(),
-          area.download(), bbox.download(), centroid.download(), chosen_bbox.download(), patches.download()};
+  return {found,
+          found == 0 ? score.download() : Raster(),
+          threshold.download(),
+          labels.download(),
+          area.download(),
+          bbox.download(),
+          centroid.download(),
+          chosen_bbox.download(),
+          patches.download()};
 }
 
 std::string object_table(const Found& found) {
@@ -89,7 +101,8 @@ std::string explain_none(const Found& found, const foveal_spot_options& options)
   const float threshold = found.threshold.value(0);
   const float* score = found.score.as<float>();
   if (std::isnan(threshold)) return "the whole score is NaN";
-  if (std::any_of(score, score + found.score.size(), [&](float value) { return value > threshold; })) {
+  if (std::any_of(score, score + found.score.size(),
+                  [&](float value) { return value > threshold; })) {
     return "the area and border options removed them all";
   }
   std::ostringstream text;
@@ -113,7 +126,8 @@ void spot_one(const Device& device, const SpotRequest& request, const std::strin
   files.add(stem + ".overlay.png", [&](const auto& to) {
     io::write_png(to, draw_overlay(image, shade, found.labels, found.chosen_bbox));
   });
-  files.add(stem + ".patches.png", [&](const auto& to) { io::write_png(to, draw_patches(found.patches, shade)); });
+  files.add(stem + ".patches.png",
+            [&](const auto& to) { io::write_png(to, draw_patches(found.patches, shade)); });
   files.publish();
 
   std::cout << path << ": " << found.count << (found.count == 1 ? " object" : " objects")
@@ -148,7 +162,8 @@ bool run_spot(const Device& device, const SpotRequest& request) {
       spot_one(device, request, path);
     } catch (const std::exception& error) {
       const bool no_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
-      std::cerr << "foveal: " << path << ": " << (no_memory ? "out of memory" : error.what()) << '\n';
+      std::cerr << "foveal: " << path << ": " << (no_memory ? "out of memory" : error.what())
+                << '\n';
       succeeded = false;
     }
   }

@@ -67,7 +67,9 @@ def compile_variant(tools: Toolchain, variant: Variant, instruction_set: str, fo
 
 def _rename_runtime_symbols(tools: Toolchain, path: Path) -> None:
     symbols = [line.split()[0] for line in run([tools.nm, "--portability", path]).splitlines()]
-    renames = [f"--redefine-sym={name}=fvl_{name}" for name in symbols if name.startswith("halide_")]
+    renames = [
+        f"--redefine-sym={name}=fvl_{name}" for name in symbols if name.startswith("halide_")
+    ]
     run([tools.objcopy, *renames, path])
 
 

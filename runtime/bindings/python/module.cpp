@@ -96,13 +96,15 @@ void bind_basics(nb::module_& module) {
         return std::vector<int64_t>(self.get()->shape, self.get()->shape + self.get()->ndim);
       });
   nb::class_<foveal_spec>(module, "Spec")
-      .def_prop_ro("shape", [](const foveal_spec& self) {
-        return std::vector<int64_t>(self.shape, self.shape + self.ndim);
-      })
-      .def_prop_ro("dtype", [](const foveal_spec& self) {
-        const char* kind = std::array{"int", "uint", "float"}.at(self.dtype.code);
-        return kind + std::to_string(self.dtype.bits);
-      })
+      .def_prop_ro("shape",
+                   [](const foveal_spec& self) {
+                     return std::vector<int64_t>(self.shape, self.shape + self.ndim);
+                   })
+      .def_prop_ro("dtype",
+                   [](const foveal_spec& self) {
+                     const char* kind = std::array{"int", "uint", "float"}.at(self.dtype.code);
+                     return kind + std::to_string(self.dtype.bits);
+                   })
       .def("reshaped", [](foveal_spec self, const std::vector<int64_t>& shape) {
         if (shape.size() > FOVEAL_MAX_RANK) throw nb::value_error("the output has too many axes");
         self.ndim = static_cast<int32_t>(shape.size());
@@ -114,13 +116,13 @@ void bind_basics(nb::module_& module) {
       .def("capsule", &DeviceMemory::capsule);
   nb::class_<Context>(module, "Context")
       .def(nb::init<int32_t, int32_t>())
-      .def("set_threads", [](const Context& self, int32_t threads) {
-        self.call(foveal_context_set_threads, threads);
-      })
-      .def("set_stream", [](const Context& self, uintptr_t stream) {
-        // NOLINTNEXTLINE(performance-no-int-to-ptr): Python passes streams as integers.
-        self.call(foveal_context_set_stream, reinterpret_cast<void*>(stream));
-      })
+      .def("set_threads", [](const Context& self,
+                             int32_t threads) { self.call(foveal_context_set_threads, threads); })
+      .def("set_stream",
+           [](const Context& self, uintptr_t stream) {
+             // NOLINTNEXTLINE(performance-no-int-to-ptr): Python passes streams as integers.
+             self.call(foveal_context_set_stream, reinterpret_cast<void*>(stream));
+           })
       .def("synchronize", [](const Context& self) { self.call(foveal_synchronize); })
       .def("largest", [](const Context& self, const Tensor& counts) {
         const foveal_tensor& tensor = *counts.get();
@@ -149,13 +151,17 @@ void bind_label(nb::module_& module) {
   });
   module.def(
       "label",
-      [](const Context& context, const Tensor& image, const Tensor* thresholds, const Outputs& given,
-         Options options) {
+      [](const Context& context, const Tensor& image, const Tensor* thresholds,
+         const Outputs& given, Options options) {
         options.thresholds = or_null(thresholds);
-        const foveal_label_outputs outputs{sizeof outputs, 0,
-            find(given, FOVEAL_OUTPUT_LABELS), find(given, FOVEAL_OUTPUT_COUNT),
-            find(given, FOVEAL_OUTPUT_AREA), find(given, FOVEAL_OUTPUT_BBOX),
-            find(given, FOVEAL_OUTPUT_CENTROID), find(given, FOVEAL_OUTPUT_FIRST)};
+        const foveal_label_outputs outputs{sizeof outputs,
+                                           0,
+                                           find(given, FOVEAL_OUTPUT_LABELS),
+                                           find(given, FOVEAL_OUTPUT_COUNT),
+                                           find(given, FOVEAL_OUTPUT_AREA),
+                                           find(given, FOVEAL_OUTPUT_BBOX),
+                                           find(given, FOVEAL_OUTPUT_CENTROID),
+                                           find(given, FOVEAL_OUTPUT_FIRST)};
         context.call(foveal_label, image.get(), &outputs, &options);
       },
       nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
@@ -208,7 +214,8 @@ void bind_quantile(nb::module_& module) {
     const Options options = with_axes(given, axes);
     foveal_spec spec = query(foveal_quantile_query, x.get(), q.size(), &options);
     foveal_tensor target = *output.get();
-    if (bytes_of(target.dtype, target.shape, target.ndim) == bytes_of(spec.dtype, spec.shape, spec.ndim)) {
+    if (bytes_of(target.dtype, target.shape, target.ndim) ==
+        bytes_of(spec.dtype, spec.shape, spec.ndim)) {
       target.ndim = spec.ndim;
       target.shape = spec.shape;
       target.strides = nullptr;
@@ -238,10 +245,11 @@ void bind_foveation(nb::module_& module) {
       .def_rw("mode", &Options::mode)
       .def_rw("patch_height", &Options::patch_height)
       .def_rw("patch_width", &Options::patch_width);
-  module.def("foveate_query", [](const Tensors& levels, const Tensor& gazes, const Options& options) {
-    return query(foveal_foveate_query, as_array(levels).data(), static_cast<int32_t>(levels.size()),
-                 gazes.get(), &options);
-  });
+  module.def("foveate_query",
+             [](const Tensors& levels, const Tensor& gazes, const Options& options) {
+               return query(foveal_foveate_query, as_array(levels).data(),
+                            static_cast<int32_t>(levels.size()), gazes.get(), &options);
+             });
   module.def("foveate", [](const Context& context, const Tensors& levels, const Tensor& gazes,
                            const Tensor& patches, const Options& options) {
     context.call(foveal_foveate, as_array(levels).data(), static_cast<int32_t>(levels.size()),
@@ -269,13 +277,20 @@ void bind_spot(nb::module_& module) {
   });
   module.def("spot", [](const Context& context, const Tensor& images, const Outputs& given,
                         const Options& options) {
-    const foveal_spot_outputs outputs{sizeof outputs, 0,
-        find(given, FOVEAL_OUTPUT_SCORE), find(given, FOVEAL_OUTPUT_THRESHOLD),
-        find(given, FOVEAL_OUTPUT_LABELS), find(given, FOVEAL_OUTPUT_COUNT),
-        find(given, FOVEAL_OUTPUT_AREA), find(given, FOVEAL_OUTPUT_BBOX),
-        find(given, FOVEAL_OUTPUT_CENTROID), find(given, FOVEAL_OUTPUT_CHOSEN),
-        find(given, FOVEAL_OUTPUT_CHOSEN_AREA), find(given, FOVEAL_OUTPUT_CHOSEN_BBOX),
-        find(given, FOVEAL_OUTPUT_GAZES), find(given, FOVEAL_OUTPUT_PATCHES)};
+    const foveal_spot_outputs outputs{sizeof outputs,
+                                      0,
+                                      find(given, FOVEAL_OUTPUT_SCORE),
+                                      find(given, FOVEAL_OUTPUT_THRESHOLD),
+                                      find(given, FOVEAL_OUTPUT_LABELS),
+                                      find(given, FOVEAL_OUTPUT_COUNT),
+                                      find(given, FOVEAL_OUTPUT_AREA),
+                                      find(given, FOVEAL_OUTPUT_BBOX),
+                                      find(given, FOVEAL_OUTPUT_CENTROID),
+                                      find(given, FOVEAL_OUTPUT_CHOSEN),
+                                      find(given, FOVEAL_OUTPUT_CHOSEN_AREA),
+                                      find(given, FOVEAL_OUTPUT_CHOSEN_BBOX),
+                                      find(given, FOVEAL_OUTPUT_GAZES),
+                                      find(given, FOVEAL_OUTPUT_PATCHES)};
     context.call(foveal_spot, images.get(), &outputs, &options);
   });
 }

@@ -80,7 +80,8 @@ struct DeviceMemory::Block {
 DeviceMemory::DeviceMemory(int device, const foveal_spec& spec)
     : block_(new Block{device, spec}, [](Block* block) {
         const std::unique_ptr<Block> owned(block);
-        with_memory_context(block->device, [&](auto* context) { return foveal_free(context, block->data); });
+        with_memory_context(block->device,
+                            [&](auto* context) { return foveal_free(context, block->data); });
       }) {
   const size_t bytes = bytes_of(spec.dtype, spec.shape, spec.ndim);
   check(with_memory_context(

@@ -82,8 +82,8 @@ void Labeller::join_strip(const Strip& strip) {
   const int32_t area = rules_.filters() ? 0 : 1;
   const int32_t first = first_run_[strip.top];
   // Also the strip's very first run, which `start` may read before the walk reaches it.
-  const int32_t plain = std::min(std::max(first_run_[strip.top + 1], first + 1),
-                                 first_run_[strip.bottom]);
+  const int32_t plain =
+      std::min(std::max(first_run_[strip.top + 1], first + 1), first_run_[strip.bottom]);
   for (int32_t run = first; run < plain; ++run) forest.set_value(run, area);
   for (int32_t y = strip.top + 1; y < strip.bottom; ++y) {
     visit_contacts(

@@ -58,7 +58,8 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads)
 
   const int word = static_cast<int>(blockIdx.x) * kChunkWords + own;
   const int words = plan.words_x * plan.height;
-  for (int i = 0; i < kEach; ++i) counts[i] = word + i < words ? __popc(image.roots()[word + i]) : 0;
+  for (int i = 0; i < kEach; ++i)
+    counts[i] = word + i < words ? __popc(image.roots()[word + i]) : 0;
   Scan(storage).ExclusiveSum(counts, counts, total);
   *reinterpret_cast<ushort4*>(image.roots_before() + word) =
       make_ushort4(counts[0], counts[1], counts[2], counts[3]);
@@ -95,7 +96,8 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads)
     const Link root = find_root(nodes, node);
     const PixelBit first(plan, first_pixel_of(root));
     const uint32_t roots = image.roots()[first.word];
-    const int32_t rank = image.numbered_before(first.word) + __popc(roots & through_lowest(first.bit));
+    const int32_t rank =
+        image.numbered_before(first.word) + __popc(roots & through_lowest(first.bit));
     const int32_t number = (roots & first.bit) != 0 ? rank : 0;
     nodes[node].value = number;
     nodes[node].first = first_pixel_of(root);

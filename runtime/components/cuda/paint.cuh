@@ -187,9 +187,9 @@ class TileMeter {
     const auto common = static_cast<int>(__reduce_min_sync(~0U, static_cast<uint32_t>(slot)));
     const bool shares = slot == common;
     const TileTally own = shares ? sum : TileTally();
-    const TileTally all{__reduce_add_sync(~0U, own.area_and_sum_y), __reduce_add_sync(~0U, own.sum_x),
-                        __reduce_or_sync(~0U, own.rows), __reduce_min_sync(~0U, own.left),
-                        __reduce_max_sync(~0U, own.right)};
+    const TileTally all{__reduce_add_sync(~0U, own.area_and_sum_y),
+                        __reduce_add_sync(~0U, own.sum_x), __reduce_or_sync(~0U, own.rows),
+                        __reduce_min_sync(~0U, own.left), __reduce_max_sync(~0U, own.right)};
     const bool leads = lowest_bit(__ballot_sync(~0U, shares)) == static_cast<int>(threadIdx.x % 32);
     if (shares && !leads) return;
     if (leads) sum = all;

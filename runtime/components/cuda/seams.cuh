@@ -11,7 +11,7 @@ __device__ inline int32_t first_pixel_of(Link link) { return static_cast<int32_t
 // The root's link. Shortens the node's path on the way, which is safe beside other finds and
 // unions: a link that is not a root's only ever moves to an ancestor.
 __device__ inline Link find_root(Node* nodes, uint32_t node) {
-  const auto link = [&](uint32_t at) -> volatile Link& { return nodes[at].link; };
+  const auto link = [&](uint32_t at)->volatile Link& { return nodes[at].link; };
   Link parent = link(node);
   for (Link above = link(node_of(parent)); above != parent; above = link(node_of(parent))) {
     link(node) = above;

@@ -27,8 +27,8 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads)
   const int32_t count = plan.count[blockIdx.y];
   const int64_t row = int64_t{blockIdx.x} * kBlockThreads + threadIdx.x;
   if (row >= plan.table.rows || (row < count && !copy)) return;
-  plan.table.of_image(blockIdx.y).copy_row(row, plan.working.of_image(blockIdx.y),
-                                           row < count ? row : -1);
+  plan.table.of_image(blockIdx.y)
+      .copy_row(row, plan.working.of_image(blockIdx.y), row < count ? row : -1);
 }
 
 // One block per image. Radix selection finds the smallest key that is chosen; keys are distinct,
@@ -49,7 +49,9 @@ extern "C" __global__ void __launch_bounds__(kChooseThreads)
   const int32_t count = plan.count[blockIdx.y];
   const int taken = min(count, static_cast<int32_t>(plan.chosen.rows));
   const int row_bits = 32 - __clz(count);
-  const auto key_of = [&](int row) { return Link(all.area[row]) << row_bits | Link(count - 1 - row); };
+  const auto key_of = [&](int row) {
+    return Link(all.area[row]) << row_bits | Link(count - 1 - row);
+  };
   if (thread == 0) prefix = 0, wanted = taken, gathered = 0;
 
   const int key_bits = row_bits + 32 - __clz(plan.height * plan.width);
@@ -86,7 +88,8 @@ extern "C" __global__ void __launch_bounds__(kChooseThreads)
       row = count - 1 - static_cast<int>(keys[slot] % (Link{1} << row_bits));
     }
     plan.chosen.of_image(blockIdx.y).copy_row(place, all, row);
-    if (plan.chosen_labels != nullptr) plan.chosen_labels[blockIdx.y * plan.chosen.rows + place] = row + 1;
+    if (plan.chosen_labels != nullptr)
+      plan.chosen_labels[blockIdx.y * plan.chosen.rows + place] = row + 1;
   }
 }
 

@@ -166,7 +166,8 @@ class TileLabeller {
 
   __device__ bool keeps_closed(uint32_t entry) const {
     const auto area = static_cast<int32_t>(entry >> TileForest::kAreaShift);
-    return !plan_.rules.filters() || ((entry & TileForest::kBorder) == 0 && plan_.rules.keeps(area));
+    return !plan_.rules.filters() ||
+           ((entry & TileForest::kBorder) == 0 && plan_.rules.keeps(area));
   }
 
   // Leaves each root's entry as its piece's number. A closed piece is a whole component, so its
@@ -204,7 +205,8 @@ class TileLabeller {
         entry = kDropped;
       }
     });
-    if (image_.holds(at_.word_x, at_.y)) image_.roots()[image_.word_index(at_.word_x, at_.y)] = roots;
+    if (image_.holds(at_.word_x, at_.y))
+      image_.roots()[image_.word_index(at_.word_x, at_.y)] = roots;
   }
 
   __device__ void add_node(uint32_t piece, uint32_t entry, int bit) const {

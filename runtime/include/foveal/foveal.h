@@ -124,7 +124,8 @@ FOVEAL_API foveal_status foveal_context_destroy(foveal_context* context);
 FOVEAL_API foveal_status foveal_context_set_stream(foveal_context* context, void* stream);
 FOVEAL_API foveal_status foveal_context_set_threads(foveal_context* context, int32_t threads);
 
-/* ---- Device memory, for callers without CUDA headers; these work on the CPU too --------------- */
+/* ---- Device memory, for callers without CUDA headers; these work on the CPU too ---------------
+ */
 
 /** Memory on the context's device, aligned to 256 bytes. Zero bytes give NULL. */
 FOVEAL_API foveal_status foveal_allocate(foveal_context* context, size_t bytes, void** memory);
@@ -139,7 +140,8 @@ FOVEAL_API foveal_status foveal_copy_to_host(foveal_context* context, void* dest
                                              const void* source, size_t bytes);
 FOVEAL_API foveal_status foveal_synchronize(foveal_context* context);
 
-/* ---- Variants: the compiled kernels that a call chooses among --------------------------------- */
+/* ---- Variants: the compiled kernels that a call chooses among ---------------------------------
+ */
 
 /** The processor's name, such as "NVIDIA H100 80GB HBM3". Valid while the context lives. */
 FOVEAL_API foveal_status foveal_context_device_name(const foveal_context* context,
@@ -172,10 +174,10 @@ typedef struct foveal_label_options {
   double threshold;      /* Rounded to float32 for a float32 image; exact against integers. */
   /* Default NULL. Otherwise float32 [...], one per image, in place of the two fields above. */
   const foveal_tensor* thresholds;
-  int32_t compact;      /* Default 1. With 0 a label is 1 + the flat index of its first pixel. */
-  int32_t clear_border; /* Default 0. Otherwise components on the border become background. */
-  int64_t min_area;     /* Default 0. Smaller components become background. */
-  int64_t max_area;     /* Default INT64_MAX. Larger components become background. */
+  int32_t compact;        /* Default 1. With 0 a label is 1 + the flat index of its first pixel. */
+  int32_t clear_border;   /* Default 0. Otherwise components on the border become background. */
+  int64_t min_area;       /* Default 0. Smaller components become background. */
+  int64_t max_area;       /* Default INT64_MAX. Larger components become background. */
   int64_t max_components; /* Default 4096: the table's rows per image, M below. */
 } foveal_label_options;
 
@@ -355,7 +357,8 @@ FOVEAL_API foveal_status foveal_foveate_query(const foveal_tensor* levels, int32
  *
  * @param levels  A pyramid as foveal_pyramid leaves it, with the images as levels[0].
  * @param gazes   float32 [N, 5] or [N, K, 5], without N if the images lack it: x, y, sigma and
- *                radius in pixels of level 0, then lod_sigma in levels. A pixel's centre is at +0.5.
+ *                radius in pixels of level 0, then lod_sigma in levels. A pixel's centre is at
+ * +0.5.
  * @param patches float32: the leading axes of gazes, then one image's axes at the patch's size. */
 FOVEAL_API foveal_status foveal_foveate(foveal_context* context, const foveal_tensor* levels,
                                         int32_t level_count, const foveal_tensor* gazes,

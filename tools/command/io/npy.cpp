@@ -7,7 +7,9 @@
 namespace io {
 namespace {
 
-[[noreturn]] void corrupt(const std::string& why) { throw std::runtime_error("corrupt .npy: " + why); }
+[[noreturn]] void corrupt(const std::string& why) {
+  throw std::runtime_error("corrupt .npy: " + why);
+}
 
 void read_exactly(std::FILE* file, void* target, size_t bytes) {
   if (bytes > 0 && std::fread(target, 1, bytes, file) != bytes) corrupt("the file is cut short");
@@ -47,9 +49,11 @@ std::vector<int64_t> parse_shape(const char* text) {
 // `text` is like '<f4'.
 foveal_dtype parse_type(const std::string& text) {
   const std::string kinds = "iufb";  // The first three in the order of their codes.
-  if (text.size() < 5 || text[0] != '\'' || text[4] != '\'' || kinds.find(text[2]) == std::string::npos ||
+  if (text.size() < 5 || text[0] != '\'' || text[4] != '\'' ||
+      kinds.find(text[2]) == std::string::npos ||
       std::string("1248").find(text[3]) == std::string::npos) {
-    throw std::runtime_error("the .npy type " + text.substr(0, text.find(',')) + " is not supported");
+    throw std::runtime_error("the .npy type " + text.substr(0, text.find(',')) +
+                             " is not supported");
   }
   const size_t code = text[2] == 'b' ? size_t{FOVEAL_UINT} : kinds.find(text[2]);
   return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * (text[3] - '0')), 1};

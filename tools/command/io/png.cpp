@@ -34,10 +34,10 @@ Raster read_png(std::FILE* file) {
   png_set_swap(reader.png);
   const int passes = png_set_interlace_handling(reader.png);
   png_read_update_info(reader.png, reader.info);
-  Raster raster = Raster::picture(png_get_bit_depth(reader.png, reader.info) == 16 ? kUint16 : kUint8,
-                                  png_get_image_height(reader.png, reader.info),
-                                  png_get_image_width(reader.png, reader.info),
-                                  png_get_channels(reader.png, reader.info));
+  Raster raster = Raster::picture(
+      png_get_bit_depth(reader.png, reader.info) == 16 ? kUint16 : kUint8,
+      png_get_image_height(reader.png, reader.info), png_get_image_width(reader.png, reader.info),
+      png_get_channels(reader.png, reader.info));
   for (int pass = 0; pass < passes; ++pass) {
     for (int64_t y = 0; y < raster.shape[0]; ++y) png_read_row(reader.png, raster.row(y), nullptr);
   }

@@ -41,9 +41,12 @@ Raster with_supported_type(Raster raster) {
   const auto [code, bits, lanes] = raster.dtype;
   if ((code == FOVEAL_UINT && bits <= 16) || (code == FOVEAL_FLOAT && bits == 32)) return raster;
   Raster floats(kFloat32, raster.shape);
-  if (convert_if<int8_t>(raster, FOVEAL_INT, floats) || convert_if<int16_t>(raster, FOVEAL_INT, floats) ||
-      convert_if<int32_t>(raster, FOVEAL_INT, floats) || convert_if<int64_t>(raster, FOVEAL_INT, floats) ||
-      convert_if<uint32_t>(raster, FOVEAL_UINT, floats) || convert_if<uint64_t>(raster, FOVEAL_UINT, floats) ||
+  if (convert_if<int8_t>(raster, FOVEAL_INT, floats) ||
+      convert_if<int16_t>(raster, FOVEAL_INT, floats) ||
+      convert_if<int32_t>(raster, FOVEAL_INT, floats) ||
+      convert_if<int64_t>(raster, FOVEAL_INT, floats) ||
+      convert_if<uint32_t>(raster, FOVEAL_UINT, floats) ||
+      convert_if<uint64_t>(raster, FOVEAL_UINT, floats) ||
       convert_if<double>(raster, FOVEAL_FLOAT, floats)) {
     return floats;
   }
@@ -64,14 +67,17 @@ Raster read_raster(const std::string& path) {
   if (std::ferror(file.get()) != 0 || std::fseek(file.get(), 0, SEEK_SET) != 0) {
     throw std::runtime_error(std::strerror(errno));
   }
-  const auto starts_with = [&](std::string_view text) { return magic.substr(0, text.size()) == text; };
+  const auto starts_with = [&](std::string_view text) {
+    return magic.substr(0, text.size()) == text;
+  };
   if (starts_with("\x89PNG")) return read_png(file.get());
   if (starts_with("\xff\xd8\xff")) return read_jpeg(file.get());
   if (starts_with("\x93NUMPY")) return read_npy(file.get());
   for (const std::string_view tiff : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
     if (starts_with(tiff)) return read_tiff(path);
   }
-  throw std::runtime_error(magic.empty() ? "the file is empty" : "it is not PNG, JPEG, TIFF or .npy");
+  throw std::runtime_error(magic.empty() ? "the file is empty"
+                                         : "it is not PNG, JPEG, TIFF or .npy");
 }
 
 }  // namespace io

@@ -51,7 +51,8 @@ int colour_channels(const Tiff& tiff) {
   if (photometric == PHOTOMETRIC_RGB && samples >= 3) return 3;
   if (photometric == PHOTOMETRIC_MINISBLACK && samples == 1) return 1;
   throw std::runtime_error("only black-is-zero grey and RGB TIFF is supported, not photometric " +
-                           std::to_string(photometric) + " with " + std::to_string(samples) + " samples");
+                           std::to_string(photometric) + " with " + std::to_string(samples) +
+                           " samples");
 }
 
 }  // namespace
@@ -59,7 +60,8 @@ int colour_channels(const Tiff& tiff) {
 Raster read_tiff(const std::string& path) {
   const Tiff tiff = open_tiff(path, "r");
   check(tiff != nullptr, "corrupt TIFF");
-  if (TIFFLastDirectory(tiff.get()) == 0) throw std::runtime_error("multi-page TIFF is not supported");
+  if (TIFFLastDirectory(tiff.get()) == 0)
+    throw std::runtime_error("multi-page TIFF is not supported");
   const int64_t width = field<uint32_t>(tiff, TIFFTAG_IMAGEWIDTH);
   const int64_t height = field<uint32_t>(tiff, TIFFTAG_IMAGELENGTH);
   const int channels = colour_channels(tiff);
@@ -69,16 +71,20 @@ Raster read_tiff(const std::string& path) {
   const bool tiled = TIFFIsTiled(tiff.get()) != 0;
   const bool planar = field<uint16_t>(tiff, TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE;
   const int64_t across = tiled ? field<uint32_t>(tiff, TIFFTAG_TILEWIDTH) : width;
-  const int64_t down = tiled ? field<uint32_t>(tiff, TIFFTAG_TILELENGTH)
-                             : std::min<int64_t>(field<uint32_t>(tiff, TIFFTAG_ROWSPERSTRIP), height);
+  const int64_t down = tiled
+                           ? field<uint32_t>(tiff, TIFFTAG_TILELENGTH)
+                           : std::min<int64_t>(field<uint32_t>(tiff, TIFFTAG_ROWSPERSTRIP), height);
   check(across > 0 && down > 0, "corrupt TIFF: it has no pixels");
-  Raster tile(raster.dtype, {down, across, planar ? 1 : field<uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL)});
+  Raster tile(raster.dtype,
+              {down, across, planar ? 1 : field<uint16_t>(tiff, TIFFTAG_SAMPLESPERPIXEL)});
   const int64_t sample = raster.dtype.bits / 8;
   const auto read_tile = [&](int64_t top, int64_t left, int plane) {
     const auto size = static_cast<tmsize_t>(tile.bytes.size());
     const tmsize_t read =
-        tiled ? TIFFReadEncodedTile(tiff.get(), TIFFComputeTile(tiff.get(), left, top, 0, plane), tile.bytes.data(), size)
-              : TIFFReadEncodedStrip(tiff.get(), TIFFComputeStrip(tiff.get(), top, plane), tile.bytes.data(), size);
+        tiled ? TIFFReadEncodedTile(tiff.get(), TIFFComputeTile(tiff.get(), left, top, 0, plane),
+                                    tile.bytes.data(), size)
+              : TIFFReadEncodedStrip(tiff.get(), TIFFComputeStrip(tiff.get(), top, plane),
+                                     tile.bytes.data(), size);
     const int64_t rows = std::min(down, height - top);
     check(read >= rows * static_cast<int64_t>(tile.row_bytes()), "corrupt TIFF");
     for (int64_t y = 0; y < rows; ++y) {

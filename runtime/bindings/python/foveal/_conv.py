@@ -49,7 +49,9 @@ def conv(
     # The C interface refuses a weight with more or fewer.
     axes = min(max(len(filters.shape) - 2, 1), _MOST_AXES)
     named = isinstance(padding, str)
-    pairs = [per_axis("padding", pad, 2) for pad in per_axis("padding", 0 if named else padding, axes)]
+    pairs = [
+        per_axis("padding", pad, 2) for pad in per_axis("padding", 0 if named else padding, axes)
+    ]
     options = fill(
         _core.ConvOptions(),
         layout=choice("layout", layout, LAYOUTS),

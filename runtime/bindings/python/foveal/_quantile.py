@@ -56,7 +56,9 @@ def quantile(
         nan_policy=choice("nan_policy", nan_policy, ("propagate", "omit", "sanitize")),
     )
     spec = _core.quantile_query(source, shares.size, axes, options)
-    kept = [1 if i in axes else n for i, n in enumerate(source.shape)] if keepdims else spec.shape[1:]
+    kept = (
+        [1 if i in axes else n for i, n in enumerate(source.shape)] if keepdims else spec.shape[1:]
+    )
     output = framework.empty(spec.reshaped([*shares.shape, *kept]))
     flat = shares.astype(float).ravel().tolist()
     _core.quantile(framework.context, source, flat, axes, framework.tensor(output), options)
