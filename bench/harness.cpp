@@ -7,10 +7,12 @@
 #include <memory>
 
 #include "bench/python_worker.h"
-#include "bench/timer.h"
+#include "tools/command/io/files.h"
 
 namespace bench {
 namespace {
+
+using support::Timer;
 
 // FOVEAL_THREADS, for foveal and its peers alike. 0 is all.
 int threads() {
@@ -36,6 +38,7 @@ void add_timed(const std::string& name, const std::function<Timer()>& prepare) {
       state.SkipWithError(error.what());
     }
   };
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): the library keeps the benchmark.
   benchmark::RegisterBenchmark(name.c_str(), run)->UseManualTime()->Unit(benchmark::kMicrosecond);
 }
 
@@ -50,9 +53,8 @@ void add(const std::string& name, int sets, const std::function<Call(const Devic
         Timer timer;
       };
       const auto held = std::make_shared<Prepared>(Prepared{{choice, threads()}, {}, {}});
-      for (int set = 0; set < sets; ++set) held->calls.push_back(prepare(held->device));
-      const bool on_gpu = held->device.location().type == FOVEAL_CUDA;
-      held->timer = on_gpu ? graph_timer(held->device, held->calls) : clock_timer(held->calls);
+      for (int set = 0; set < sets; ++set) held->calls.emplace_back(prepare(held->device))();
+      held->timer = make_timer(held->device, held->calls);
       return [held] { return held->timer(); };
     });
   }
@@ -66,9 +68,9 @@ void add_peer(const std::string& name, const std::string& device, const std::str
   });
 }
 
-const io::Raster& workload(const std::string& name) {
+const support::Raster& workload(const std::string& name) {
   static std::string loaded;
-  static io::Raster raster;
+  static support::Raster raster;
   if (loaded != name) {
     const std::string path = ask_python("save " + name);
     raster = io::read_raster(path);

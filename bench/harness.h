@@ -5,16 +5,14 @@
 #include <string>
 #include <vector>
 
-#include "tools/command/device.h"
+#include "tools/support/timer.h"
 
 namespace bench {
 
-using command::check;
-using command::Device;
-using command::Tensor;
-
-// One call, holding its own inputs and outputs.
-using Call = std::function<void()>;
+using support::Call;
+using support::check;
+using support::Device;
+using support::Tensor;
 
 // Registers "NAME/cpu/foveal" and "NAME/cuda/foveal". `prepare` is called once for each of `sets`
 // sets of tensors, which take turns so that the cache does not hold them.
@@ -25,7 +23,7 @@ void add_peer(const std::string& name, const std::string& device, const std::str
               const std::string& workload);
 
 // An array of bench/peers/workloads.py.
-const io::Raster& workload(const std::string& name);
+const support::Raster& workload(const std::string& name);
 
 void add_spot_benchmarks();
 void add_label_benchmarks();

@@ -34,7 +34,7 @@ Call prepare(const Device& device, const std::string& mask, int connectivity, bo
   if (stats) {
     // The table fits the largest count.
     check(foveal_label(device.context(), image, &outputs, &options));
-    const io::Raster counts = tensors.back().download();
+    const support::Raster counts = tensors.back().download();
     options.max_components =
         *std::max_element(counts.as<int32_t>(), counts.as<int32_t>() + counts.size());
     outputs.area = output(FOVEAL_OUTPUT_AREA);

@@ -6,13 +6,21 @@ set(generator_dir ${PROJECT_BINARY_DIR}/generators)
 set(variant_list ${PROJECT_SOURCE_DIR}/schedules/variants.txt)
 set(kernel_tool ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/tools
                 ${Python_EXECUTABLE} -m kernels --output ${kernel_dir})
-set(compile_options --generators ${generator_dir} --nm ${CMAKE_NM} --objcopy ${CMAKE_OBJCOPY})
 set(devices cpu)
+set(nvcc "")
 if(FOVEAL_HAS_CUDA)
   list(APPEND devices cuda)
-  set(cuda_options --nvcc ${CUDAToolkit_NVCC_EXECUTABLE}
-                   --cuda-architectures ${FOVEAL_CUDA_ARCHITECTURES})
+  set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE})
 endif()
+
+# The tuner reads this too.
+set(toolchain ${kernel_dir}/toolchain.json)
+list(JOIN FOVEAL_CUDA_ARCHITECTURES ", " architectures)
+file(CONFIGURE OUTPUT ${toolchain} CONTENT [[{
+  "generators": "${generator_dir}", "cc": "${CMAKE_C_COMPILER}", "nm": "${CMAKE_NM}",
+  "objcopy": "${CMAKE_OBJCOPY}", "nvcc": "${nvcc}", "cuda_architectures": [${architectures}]
+}
+]])
 
 function(foveal_kernel kernel)
   set(generator ${kernel}_generator)
@@ -24,18 +32,16 @@ function(foveal_kernel kernel)
   target_sources(foveal PRIVATE ${kernel_dir}/${kernel}_variants.cpp)
 endfunction()
 
-function(foveal_variant kernel device name instruction_set function)
+function(foveal_variant kernel device symbol instruction_set function)
   set(stem ${kernel_dir}/${function})
   set(outputs ${stem}.o ${stem}.h)
-  set(options ${compile_options})
   if(device STREQUAL "cuda")
     list(APPEND outputs ${stem}.fatbin)
-    list(APPEND options ${cuda_options})
   endif()
   add_custom_command(
     OUTPUT ${outputs}
-    COMMAND ${kernel_tool} compile ${name} ${instruction_set} ${options}
-    DEPENDS ${kernel}_generator ${PROJECT_SOURCE_DIR}/tools/kernels/compiler.py
+    COMMAND ${kernel_tool} compile ${kernel_dir}/${symbol}.json ${instruction_set} --toolchain ${toolchain}
+    DEPENDS ${kernel}_generator ${toolchain} ${PROJECT_SOURCE_DIR}/tools/kernels/compiler.py
             ${PROJECT_SOURCE_DIR}/tools/kernels/targets.py
     COMMENT "Generating ${function}"
     VERBATIM)
@@ -44,9 +50,16 @@ function(foveal_variant kernel device name instruction_set function)
 endfunction()
 
 file(GLOB kernel_tool_sources ${PROJECT_SOURCE_DIR}/tools/kernels/*.py)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${variant_list} ${kernel_tool_sources})
+file(GLOB shipped_tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schedules/tuned/*.txt)
+set(tables)
+foreach(table IN LISTS FOVEAL_TUNED shipped_tables)
+  cmake_path(ABSOLUTE_PATH table BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+  list(APPEND tables ${table})
+endforeach()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${variant_list} ${tables}
+                                                               ${kernel_tool_sources})
 execute_process(
-  COMMAND ${kernel_tool} plan --variants ${variant_list} --devices ${devices}
+  COMMAND ${kernel_tool} plan --tables ${tables} --devices ${devices}
           --instruction-sets ${FOVEAL_INSTRUCTION_SETS}
   RESULT_VARIABLE plan_failed ERROR_VARIABLE plan_error)
 if(plan_failed)

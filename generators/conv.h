@@ -25,7 +25,7 @@ struct Conv {
 
   // Channels c count within group g.
   Halide::Var x{"x"}, y{"y"}, z{"z"}, c{"c"}, g{"g"}, n{"n"};
-  Halide::Var kx{"kx"}, ky{"ky"}, kz{"kz"}, ci{"ci"}, tap{"tap"};
+  Halide::Var kx{"kx"}, ky{"ky"}, kz{"kz"}, ci{"input_channel"}, tap{"tap"};
   Halide::Func padded{"padded"}, columns{"columns"}, filters{"filters"};
   Halide::Func product{"product"}, output{"convolved"};
   Halide::RDom term;  // Input channel, then the kernel's x, y and z.

@@ -22,10 +22,16 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
   Output<Buffer<float, 6>> output{"output"};
 
   void generate() {
-    Conv::Request request{{}, padding_mode, activation, has_bias};
+    Conv::Request request{{},
+                          known("padding_mode", padding_mode),
+                          known("activation", activation),
+                          known("has_bias", has_bias)};
     for (size_t i = 0; i < 3; ++i) {
+      const std::string axis = "_" + std::to_string(i);
       // Bounds inference needs to know the signs.
-      request.axes[i] = {kernel[i], max(stride[i], 1), max(dilation[i], 1), padding[i]};
+      request.axes[i] = {
+          known("kernel" + axis, kernel[i]), max(known("stride" + axis, stride[i]), 1),
+          max(known("dilation" + axis, dilation[i]), 1), known("padding" + axis, padding[i])};
     }
     constrain(input);
     make_strided(bias);
@@ -35,6 +41,10 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
     Conv conv(input, weights, weights.dim(3).extent(), bias, request, has_form("interleaved"));
     output = conv.output;
     constrain(output);
+    fix("input", input);
+    fix("weights", weights);
+    fix("bias", bias);
+    fix("output", output);
     schedule_for_target(conv);
   }
 

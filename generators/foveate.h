@@ -23,6 +23,7 @@ struct Foveate {
   Halide::Func levels_read{"levels_read"};  // Per gaze. Coarser ones weigh too little to matter.
   Halide::Func weights{"weights"}, total{"total"}, output{"patches"};
   Halide::RDom subsample{0, 16, "subsample"};
+  int channels_together;  // The channel count is a multiple of this.
 
   struct Request {
     Halide::Expr level_count, patch_width, patch_height;
@@ -31,8 +32,8 @@ struct Foveate {
 
   // Entries of `levels` past the level count are never weighted, but must be readable.
   Foveate(const std::vector<Halide::ImageParam>& levels, const Halide::ImageParam& gazes,
-          const Request& request)
-      : levels_(levels), gazes_(gazes), request_(request) {
+          const Request& request, int channels_together)
+      : channels_together(channels_together), levels_(levels), gazes_(gazes), request_(request) {
     define_warp();
     define_lookup();
     define_weights();

@@ -25,16 +25,18 @@ class FoveateGenerator : public KernelGenerator<FoveateGenerator> {
     for (size_t i = 0; i < coarser.size(); ++i) levels.push_back(coarser.at(i));
     for (const Halide::ImageParam& level : levels) make_strided(level);
     make_strided(gazes);
-    Foveate foveate(levels, gazes, {level_count, patch_width, patch_height, blank_unused});
+    const int channels_together = has_form("triples") ? 3 : 1;
+    Foveate foveate(levels, gazes,
+                    {known("level_count", level_count), known("patch_width", patch_width),
+                     known("patch_height", patch_height), known("blank_unused", blank_unused)},
+                    channels_together);
     output = foveate.output;
     make_strided(output);
-    const int channels_together = has_form("triples") ? 3 : 1;
     output.dim(2).set_extent(output.dim(2).extent() / channels_together * channels_together);
-    if (on_gpu()) {
-      schedule_gpu(foveate, channels_together, parsed_knobs());
-    } else {
-      schedule_cpu(foveate, channels_together, parsed_knobs());
-    }
+    for (size_t i = 0; i < levels.size(); ++i) fix("level_" + std::to_string(i), levels[i]);
+    fix("gazes", gazes);
+    fix("output", output);
+    schedule_for_target(foveate);
   }
 };
 

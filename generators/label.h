@@ -32,8 +32,8 @@ struct Label {
     flag(x, y, n) = Halide::select(inside, Halide::cast<uint8_t>(foreground), 0);
 
     // Folds eight bytes of 0 or 1 into the eight bits of the lowest.
-    std::vector<Expr> flags;
-    for (int i = 0; i < 8; ++i) flags.push_back(flag(8 * byte + i, y, n));
+    std::vector<Expr> flags(8);
+    for (int i = 0; i < 8; ++i) flags[i] = flag(8 * byte + i, y, n);
     Expr folded = Halide::concat_bits(flags);
     for (const int shift : {28, 14, 7}) folded = folded | (folded >> shift);
     mask(byte, y, n) = Halide::cast<uint8_t>(folded);

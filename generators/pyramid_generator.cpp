@@ -18,6 +18,8 @@ class PyramidGenerator : public KernelGenerator<PyramidGenerator> {
     PyramidStep step(image, has_form("rgb") ? 3 : 0);
     output = step.output;
     constrain_image(output);
+    fix("image", image);
+    fix("output", output);
     schedule_for_target(step);
   }
 };

@@ -20,12 +20,16 @@ class QuantileGenerator : public KernelGenerator<QuantileGenerator> {
     make_strided(rows);
     rows.dim(0).set_stride(1);
     const Expr length = rows.dim(0).extent();
-    const Expr workers_per_row = (workers - 1) / rows.dim(1).extent() + 1;
-    Quantile quantile(rows, {q, method, nan_policy, opaque_zero},
+    const Expr workers_per_row = (known("workers", workers) - 1) / rows.dim(1).extent() + 1;
+    Quantile quantile(rows,
+                      {known("q", q), known("method", method), known("nan_policy", nan_policy),
+                       known("opaque_zero", opaque_zero)},
                       on_gpu() ? gpu_partition(length, workers_per_row, parsed_knobs())
                                : cpu_partition(length, workers_per_row, parsed_knobs()));
     output = quantile.output;
     make_dense(output);
+    fix("rows", rows);
+    fix("output", output);
     schedule_for_target(quantile);
   }
 };

@@ -16,6 +16,7 @@ add_library(foveal STATIC
   halide/error_hooks.cpp
   halide/host_hooks.cpp
   ops/conv.cpp
+  ops/conv_shapes.cpp
   ops/foveate.cpp
   ops/images.cpp
   ops/label.cpp

@@ -11,16 +11,21 @@
 
 namespace foveal {
 
+// `text` is like "tile_x:4,rows:8".
+inline std::map<std::string, int> parse_numbers(const std::string& text) {
+  std::map<std::string, int> values;
+  std::istringstream items(text);
+  for (std::string item; std::getline(items, item, ',');) {
+    const size_t colon = item.find(':');
+    values[item.substr(0, colon)] = std::stoi(item.substr(colon + 1));
+  }
+  return values;
+}
+
 class Knobs {
  public:
-  // `text` is like "tile_x:4,rows:8".
-  Knobs(const std::string& text, const Halide::Target& target) : target_(target) {
-    std::istringstream items(text);
-    for (std::string item; std::getline(items, item, ',');) {
-      const size_t colon = item.find(':');
-      values_[item.substr(0, colon)] = std::stoi(item.substr(colon + 1));
-    }
-  }
+  Knobs(const std::string& text, const Halide::Target& target)
+      : values_(parse_numbers(text)), target_(target) {}
 
   int operator[](const std::string& name) const {
     const auto found = values_.find(name);

@@ -156,6 +156,31 @@ TEST_P(ConvTest, FollowsStrides) {
   EXPECT_TRUE(matches(output.read<float>(), expected));
 }
 
+TEST_P(ConvTest, APlanKeepsItsOwnWeightsAndServesAnyShape) {
+  options.groups = 2;
+  const Floats weight = Random(5).normal({6, 2, 3, 3});
+  const Floats bias = Random(6).normal({6});
+  foveal_conv_plan* plan = nullptr;
+  {
+    const Tensor filters = upload(weight);
+    const Tensor biases = upload(bias);
+    ASSERT_OK(foveal_conv_plan_create(context(), filters, biases, &options, &plan));
+    filters.write(Floats(weight.shape));
+    biases.write(Floats(bias.shape));
+  }
+  for (const Shape& shape : {Shape{2, 4, 9, 40}, Shape{4, 5, 3}}) {
+    const Tensor x = upload(Random(7).normal(shape));
+    foveal_spec spec{};
+    ASSERT_OK(foveal_conv_plan_query(plan, x, &spec));
+    const Tensor output = poisoned(spec);
+    ASSERT_OK(foveal_conv_plan_run(context(), plan, x, output));
+    EXPECT_TRUE(matches(output.read<float>(), convolve(x, weight, bias.values)));
+    EXPECT_REFUSED(foveal_conv_plan_run(context(), plan, output, x), FOVEAL_INVALID_ARGUMENT,
+                   "x has 6 channels");
+  }
+  EXPECT_OK(foveal_conv_plan_destroy(plan));
+}
+
 TEST_P(ConvTest, RefusesBadRequestsAndWritesNothing) {
   const Tensor x = upload(Floats({1, 2, 4, 4}));
   const Tensor weight = upload(Floats({3, 2, 3, 3}));

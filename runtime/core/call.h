@@ -61,13 +61,16 @@ class Call {
   template <typename Function, typename... Arguments>
   void run(const Kernel<Function>& kernel, const Choice& choice, Arguments&&... arguments) {
     const size_t index = choice.pick(kernel.list, context_);
-    begin_variant(kernel.list.variants[index]);
+    const Variant* variant = &kernel.list.variants[index];
     Function* entry = kernel.entries[index][static_cast<size_t>(context_.instruction_set)];
+    if (const Trial* trial = trial_for(kernel.list, choice)) {
+      variant = &trial->variant;
+      entry = reinterpret_cast<Function*>(trial->entry);
+    }
+    begin_variant(*variant);
     const int code = entry(this, std::forward<Arguments>(arguments)...);
     rethrow_failure();
-    if (code != 0) {
-      fail(FOVEAL_INTERNAL_ERROR, kernel.list.variants[index].name, " failed with code ", code);
-    }
+    if (code != 0) fail(FOVEAL_INTERNAL_ERROR, variant->name, " failed with code ", code);
   }
 
   // No exception may cross generated code. This keeps the first for `run`, and gives a Halide
@@ -84,6 +87,7 @@ class Call {
   }
 
  private:
+  const Trial* trial_for(const VariantList& list, const Choice& choice) const;
   void begin_variant(const Variant& variant);
   void keep_failure() noexcept;
   void rethrow_failure();

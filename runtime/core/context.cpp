@@ -30,6 +30,22 @@ void set_stream(foveal_context& context, void* stream) {
   context.options.stream = stream;
 }
 
+std::unique_ptr<foveal_context> open_context(const foveal_context_options& given) {
+  auto made = std::make_unique<foveal_context>();
+  foveal_context_options& options = made->options;
+  options = given;
+  const bool on_cpu = options.device.type == FOVEAL_CPU;
+  require(on_cpu || options.device.type == FOVEAL_CUDA, "device.type is ", options.device.type,
+          ", but must be FOVEAL_CPU or FOVEAL_CUDA");
+  require((options.allocate == nullptr) == (options.release == nullptr),
+          "allocate and release must be set together");
+  options.threads = resolve_threads(options.threads);
+  set_stream(*made, options.stream);
+  made->instruction_set = choose_instruction_set(nullptr);
+  made->device = on_cpu ? open_cpu() : open_cuda(options.device.id);
+  return made;
+}
+
 foveal_status copy(const char* function, foveal_context* context, void* destination,
                    const void* source, size_t bytes) {
   return guarded(function, [&] {
@@ -42,6 +58,13 @@ foveal_status copy(const char* function, foveal_context* context, void* destinat
 }
 
 }  // namespace
+
+std::unique_ptr<foveal_context> open_like(const foveal_context& other) {
+  foveal_context_options options = default_context_options();
+  options.device = other.options.device;
+  return open_context(options);
+}
+
 }  // namespace foveal
 
 using namespace foveal;
@@ -56,19 +79,7 @@ foveal_status foveal_context_create(const foveal_context_options* given, foveal_
   return guarded(__func__, [&] {
     require(context != nullptr, "context is null");
     *context = nullptr;
-    auto made = std::make_unique<foveal_context>();
-    foveal_context_options& options = made->options;
-    options = read_struct("options", given, default_context_options());
-    const bool on_cpu = options.device.type == FOVEAL_CPU;
-    require(on_cpu || options.device.type == FOVEAL_CUDA, "device.type is ", options.device.type,
-            ", but must be FOVEAL_CPU or FOVEAL_CUDA");
-    require((options.allocate == nullptr) == (options.release == nullptr),
-            "allocate and release must be set together");
-    options.threads = resolve_threads(options.threads);
-    set_stream(*made, options.stream);
-    made->instruction_set = choose_instruction_set(nullptr);
-    made->device = on_cpu ? open_cpu() : open_cuda(options.device.id);
-    *context = made.release();
+    *context = open_context(read_struct("options", given, default_context_options())).release();
   });
 }
 

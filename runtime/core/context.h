@@ -7,6 +7,7 @@
 #include "runtime/core/device.h"
 #include "runtime/core/instruction_set.h"
 #include "runtime/core/thread_pool.h"
+#include "runtime/core/variant.h"
 
 namespace foveal {
 
@@ -25,6 +26,14 @@ struct foveal_context {
   std::unique_ptr<foveal::ThreadPool, foveal::RetirePool> pool;  // Made by the first CPU call.
   foveal::InstructionSet instruction_set{};
   const char* preferred_variant = nullptr;
+  const foveal::Trial* trial = nullptr;
   void (*trace)(void* user_data, const char* name) = nullptr;
   void* trace_data = nullptr;
 };
+
+namespace foveal {
+
+// A default context on the same device.
+std::unique_ptr<foveal_context> open_like(const foveal_context& other);
+
+}  // namespace foveal

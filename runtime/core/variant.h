@@ -12,17 +12,40 @@
 
 namespace foveal {
 
+// The numbers that describe a call to a kernel, none under 1. tools/kernels/operations.py gives the
+// same ones for the shapes of a tuning table. Unused entries are 0.
+using Signature = std::array<int32_t, 22>;
+
 struct Variant {
   const char* name;
   int32_t device;
   Type type;
   const char* form;
-  cuda::Module* module;  // Null on the CPU.
+  cuda::Module* module;       // Null on the CPU.
+  const Signature* only_for;  // Null, unless it was scheduled automatically for one shape.
+};
+
+// A row of a tuning table.
+struct Tuned {
+  const char* device_name;
+  InstructionSet instruction_set;  // For a CPU.
+  Signature signature;
+  size_t variant;
 };
 
 struct VariantList {
+  const char* kernel;
   const Variant* variants;
   size_t count;
+  const Tuned* tuned;
+  size_t tuned_count;
+};
+
+// A variant from outside the build, which the tuner puts in the place of a kernel's own.
+struct Trial {
+  const char* kernel;
+  Variant variant;
+  void* entry;
 };
 
 template <typename Function>
@@ -43,13 +66,20 @@ class Choice {
     return *this;
   }
 
-  // The variant's index in the list.
+  // For a kernel that tuning tables cover. Nearness goes by the first `compared` numbers.
+  Choice& shape(std::initializer_list<int64_t> numbers, size_t compared = SIZE_MAX);
+
+  bool accepts(const Variant& variant, int32_t device) const;
+
+  // The index of the preferred variant, or else the nearest tuned one, or else the default.
   size_t pick(const VariantList& list, const foveal_context& context) const;
 
  private:
-  bool accepts(const Variant& variant, int32_t device) const;
+  const Tuned* nearest(const VariantList& list, const foveal_context& context) const;
 
   Type type_;
+  Signature signature_{};
+  size_t compared_ = 0;
   std::array<std::string_view, 6> forms_;
   size_t count_ = 0;
 };

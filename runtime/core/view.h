@@ -85,6 +85,8 @@ struct View {
   View split(int axis, int64_t outer_extent) const;
   // Axes first to last - 1 as one, if their strides allow it. No axes become one of extent 1.
   std::optional<View> merged(int first, int last) const;
+  // Of a dense view.
+  View reshaped(const Dims& extents) const { return dense(data, {type, extents}); }
 };
 
 }  // namespace foveal

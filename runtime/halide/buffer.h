@@ -21,7 +21,7 @@ class Buffer {
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() = default;
 
-  // NOLINTNEXTLINE(google-explicit-constructor): passed as a temporary, like any other argument.
+  // NOLINTNEXTLINE(misc-explicit-constructor): passed as a temporary, like any other argument.
   operator halide_buffer_t*() { return &buffer_; }
 
  private:

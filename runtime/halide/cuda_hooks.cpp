@@ -9,6 +9,7 @@
 
 using foveal::Call;
 
+#pragma GCC visibility push(default)
 extern "C" {
 
 const halide_device_interface_t* fvl_halide_cuda_device_interface() noexcept {
@@ -67,3 +68,4 @@ int fvl_halide_cuda_run(Call* call, void* /*state*/, const char* kernel, int blo
 }
 
 }  // extern "C"
+#pragma GCC visibility pop

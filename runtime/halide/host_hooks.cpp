@@ -7,6 +7,8 @@
 
 using foveal::Call;
 
+// Visible so that the tuner can lend them to its candidates. The shared library still hides them.
+#pragma GCC visibility push(default)
 extern "C" {
 
 void* fvl_halide_malloc(Call* call, size_t bytes) noexcept {
@@ -35,3 +37,4 @@ int fvl_halide_do_par_for(Call* call, halide_task_t task, int first, int count,
 }
 
 }  // extern "C"
+#pragma GCC visibility pop

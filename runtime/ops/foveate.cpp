@@ -61,7 +61,7 @@ void sample_patches(Call& call, const Levels& levels, const View& gazes, const V
                     bool blank_unused) {
   const auto height = static_cast<int>(patches.shape[3]);
   const auto width = static_cast<int>(patches.shape[4]);
-  const Choice choice =
+  Choice choice =
       Choice(levels.views[0].type).form("triples", patches.shape[2] % 3 == 0).form("singles");
   // A gaze's tables take about 720 bytes per pixel along the patch. This holds them to 128 MB.
   const int64_t table_cost = (std::max(height, width) + int64_t{16}) * 720 * 16;
@@ -84,6 +84,9 @@ void sample_patches(Call& call, const Levels& levels, const View& gazes, const V
       const auto part = [&](const View& view) {
         return view.slice(0, image, images).slice(1, first, count);
       };
+      const Dims& size = image_view.shape;
+      choice.shape({images * count, size[1], height, width, levels.count, images, size[2], size[3]},
+                   5);
       call.run(kernels::kFoveate, choice, Buffer(call, level(0)), Buffer(call, level(1)),
                Buffer(call, level(2)), Buffer(call, level(3)), Buffer(call, level(4)),
                Buffer(call, level(5)), Buffer(call, level(6)), Buffer(call, level(7)), levels.count,

@@ -119,12 +119,11 @@ void label_images(Call& call, const View& images, const Foreground& foreground, 
     own.chosen = job.chosen.of_image(first);
     const View part = images.slice(0, first, size);
     const Type type = images.type == Type::kBool ? Type::kUint8 : images.type;
-    call.run(
-        kernels::kLabel, Choice(type).form("aligned", is_aligned(part)).form("rows"),
-        Buffer(call, part), foreground.threshold || foreground.thresholds,
-        foreground.thresholds.has_value(), foreground.threshold.value_or(0),
-        Buffer(call, thresholds.slice(0, first, size)), &own,
-        Buffer(call, View::dense(counts.view.data, {Type::kInt32, {batch}}).slice(0, first, size)));
+    call.run(kernels::kLabel, Choice(type).form("aligned", is_aligned(part)).form("rows"),
+             Buffer(call, part), foreground.threshold || foreground.thresholds,
+             foreground.thresholds.has_value(), foreground.threshold.value_or(0),
+             Buffer(call, thresholds.slice(0, first, size)), &own,
+             Buffer(call, counts.view.reshaped({batch}).slice(0, first, size)));
   });
 }
 

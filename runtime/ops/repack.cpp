@@ -84,7 +84,8 @@ Held arranged(Call& call, const View& source, Type type, const Dims& ends, int d
     result.view = *borrowed;
   } else {
     result = dense_copy(call, source, type);
-    result.view = grouped(result.view, ends).value();
+    result.view =
+        grouped(result.view, ends).value();  // NOLINT(bugprone-unchecked-optional-access): dense.
   }
   if (dense_axis >= 0) result.view.strides[dense_axis] = 1;
   return result;

@@ -129,8 +129,9 @@ class Steps {
     compute_score(score.view);
     if (!cuts) return;
     const Held threshold = hold(FOVEAL_OUTPUT_THRESHOLD);
-    quantile_of_rows(call_, score.view.merged(1, 3).value(), request_.options.q,
-                     FOVEAL_METHOD_LINEAR, FOVEAL_NAN_OMIT, threshold.view);
+    quantile_of_rows(call_,
+                     score.view.reshaped({images_.shape[0], images_.shape[2] * images_.shape[3]}),
+                     request_.options.q, FOVEAL_METHOD_LINEAR, FOVEAL_NAN_OMIT, threshold.view);
     if (!labels) return;
 
     ComponentJob job = component_job(chooses);
@@ -147,7 +148,9 @@ class Steps {
     if (!aims) return;
 
     const Held gazes = hold(FOVEAL_OUTPUT_GAZES);
-    const auto rows = [](const Held& held) { return held.view.merged(0, 2).value(); };
+    const auto rows = [&](const Held& held) {
+      return held.view.reshaped({images_.shape[0] * job.chosen.rows, held.view.shape[2]});
+    };
     call_.run(kernels::kAim, Choice(Type::kFloat32).form("dense"), Buffer(call_, rows(bbox)),
               Buffer(call_, rows(centroid)), request_.options.extent, Buffer(call_, rows(gazes)));
     if (const auto& patches = outputs_[FOVEAL_OUTPUT_PATCHES]) look(gazes.view, *patches);
@@ -167,12 +170,14 @@ class Steps {
     const auto radius = static_cast<int>(std::ceil(3 * options.sigma));
     const bool grey = images_.shape[1] == 1 && is_planar(images_);
     const bool rgb = is_rgb(images_);
+    const Dims& size = images_.shape;
     const Choice choice = Choice(images_.type)
                               .form("grey_5", grey && radius == 5)
                               .form("rgb_5", rgb && radius == 5)
                               .form("grey", grey)
                               .form("rgb", rgb)
-                              .form("strided");
+                              .form("strided")
+                              .shape({size[0], size[1], size[2], size[3], radius + 1});
     call_.run(kernels::kScore, choice, Buffer(call_, images_), options.sigma, radius,
               options.dark != 0 ? -1.0F : 1.0F, Buffer(call_, score));
   }

@@ -18,8 +18,9 @@ inline void schedule_cpu(Conv& p, const Knobs& knobs) {
   const int tile_y = knobs["tile_y"];
   const int tile_c = knobs["tile_c"] * (p.channels_last ? lanes : 1);
 
-  p.output.tile(p.x, p.y, xo, yo, p.x, p.y, tile_x * knobs["span"], tile_y * knobs["rows"], kGuard)
-      .tile(p.x, p.y, xi, yi, tile_x, tile_y)
+  // Tiles first and tasks second, so that a task skips its tiles that lie outside the output.
+  p.output.tile(p.x, p.y, xi, yi, tile_x, tile_y, kGuard)
+      .tile(p.x, p.y, xo, yo, p.x, p.y, knobs["span"], knobs["rows"], kGuard)
       .split(p.c, p.c, ci, tile_c, kGuard)
       .never_partition_all();
   const Halide::Var dense_in_tile = p.channels_last ? ci : xi;

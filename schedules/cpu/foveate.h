@@ -7,7 +7,7 @@ namespace foveal {
 
 // Knobs: rows of a patch per task. A vector of pixels works out each sample's weights once for
 // the channels that are taken together.
-inline void schedule_cpu(Foveate& p, int channels_together, const Knobs& knobs) {
+inline void schedule_cpu(Foveate& p, const Knobs& knobs) {
   const Halide::Var lane("lane"), channel("channel"), strip("strip"), task("task");
   const int lanes = knobs.lanes();
   for (Halide::Func table : {p.warp, p.lookup}) {
@@ -16,7 +16,7 @@ inline void schedule_cpu(Foveate& p, int channels_together, const Knobs& knobs) 
   p.lookup.vectorize(p.pixel, lanes, kRoundUp);
 
   p.output.split(p.x, p.x, lane, lanes, kGuard)
-      .split(p.c, p.c, channel, channels_together, kRoundUp)
+      .split(p.c, p.c, channel, p.channels_together, kRoundUp)
       .split(p.y, strip, p.y, knobs["rows"], kGuard)
       .reorder(lane, channel, p.x, p.y, p.c, strip)
       .never_partition_all();

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "generators/score.h"
 #include "schedules/knobs.h"
 
@@ -12,8 +14,8 @@ inline void schedule_cpu(Score& p, const Knobs& knobs) {
   const int lanes = knobs.lanes();
   const int step = lanes * knobs["vectors"];
   p.taps.compute_root();
-  p.output.tile(p.x, p.y, xo, yo, p.x, p.y, knobs["span"], knobs["rows"], kGuard)
-      .split(p.x, p.x, lane, step, kGuard)
+  p.output.split(p.x, p.x, lane, step, kGuard)
+      .tile(p.x, p.y, xo, yo, p.x, p.y, std::max(knobs["span"] / step, 1), knobs["rows"], kGuard)
       .vectorize(lane);
   fuse_all(p.output, {xo, yo, p.n}, task).parallel(task);
   p.mix.compute_at(p.output, task).vectorize(p.x, 2 * lanes, kRoundUp).never_partition(p.y);

@@ -21,7 +21,7 @@ inline int64_t padded_index(int64_t index, int64_t size, int mode) {
 // `x` is (n, c, one to three axes), and the padding is explicit.
 inline Array<double> conv(const Array<double>& x, const Array<float>& weight,
                           const std::vector<float>& bias, const foveal_conv_options& options) {
-  const auto axes = static_cast<int>(x.shape.size()) - 2;
+  const int axes = std::min(static_cast<int>(x.shape.size()) - 2, 3);
   Shape shape{x.shape[0], weight.shape[0]};
   for (int a = 0; a < axes; ++a) {
     const int64_t padded = x.shape[2 + a] + options.padding_before[a] + options.padding_after[a];

@@ -53,8 +53,10 @@ struct Array {
     Shape index(shape.size());
     for (Element& value : result.values) {
       value = values[offset(index)];
-      for (size_t i = order.size(); i-- > 0 && ++index[order[i]] == extents[i];)
-        index[order[i]] = 0;
+      for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+        if (++index[*axis] < shape[*axis]) break;
+        index[*axis] = 0;
+      }
     }
     return result;
   }

@@ -45,7 +45,8 @@ void BackendTest::for_each_variant(const std::string& kernel,
   int found = 0;
   for (size_t index = 0; foveal_variant_name(index) != nullptr; ++index) {
     const std::string name = foveal_variant_name(index);
-    if (name.rfind(prefix, 0) != 0) continue;
+    // One with an @ serves a single shape of a user's table, on which the tuner checked it.
+    if (name.rfind(prefix, 0) != 0 || name.find('@') != std::string::npos) continue;
     SCOPED_TRACE(name);
     ++found;
     ASSERT_OK(foveal_context_prefer_variant(context_, name.c_str()));

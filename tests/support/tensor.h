@@ -48,7 +48,7 @@ class Tensor {
   Tensor permuted(const std::vector<size_t>& order) const;
 
   foveal_tensor* get() const;
-  operator const foveal_tensor*() const { return get(); }  // NOLINT(google-explicit-constructor)
+  operator const foveal_tensor*() const { return get(); }  // NOLINT(misc-explicit-constructor)
 
  private:
   void write_bytes(const void* source, size_t bytes) const;

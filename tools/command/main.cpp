@@ -60,6 +60,8 @@ int run(int argc, char** argv) {
       ->check(CLI::IsMember({"cpu", "cuda", "auto"}))
       ->capture_default_str();
   spot.add_option("--threads", threads, "Most CPU threads; 0 is all")->capture_default_str();
+  bool verbose = false;
+  spot.add_flag("-v,--verbose", verbose, "Name each kernel variant that runs");
 
   bool with_variants = false;
   CLI::App& info = *app.add_subcommand("info", "Show the version and the devices");
@@ -74,7 +76,12 @@ int run(int argc, char** argv) {
     print_info(with_variants);
     return 0;
   }
-  return run_spot(Device(device, threads), request) ? 0 : 1;
+  const Device chosen(device, threads);
+  const auto log = [](void* /*unused*/, const char* name) {
+    std::cerr << "variant: " << name << '\n';
+  };
+  if (verbose) check(foveal_context_set_trace(chosen.context(), log, nullptr));
+  return run_spot(chosen, request) ? 0 : 1;
 }
 
 }  // namespace

@@ -15,20 +15,21 @@ constexpr unsigned char kGutterGrey = 64;
 constexpr int64_t kGutter = 2;
 
 // Three channels or more show as RGB, and fewer as the grey of the first.
-Colour colour_at(const io::Raster& source, int64_t pixel, int64_t channels, const Shading& shade) {
+Colour colour_at(const support::Raster& source, int64_t pixel, int64_t channels,
+                 const Shading& shade) {
   Colour colour{};
   for (int c = 0; c < 3; ++c)
     colour[c] = shade(source.value(pixel * channels + (channels >= 3 ? c : 0)));
   return colour;
 }
 
-void put(io::Raster& picture, int64_t y, int64_t x, const Colour& colour) {
+void put(support::Raster& picture, int64_t y, int64_t x, const Colour& colour) {
   if (y < 0 || y >= picture.shape[0] || x < 0 || x >= picture.shape[1]) return;
   std::copy(colour.begin(), colour.end(), picture.row(y) + 3 * x);
 }
 
 // A little outside the box, to leave the outline visible.
-void draw_box(io::Raster& picture, const int32_t* box) {
+void draw_box(support::Raster& picture, const int32_t* box) {
   constexpr int64_t kMargin = 4;
   const int64_t top = box[0] - kMargin;
   const int64_t left = box[1] - kMargin;
@@ -46,7 +47,7 @@ void draw_box(io::Raster& picture, const int32_t* box) {
 
 }  // namespace
 
-Shading::Shading(const io::Raster& image) {
+Shading::Shading(const support::Raster& image) {
   if (image.dtype.bits == 8) return;
   float lowest = INFINITY;
   float highest = -INFINITY;
@@ -65,15 +66,15 @@ unsigned char Shading::operator()(float value) const {
   return level > 0 ? static_cast<unsigned char>(std::lround(std::min(level, 255.0F))) : 0;
 }
 
-io::Raster draw_overlay(const io::Raster& image, const Shading& shade, const io::Raster& labels,
-                        const io::Raster& chosen_boxes) {
+support::Raster draw_overlay(const support::Raster& image, const Shading& shade,
+                             const support::Raster& labels, const support::Raster& chosen_boxes) {
   const int64_t height = labels.shape[0];
   const int64_t width = labels.shape[1];
   const int64_t channels = image.shape.size() == 3 ? image.shape[2] : 1;
   const auto is_object = [&](int64_t y, int64_t x) {
     return y >= 0 && y < height && x >= 0 && x < width && labels.as<int32_t>()[y * width + x] != 0;
   };
-  io::Raster picture(io::kUint8, {height, width, 3});
+  support::Raster picture(support::kUint8, {height, width, 3});
   for (int64_t y = 0; y < height; ++y) {
     for (int64_t x = 0; x < width; ++x) {
       // On the background beside an object, so that small ones are not painted over.
@@ -89,14 +90,14 @@ io::Raster draw_overlay(const io::Raster& image, const Shading& shade, const io:
   return picture;
 }
 
-io::Raster draw_patches(const io::Raster& patches, const Shading& shade) {
+support::Raster draw_patches(const support::Raster& patches, const Shading& shade) {
   const int64_t count = patches.shape[0];
   const int64_t side = patches.shape[1];
   const int64_t channels = patches.shape.size() == 4 ? patches.shape[3] : 1;
   const auto columns = std::max<int64_t>(std::lround(std::ceil(std::sqrt(count))), 1);
   const int64_t rows = (count + columns - 1) / columns;
   const int64_t pitch = side + kGutter;
-  io::Raster sheet(io::kUint8, {rows * pitch + kGutter, columns * pitch + kGutter, 3});
+  support::Raster sheet(support::kUint8, {rows * pitch + kGutter, columns * pitch + kGutter, 3});
   std::fill(sheet.bytes.begin(), sheet.bytes.end(), kGutterGrey);
   for (int64_t pixel = 0; pixel < count * side * side; ++pixel) {
     const int64_t k = pixel / (side * side);

@@ -1,14 +1,14 @@
 // Draws what spot found.
 #pragma once
 
-#include "tools/command/io/raster.h"
+#include "tools/support/raster.h"
 
 namespace command {
 
 // Maps an image's values to 0..255: bytes as they are, other types from their finite range.
 class Shading {
  public:
-  explicit Shading(const io::Raster& image);
+  explicit Shading(const support::Raster& image);
   unsigned char operator()(float value) const;
 
  private:
@@ -16,10 +16,10 @@ class Shading {
 };
 
 // `image` is (y, x) or (y, x, channel). Outlines every component and boxes the chosen ones.
-io::Raster draw_overlay(const io::Raster& image, const Shading& shade, const io::Raster& labels,
-                        const io::Raster& chosen_boxes);
+support::Raster draw_overlay(const support::Raster& image, const Shading& shade,
+                             const support::Raster& labels, const support::Raster& chosen_boxes);
 
 // `patches` is (k, y, x) or (k, y, x, channel). They go row by row on a square sheet.
-io::Raster draw_patches(const io::Raster& patches, const Shading& shade);
+support::Raster draw_patches(const support::Raster& patches, const Shading& shade);
 
 }  // namespace command

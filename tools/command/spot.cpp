@@ -8,6 +8,7 @@
 #include <map>
 #include <sstream>
 
+#include "tools/command/io/files.h"
 #include "tools/command/output_files.h"
 #include "tools/command/pictures.h"
 
@@ -15,7 +16,8 @@ namespace command {
 namespace {
 
 namespace fs = std::filesystem;
-using io::Raster;
+using support::Raster;
+using support::Tensor;
 
 struct Found {
   int32_t count = 0;
@@ -99,7 +101,7 @@ std::string object_table(const Found& found) {
 // Why nothing was found.
 std::string explain_none(const Found& found, const foveal_spot_options& options) {
   const float threshold = found.threshold.value(0);
-  const float* score = found.score.as<float>();
+  const auto* score = found.score.as<float>();
   if (std::isnan(threshold)) return "the whole score is NaN";
   if (std::any_of(score, score + found.score.size(),
                   [&](float value) { return value > threshold; })) {
@@ -139,7 +141,7 @@ void spot_one(const Device& device, const SpotRequest& request, const std::strin
 // Before any file is read, so that a bad option is reported once.
 void check_request(const SpotRequest& request) {
   std::array<int64_t, 2> shape{1, 1};
-  const foveal_tensor pixel{nullptr, {FOVEAL_CPU, 0}, 2, io::kUint8, shape.data(), nullptr, 0};
+  const foveal_tensor pixel{nullptr, {FOVEAL_CPU, 0}, 2, support::kUint8, shape.data(), nullptr, 0};
   foveal_spec spec;
   check(foveal_spot_query(&pixel, &request.options, FOVEAL_OUTPUT_COUNT, &spec));
   std::map<fs::path, std::string> by_stem;

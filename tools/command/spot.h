@@ -6,9 +6,12 @@
 #include <string>
 #include <vector>
 
-#include "tools/command/device.h"
+#include "tools/support/device.h"
 
 namespace command {
+
+using support::check;
+using support::Device;
 
 struct SpotRequest {
   std::vector<std::string> images;

@@ -1,1 +1,1 @@
-"""Turns the variant list into compiled kernels and their dispatch tables, for the build."""
+"""Turns the variant list and the tuning tables into compiled kernels, for the build and the tuner."""

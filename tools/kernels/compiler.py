@@ -1,6 +1,9 @@
 """Compiles one variant into an object file that shares no symbol with Halide's runtime."""
 
+import importlib.util
+import json
 import subprocess
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -24,19 +27,33 @@ def run(command: Sequence[str | Path], timeout: float | None = None) -> str:
         check=False,
     )
     if done.returncode != 0:
-        raise CompileError(f"{' '.join(map(str, command))}\n{done.stdout}")
+        raise CompileError(f"{done.stdout.strip()}\nin: {' '.join(map(str, command))}")
     return done.stdout
 
 
 @dataclass(frozen=True)
 class Toolchain:
-    """Where the build's programs are."""
+    """Where the programs are."""
 
-    generators: Path
-    nvcc: str = "nvcc"
-    cuda_architectures: tuple[str, ...] = ()
-    nm: str = "nm"
-    objcopy: str = "objcopy"
+    generators: str  # A folder.
+    cc: str
+    nm: str
+    objcopy: str
+    nvcc: str
+    cuda_architectures: Sequence[int]
+
+    @classmethod
+    def read(cls, path: Path) -> "Toolchain":
+        """From the file that CMake writes."""
+        return cls(**json.loads(path.read_text()))
+
+
+def halide_folder() -> Path:
+    """Where Halide's wheel keeps its headers and libraries."""
+    spec = importlib.util.find_spec("halide")
+    if spec is None or spec.origin is None:
+        raise CompileError(f"Halide is missing: {sys.executable} -m pip install halide==21.0.0")
+    return Path(spec.origin).parent
 
 
 def function_name(variant: Variant, instruction_set: str) -> str:
@@ -44,32 +61,59 @@ def function_name(variant: Variant, instruction_set: str) -> str:
     return variant.symbol if variant.device == "cuda" else f"{variant.symbol}_{instruction_set}"
 
 
-def compile_variant(tools: Toolchain, variant: Variant, instruction_set: str, folder: Path) -> None:
-    """Writes NAME.o, NAME.h and NAME.stmt, and for CUDA also NAME.fatbin."""
-    name = function_name(variant, instruction_set)
+def compile_variant(
+    tools: Toolchain,
+    variant: Variant,
+    instruction_set: str,
+    folder: Path,
+    prefix: str = "fvl",
+    timeout: float | None = None,
+) -> Path:
+    """Writes NAME.o, .h and .stmt, and for CUDA .fatbin and .ptxas. Returns the path to NAME.
+
+    The object calls PREFIX_halide_* where Halide would call halide_*.
+    """
+    stem = folder / function_name(variant, instruction_set).replace("fvl", prefix, 1)
     on_gpu = variant.device == "cuda"
-    knobs = ",".join(f"{knob}:{value}" for knob, value in variant.knobs)
+    numbers = {"knobs": variant.knobs, "fixed": variant.fixed}
     run(
         [
-            tools.generators / f"{variant.kernel}_generator",
-            *("-g", variant.kernel, "-f", name, "-o", folder),
+            Path(tools.generators) / f"{variant.kernel}_generator",
+            *("-g", variant.kernel, "-f", stem.name, "-o", folder),
             *("-e", "object,c_header,stmt" + (",device_code" if on_gpu else "")),
             f"target={halide_target(variant.device, instruction_set)}",
             f"element={variant.type}",
             f"form={variant.form}",
-            *([f"knobs={knobs}"] if knobs else []),
-        ]
+            *(
+                f"{key}=" + ",".join(f"{n}:{v}" for n, v in pairs)
+                for key, pairs in numbers.items()
+                if pairs
+            ),
+            *_autoscheduler_arguments(variant),
+        ],
+        timeout,
     )
-    _rename_runtime_symbols(tools, folder / f"{name}.o")
+    _rename_runtime_symbols(tools, stem.with_suffix(".o"), prefix)
     if on_gpu:
-        _assemble(tools, folder / f"{name}.device_code")
+        _assemble(tools, stem.with_suffix(".device_code"))
+    return stem
 
 
-def _rename_runtime_symbols(tools: Toolchain, path: Path) -> None:
-    symbols = [line.split()[0] for line in run([tools.nm, "--portability", path]).splitlines()]
-    renames = [
-        f"--redefine-sym={name}=fvl_{name}" for name in symbols if name.startswith("halide_")
+def _autoscheduler_arguments(variant: Variant) -> list[str]:
+    """These do not depend on the machine, so that a build finds the schedule that was measured."""
+    if not variant.autoscheduler:
+        return []
+    plugin = halide_folder() / f"lib64/libautoschedule_{variant.autoscheduler.lower()}.so"
+    return [
+        *("-p", str(plugin), f"autoscheduler={variant.autoscheduler}"),
+        f"autoscheduler.parallelism={128 if variant.device == 'cuda' else 16}",
+        *([] if variant.autoscheduler == "Mullapudi2016" else ["autoscheduler.beam_size=2"]),
     ]
+
+
+def _rename_runtime_symbols(tools: Toolchain, path: Path, prefix: str) -> None:
+    symbols = [line.split()[0] for line in run([tools.nm, "--portability", path]).splitlines()]
+    renames = [f"--redefine-sym={s}={prefix}_{s}" for s in symbols if s.startswith("halide_")]
     run([tools.objcopy, *renames, path])
 
 

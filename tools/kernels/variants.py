@@ -3,10 +3,13 @@
 import hashlib
 import itertools
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
+from typing import Any
 
+ROOT = Path(__file__).resolve().parents[2]  # The checkout, or the installed copy of its sources.
 DEVICES = ("cpu", "cuda")
 TYPES = ("uint8", "int16", "uint16", "int32", "uint32", "float32")
 
@@ -29,24 +32,31 @@ class Variant:
     type: str
     form: str
     knobs: Knobs
+    autoscheduler: str = ""  # Takes the place of the schedule, for the one shape in `fixed`.
+    fixed: Knobs = ()  # Extents, strides and scalars that are known when generating.
 
     @property
     def name(self) -> str:
         """What the library calls it."""
-        knobs = ",".join(f"{name}={value}" for name, value in self.knobs)
-        return ".".join(filter(None, (self.kernel, self.device, self.type, self.form, knobs)))
+        schedule = ",".join(f"{name}={value}" for name, value in self.knobs)
+        if self.fixed:
+            schedule = f"{self.autoscheduler or schedule}@{_digest(repr(self.fixed))}"
+        return ".".join(filter(None, (self.kernel, self.device, self.type, self.form, schedule)))
 
     @property
     def symbol(self) -> str:
         """A C identifier that no other variant has."""
-        digest = hashlib.sha256(self.name.encode()).hexdigest()[:8]
-        return f"fvl_{self.kernel}_{self.device}_{self.type}_{self.form}_{digest}"
+        return f"fvl_{self.kernel}_{self.device}_{self.type}_{self.form}_{_digest(self.name)}"
 
     @classmethod
-    def from_name(cls, name: str) -> "Variant":
-        """The inverse of `name`."""
-        kernel, device, element, form, *knobs = name.split(".")
-        return cls(kernel, device, element, form, parse_knobs(knobs[0].split(",") if knobs else ()))
+    def from_json(cls, fields: Mapping[str, Any]) -> "Variant":
+        """The inverse of `dataclasses.asdict`, after JSON has made lists of its tuples."""
+        pairs = {name: tuple(map(tuple, fields[name])) for name in ("knobs", "fixed")}
+        return cls(**{**fields, **pairs})
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:8]
 
 
 def parse_knobs(words: Sequence[str]) -> Knobs:
@@ -82,12 +92,25 @@ def _expand(words: Sequence[str]) -> Iterator[Variant]:
         yield Variant(kernel, device, element, form, parse_knobs(knobs))
 
 
-def read_variants(path: Path) -> list[Variant]:
+@cache
+def listed_variants() -> tuple[Variant, ...]:
     """Every variant of the list, in its order."""
+    path = ROOT / "schedules/variants.txt"
     variants: list[Variant] = []
     for number, line in numbered_lines(path):
         try:
             variants += _expand(line.split())
         except ValueError as error:
             raise TableError(path, number, str(error)) from None
-    return variants
+    return tuple(variants)
+
+
+def default_variant(kernel: str, device: str, element: str, forms: Iterable[str]) -> Variant:
+    """The one that dispatch takes without a tuning table, given the usable forms, best first."""
+    return next(
+        variant
+        for form in forms
+        for variant in listed_variants()
+        if (variant.kernel, variant.device, variant.type, variant.form)
+        == (kernel, device, element, form)
+    )

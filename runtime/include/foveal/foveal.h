@@ -266,6 +266,27 @@ FOVEAL_API foveal_status foveal_conv(foveal_context* context, const foveal_tenso
                                      const foveal_tensor* output,
                                      const foveal_conv_options* options);
 
+/** A convolution's weights, bias and options, packed once. A plan never changes, serves any input
+ * shape, and may be used from several contexts on its device at once. */
+typedef struct foveal_conv_plan foveal_conv_plan;
+
+/** Copies what it needs. Waits for the context's stream, and so is refused during a capture. */
+FOVEAL_API foveal_status foveal_conv_plan_create(foveal_context* context,
+                                                 const foveal_tensor* weight,
+                                                 const foveal_tensor* bias,
+                                                 const foveal_conv_options* options,
+                                                 foveal_conv_plan** plan);
+
+/** Accepts NULL. Waits for the device. */
+FOVEAL_API foveal_status foveal_conv_plan_destroy(foveal_conv_plan* plan);
+
+FOVEAL_API foveal_status foveal_conv_plan_query(const foveal_conv_plan* plan,
+                                                const foveal_tensor* x, foveal_spec* spec);
+
+/** As foveal_conv, with the same result. */
+FOVEAL_API foveal_status foveal_conv_plan_run(foveal_context* context, const foveal_conv_plan* plan,
+                                              const foveal_tensor* x, const foveal_tensor* output);
+
 /* ---- quantile -------------------------------------------------------------------------------- */
 
 enum {

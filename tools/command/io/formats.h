@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <memory>
 
-#include "tools/command/io/raster.h"
+#include "tools/command/io/files.h"
 
 namespace io {
 

@@ -42,7 +42,8 @@ Raster read_jpeg(std::FILE* file) {
   if (jpeg.out_color_space != JCS_GRAYSCALE && jpeg.out_color_space != JCS_RGB) {
     throw std::runtime_error("only grey and RGB JPEG is supported, not CMYK");
   }
-  Raster raster = Raster::picture(kUint8, jpeg.image_height, jpeg.image_width, jpeg.num_components);
+  Raster raster =
+      Raster::picture(support::kUint8, jpeg.image_height, jpeg.image_width, jpeg.num_components);
   jpeg_start_decompress(&jpeg);
   while (jpeg.output_scanline < jpeg.output_height) {
     JSAMPROW row = raster.row(jpeg.output_scanline);

@@ -35,7 +35,7 @@ Raster read_png(std::FILE* file) {
   const int passes = png_set_interlace_handling(reader.png);
   png_read_update_info(reader.png, reader.info);
   Raster raster = Raster::picture(
-      png_get_bit_depth(reader.png, reader.info) == 16 ? kUint16 : kUint8,
+      png_get_bit_depth(reader.png, reader.info) == 16 ? support::kUint16 : support::kUint8,
       png_get_image_height(reader.png, reader.info), png_get_image_width(reader.png, reader.info),
       png_get_channels(reader.png, reader.info));
   for (int pass = 0; pass < passes; ++pass) {

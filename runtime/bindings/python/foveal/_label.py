@@ -53,7 +53,7 @@ def _mask(framework: Framework, image: Array, threshold: object) -> Array:
         return framework.adopt((image < 0) | (image > 0))
     if not isinstance(threshold, numbers.Real):
         threshold = framework.real("threshold", threshold)[..., None, None]
-    elif "int" in type_name(image) and abs(threshold) < 2**63:
+    elif "int" in type_name(image) and abs(float(threshold)) < 2**63:
         threshold = math.floor(threshold)  # Against a float, large integers would be rounded.
     return framework.adopt(image > threshold)
 

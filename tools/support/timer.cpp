@@ -1,4 +1,4 @@
-#include "bench/timer.h"
+#include "tools/support/timer.h"
 
 #include <chrono>
 #include <memory>
@@ -7,10 +7,11 @@
 #include <cuda_runtime_api.h>
 #endif
 
-namespace bench {
+namespace support {
+namespace {
 
 Timer clock_timer(const std::vector<Call>& calls) {
-  for (const Call& call : calls) call();
+  calls.back()();
   return [&calls, turn = size_t{0}]() mutable {
     const auto start = std::chrono::steady_clock::now();
     calls[turn++ % calls.size()]();
@@ -19,8 +20,6 @@ Timer clock_timer(const std::vector<Call>& calls) {
 }
 
 #ifdef FOVEAL_HAS_CUDA
-
-namespace {
 
 void check_cuda(cudaError_t result) {
   if (result != cudaSuccess) throw std::runtime_error(cudaGetErrorString(result));
@@ -34,10 +33,9 @@ std::shared_ptr<Handle> owned(cudaError_t (*destroy)(Handle*), Create create) {
   return {handle, destroy};
 }
 
-}  // namespace
-
 Timer graph_timer(const Device& device, const std::vector<Call>& calls) {
-  const auto stream = owned(cudaStreamDestroy, cudaStreamCreate);
+  // One stream for the whole process: the context goes on using it after the timer is gone.
+  static const auto& stream = *new auto(owned(cudaStreamDestroy, cudaStreamCreate));
   check(foveal_context_set_stream(device.context(), stream.get()));
   for (const Call& call : calls) call();
   check_cuda(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal));
@@ -69,4 +67,10 @@ Timer graph_timer(const Device& /*device*/, const std::vector<Call>& /*calls*/) 
 
 #endif
 
-}  // namespace bench
+}  // namespace
+
+Timer make_timer(const Device& device, const std::vector<Call>& calls) {
+  return device.location().type == FOVEAL_CUDA ? graph_timer(device, calls) : clock_timer(calls);
+}
+
+}  // namespace support

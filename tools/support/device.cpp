@@ -1,6 +1,6 @@
-#include "tools/command/device.h"
+#include "tools/support/device.h"
 
-namespace command {
+namespace support {
 
 void check(foveal_status status) {
   if (status == FOVEAL_OK) return;
@@ -47,17 +47,21 @@ Tensor::Tensor(const Device& device, foveal_dtype dtype, std::vector<int64_t> sh
 Tensor::Tensor(const Device& device, const foveal_spec& spec)
     : Tensor(device, spec.dtype, {spec.shape, spec.shape + spec.ndim}) {}
 
-Tensor::Tensor(const Device& device, const io::Raster& contents)
+Tensor::Tensor(const Device& device, const Raster& contents)
     : Tensor(device, contents.dtype, contents.shape) {
-  check(foveal_copy_to_device(device.context(), get()->data, contents.bytes.data(),
+  upload(contents);
+}
+
+void Tensor::upload(const Raster& contents) const {
+  check(foveal_copy_to_device(state_->context, get()->data, contents.bytes.data(),
                               contents.bytes.size()));
 }
 
-io::Raster Tensor::download() const {
-  io::Raster raster(get()->dtype, state_->shape);
+Raster Tensor::download() const {
+  Raster raster(get()->dtype, state_->shape);
   check(
       foveal_copy_to_host(state_->context, raster.bytes.data(), get()->data, raster.bytes.size()));
   return raster;
 }
 
-}  // namespace command
+}  // namespace support

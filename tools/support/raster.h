@@ -1,4 +1,4 @@
-// The contents of an image file.
+// An array in host memory.
 #pragma once
 
 #include <foveal/foveal.h>
@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace io {
+namespace support {
 
 constexpr foveal_dtype kUint8{FOVEAL_UINT, 8, 1};
 constexpr foveal_dtype kUint16{FOVEAL_UINT, 16, 1};
@@ -38,17 +38,8 @@ struct Raster {
   const Element* as() const {
     return reinterpret_cast<const Element*>(bytes.data());
   }
-  // Element `index` of a raster that a reader returned.
+  // Element `index` of a uint8, uint16 or float32 raster.
   float value(size_t index) const;
 };
 
-// Takes PNG, JPEG, TIFF or .npy, by content. The result is uint8, uint16 or float32, without alpha.
-// Throws std::runtime_error with the cause.
-Raster read_raster(const std::string& path);
-
-// uint8, grey or RGB.
-void write_png(const std::string& path, const Raster& raster);
-// One channel of int32.
-void write_tiff(const std::string& path, const Raster& raster);
-
-}  // namespace io
+}  // namespace support

@@ -1,13 +1,16 @@
 """Writes the C++ tables that dispatch reads, and the CMake rules that compile their kernels."""
 
+import dataclasses
+import json
 from collections.abc import Sequence
 from pathlib import Path
 
 from .compiler import function_name
 from .targets import INSTRUCTION_SETS
+from .tuned import Row
 from .variants import Variant
 
-_NOTICE = "Written by tools/kernels from schedules/variants.txt."
+_NOTICE = "Written by tools/kernels from schedules/variants.txt and the tuning tables."
 
 
 def _camel(name: str) -> str:
@@ -28,8 +31,28 @@ def _write_if_changed(path: Path, lines: Sequence[str]) -> None:
         path.write_text(text)
 
 
-def _kernel_table(kernel: str, variants: Sequence[Variant], built: Sequence[str]) -> list[str]:
-    signature = _camel(kernel)
+def _variant_row(variant: Variant, rows: Sequence[Row]) -> str:
+    module = f"&{variant.symbol}_module" if variant.device == "cuda" else "nullptr"
+    only_for = "nullptr"
+    if variant.fixed:
+        only_for = f"&kTuned[{[row.variant for row in rows].index(variant)}].signature"
+    return (
+        f'  {{"{variant.name}", FOVEAL_{variant.device.upper()}, Type::k{_camel(variant.type)}, '
+        f'"{variant.form}", {module}, {only_for}}},'
+    )
+
+
+def _tuned_row(row: Row, variants: Sequence[Variant]) -> str:
+    return (
+        f"  {{{json.dumps(row.machine.name)}, InstructionSet::k{_camel(row.machine.instruction_set)}, "
+        f"{{{', '.join(map(str, row.operation.signature()))}}}, {variants.index(row.variant)}}},"
+    )
+
+
+def _kernel_table(
+    kernel: str, variants: Sequence[Variant], rows: Sequence[Row], built: Sequence[str]
+) -> list[str]:
+    function = _camel(kernel)
     entries = [_functions(variant, built) for variant in variants]
     on_gpu = [variant.symbol for variant in variants if variant.device == "cuda"]
     headers = dict.fromkeys(name for row in entries for name in row if name != "nullptr")
@@ -42,18 +65,18 @@ def _kernel_table(kernel: str, variants: Sequence[Variant], built: Sequence[str]
         "namespace foveal::kernels {",
         "namespace {",
         *(f"cuda::Module {name}_module{{{name}_fatbin}};" for name in on_gpu),
+        "constexpr Tuned kTuned[] = {",
+        *(_tuned_row(row, variants) for row in rows),
+        "  {}};",
         "constexpr Variant kVariants[] = {",
-        *(
-            f'  {{"{v.name}", FOVEAL_{v.device.upper()}, Type::k{_camel(v.type)}, "{v.form}", '
-            f"{f'&{v.symbol}_module' if v.device == 'cuda' else 'nullptr'}}},"
-            for v in variants
-        ),
+        *(_variant_row(variant, rows) for variant in variants),
         "};",
-        f"constexpr std::array<{signature}*, kInstructionSets> kEntries[] = {{",
+        f"constexpr std::array<{function}*, kInstructionSets> kEntries[] = {{",
         *(f"  {{{', '.join(row)}}}," for row in entries),
         "};",
         "}",
-        f"const Kernel<{signature}> k{signature}{{{{kVariants, {len(variants)}}}, kEntries}};",
+        f"const Kernel<{function}> k{function}{{",
+        f'  {{"{kernel}", kVariants, {len(variants)}, kTuned, {len(rows)}}}, kEntries}};',
         "}",
     ]
 
@@ -72,19 +95,31 @@ def _name_table(variants: Sequence[Variant], built: Sequence[str]) -> list[str]:
     ]
 
 
-def write_tables(variants: Sequence[Variant], built: Sequence[str], folder: Path) -> None:
-    """Writes KERNEL_variants.cpp for each kernel, variant_names.cpp and variants.cmake."""
+def write_dispatch(
+    listed: Sequence[Variant], rows: Sequence[Row], built: Sequence[str], folder: Path
+) -> None:
+    """Writes KERNEL_variants.cpp, variant_names.cpp, variants.cmake and SYMBOL.json.
+
+    The listed variants come first, which makes them the defaults.
+    """
     folder.mkdir(parents=True, exist_ok=True)
-    kernels = list(dict.fromkeys(variant.kernel for variant in variants))
+    variants = list(dict.fromkeys([*listed, *(row.variant for row in rows)]))
     rules = [f"# {_NOTICE}"]
-    for kernel in kernels:
+    for kernel in dict.fromkeys(variant.kernel for variant in variants):
         own = [variant for variant in variants if variant.kernel == kernel]
-        _write_if_changed(folder / f"{kernel}_variants.cpp", _kernel_table(kernel, own, built))
+        own_rows = [row for row in rows if row.variant.kernel == kernel]
+        _write_if_changed(
+            folder / f"{kernel}_variants.cpp", _kernel_table(kernel, own, own_rows, built)
+        )
         rules.append(f"foveal_kernel({kernel})")
         rules += (
-            f'foveal_variant({kernel} {v.device} "{v.name}" {name} {function_name(v, name)})'
+            f"foveal_variant({kernel} {v.device} {v.symbol} {name} {function_name(v, name)})"
             for v in own
             for name in (built if v.device == "cpu" else ["baseline"])
+        )
+    for variant in variants:
+        _write_if_changed(
+            folder / f"{variant.symbol}.json", [json.dumps(dataclasses.asdict(variant))]
         )
     _write_if_changed(folder / "variant_names.cpp", _name_table(variants, built))
     _write_if_changed(folder / "variants.cmake", rules)

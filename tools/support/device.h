@@ -6,9 +6,9 @@
 #include <memory>
 #include <string>
 
-#include "tools/command/io/raster.h"
+#include "tools/support/raster.h"
 
-namespace command {
+namespace support {
 
 // Throws std::runtime_error with the library's message.
 void check(foveal_status status);
@@ -31,9 +31,10 @@ class Device {
 class Tensor {
  public:
   Tensor(const Device& device, const foveal_spec& spec);
-  Tensor(const Device& device, const io::Raster& contents);
+  Tensor(const Device& device, const Raster& contents);
 
-  io::Raster download() const;
+  void upload(const Raster& contents) const;
+  Raster download() const;
   const foveal_tensor* get() const { return &state_->tensor; }
 
  private:
@@ -48,4 +49,4 @@ class Tensor {
   std::shared_ptr<State> state_;
 };
 
-}  // namespace command
+}  // namespace support

@@ -1,4 +1,4 @@
-#include "tools/command/io/raster.h"
+#include "tools/command/io/files.h"
 
 #include <array>
 #include <cerrno>
@@ -13,7 +13,7 @@ namespace {
 template <typename Element>
 bool convert_if(const Raster& source, int code, Raster& target) {
   if (source.dtype.code != code || source.dtype.bits != 8 * sizeof(Element)) return false;
-  const Element* values = source.as<Element>();
+  const auto* values = source.as<Element>();
   auto* floats = reinterpret_cast<float*>(target.bytes.data());
   for (size_t i = 0; i < source.size(); ++i) floats[i] = static_cast<float>(values[i]);
   return true;
@@ -21,26 +21,10 @@ bool convert_if(const Raster& source, int code, Raster& target) {
 
 }  // namespace
 
-Raster::Raster(foveal_dtype type, std::vector<int64_t> extents)
-    : dtype(type), shape(std::move(extents)) {
-  int64_t elements = 1;
-  for (const int64_t extent : shape) {
-    if (__builtin_mul_overflow(elements, extent, &elements) || elements > INT32_MAX) {
-      throw std::runtime_error("it has more than 2147483647 elements");
-    }
-  }
-  bytes.resize(elements * dtype.bits / 8);
-}
-
-float Raster::value(size_t index) const {
-  if (dtype.code == FOVEAL_FLOAT) return as<float>()[index];
-  return static_cast<float>(dtype.bits == 8 ? bytes[index] : as<uint16_t>()[index]);
-}
-
 Raster with_supported_type(Raster raster) {
   const auto [code, bits, lanes] = raster.dtype;
   if ((code == FOVEAL_UINT && bits <= 16) || (code == FOVEAL_FLOAT && bits == 32)) return raster;
-  Raster floats(kFloat32, raster.shape);
+  Raster floats(support::kFloat32, raster.shape);
   if (convert_if<int8_t>(raster, FOVEAL_INT, floats) ||
       convert_if<int16_t>(raster, FOVEAL_INT, floats) ||
       convert_if<int32_t>(raster, FOVEAL_INT, floats) ||

@@ -1,0 +1,24 @@
+"""Tests of the tools that need the checkout and Halide, and so stay out of a bundle."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+BUILD = Path(os.environ["FOVEAL_PREFIX"])
+CMAKE = Path(sys.executable).parent / "cmake"
+
+
+def run(*command, status=0, **options):
+    """All that the command printed."""
+    done = subprocess.run(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, check=False, **options
+    )
+    assert done.returncode == status, done.stdout
+    return done.stdout
+
+
+def tool(module, *arguments, status=0):
+    environment = os.environ | {"PYTHONPATH": str(ROOT / "tools")}
+    return run(sys.executable, "-m", module, *map(str, arguments), status=status, env=environment)

@@ -1,0 +1,251 @@
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from commands import BUILD, ROOT, run, tool
+from kernels.tuned import read_tables
+
+SHAPE = "conv in=8 out=16 size=12x20 kernel=3 padding=1"
+BASELINE = ("--instruction-set", "baseline")  # The one that every machine runs.
+
+
+def results(folder):
+    return [
+        json.loads(line) for line in (folder / "results.jsonl").read_text().splitlines() if line
+    ]
+
+
+def candidates(folder):
+    return json.loads((folder / "plan.json").read_text())["candidates"][SHAPE]
+
+
+@pytest.fixture(scope="module")
+def generated(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("tuning")
+    tool("tuner", "generate", folder, SHAPE, *BASELINE, "--candidates", 5, "--no-autoschedulers")
+    return folder
+
+
+@pytest.fixture
+def folder(generated, tmp_path):
+    return Path(shutil.copytree(generated, tmp_path / "moved elsewhere"))
+
+
+def test_the_steps_give_a_table_and_a_report(folder, tmp_path):
+    assert "6 timed, 0 rejected" in run(folder / "measure", env={"PATH": os.environ["PATH"]})
+    table = tmp_path / "mine.txt"
+    table.write_text("format 1\n# A note.\ndevice cuda Other\nquantile length=9 | radix loads=4\n")
+    for _ in range(2):
+        printed = tool("tuner", "apply", folder, "--table", table)
+    other, row = read_tables([table])
+    assert "# A note." in table.read_text()
+    assert (other.machine.name, str(row.operation)) == ("Other", SHAPE)
+    assert row.variant.name in printed
+    assert row.variant.name in {name for _, name, _ in results(folder)}
+    assert (folder / "report.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_second_round_searches_around_the_winners(folder):
+    run(folder / "measure")
+    tool("tuner", "generate", folder, "--candidates", 2, "--no-autoschedulers")
+    *_, first, second = (dict(map(tuple, variant["knobs"])) for variant in candidates(folder))
+    measured = [
+        dict(k.split("=") for k in name.split(".")[-1].split(",")) for _, name, _ in results(folder)
+    ]
+    for new in (first, second):
+        assert min(sum(str(new[k]) != old[k] for k in new) for old in measured) in (1, 2)
+
+
+def test_measuring_resumes_after_an_interruption(folder):
+    run(folder / "measure")
+    whole = results(folder)
+    lines = (folder / "results.jsonl").read_text().splitlines()
+    (folder / "results.jsonl").write_text("\n".join([*lines[:4], lines[4][:20]]))
+    assert "run it again" in run(folder / "measure", "--budget", "0")
+    run(folder / "measure")
+    kept = (folder / "results.jsonl").read_text().splitlines()
+    assert kept[:4] == lines[:4]
+    assert [json.loads(line)[1] for line in kept[5:8]] == [name for _, name, _ in whole[3:6]]
+    assert "would not compare" in run(folder / "measure", "--threads", "1", status=1)
+
+
+# Each takes the place of a candidate. The output is the kernel's last argument.
+FAULTS = {
+    "wrong result: element 3839": "int code = real(ARGUMENTS); ((float*)output[2])[3839] += 0.01f; return code;",
+    "wrong result: element 0 is -nan": "return 0;",
+    "crashed: Segmentation fault": "return *(volatile int*)0;",
+    "hung": "for (;;) pause();",
+}
+
+
+def test_wrong_crashing_and_hanging_candidates_are_rejected(folder, tmp_path):
+    scalars = [f"s{i}" for i in range(15)]
+    parameters = f"void* c, void* x, void* w, void* b, int {', int '.join(scalars)}, void** output"
+    libraries = sorted((folder / "candidates").glob("*.so"))
+    for library, body in zip(libraries, FAULTS.values(), strict=False):
+        function = f"{library.stem}_baseline"
+        original = library.rename(tmp_path / library.name)
+        source = f"""
+            #include <dlfcn.h>
+            #include <unistd.h>
+            #define ARGUMENTS c, x, w, b, {", ".join(scalars)}, output
+            int {function}({parameters}) {{
+              int (*real)({parameters}) = dlsym(dlopen("{original}", RTLD_NOW), "{function}");
+              {body}
+            }}"""
+        run("cc", "-shared", "-fPIC", "-xc", "-", "-o", library, input=source)
+    assert "2 timed, 4 rejected" in run(folder / "measure", "--patience", "3")
+    rejected = {name: reason for _, name, reason in results(folder) if isinstance(reason, str)}
+    for fault in FAULTS:
+        assert any(reason.startswith(fault) for reason in rejected.values()), rejected
+    tool("tuner", "apply", folder, "--table", tmp_path / "table.txt")
+    assert read_tables([tmp_path / "table.txt"])[0].variant.name not in rejected
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "foveate channels=3 size=50x60 type=uint8 layout=channels_last levels=3 gazes=2 patch=8x12",
+        "pyramid batch=2 size=64x100",
+        "quantile rows=2 length=50000",
+        "score size=40x90 type=uint8",
+    ],
+)
+def test_one_command_tunes_each_operation(shape, tmp_path):
+    options = (
+        "--candidates",
+        1,
+        "--no-autoschedulers",
+        "--folder",
+        tmp_path / "work",
+        "--table",
+        tmp_path / "t.txt",
+    )
+    tool("tuner", "run", shape, *BASELINE, *options)
+    assert [str(row.operation) for row in read_tables([tmp_path / "t.txt"])] == [shape]
+    assert all(isinstance(result, float) for _, _, result in results(tmp_path / "work"))
+
+
+HEAD = "format 1\ndevice avx2 Some CPU\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        ("", 1, "must start with `format 1`"),
+        ("# Mine\nformat 2\n", 2, "has format 2"),
+        (f"format 1\n{SHAPE} | planar\n", 2, "expected `device KIND NAME`"),
+        ("format 1\ndevice gpu H100\n", 2, "KIND is one of"),
+        (f"{HEAD}\n{SHAPE} planar\n", 4, "SHAPE | FORM KNOBS"),
+        (f"{HEAD}blur size=3 | planar\n", 3, "the operation is 'blur'"),
+        (f"{HEAD}conv in=8 out=8 kernel=3 | planar\n", 3, "size is missing"),
+        (f"{HEAD}{SHAPE} strides=2 | planar\n", 3, "strides is unknown"),
+        (f"{HEAD}{SHAPE} | interleaved\n", 3, "cannot serve this shape"),
+        (f"{HEAD}{SHAPE} | planar tile_z=2\n", 3, "the knob tile_z is unknown"),
+        (f"{HEAD}{SHAPE} | planar tile_x=999\n", 3, "tile_x is 999"),
+        (f"{HEAD}{SHAPE} | planar tile_x=two\n", 3, "not 'tile_x=two'"),
+        (f"{HEAD}{SHAPE} | planar\n{SHAPE} stride=1x1 | planar\n", 4, "line 3 has the same"),
+    ],
+)
+def test_a_malformed_table_is_refused_with_its_line(tmp_path, text, line, words):
+    table = tmp_path / "table.txt"
+    table.write_text(text)
+    plan = ("plan", "--tables", table, "--devices", "cpu", "--instruction-sets", "baseline")
+    message = tool("kernels", "--output", tmp_path, *plan, status=1)
+    assert message.startswith(f"{table}:{line}: ")
+    assert words in message
+
+
+def test_a_table_saved_on_windows_reads_the_same(tmp_path):
+    text = f"{HEAD}{SHAPE} | planar tile_x=3\n"
+    (tmp_path / "plain.txt").write_text(text)
+    (tmp_path / "windows.txt").write_bytes(
+        text.replace(" ", " \t").replace("\n", "\r\n").encode("utf-8-sig")
+    )
+    plain, windows = (read_tables([tmp_path / name]) for name in ("plain.txt", "windows.txt"))
+    assert list(map(str, windows)) == list(map(str, plain)) != []
+
+
+def test_dispatch_takes_the_nearest_row_of_its_own_device(tmp_path):
+    """Relinks the runner as a build with this table would, compiling only what is new."""
+    cpu = run(BUILD / "bin/foveal", "info").splitlines()[1].removeprefix("cpu (").removesuffix(")")
+    layer = "conv in=8 out=16 kernel=3x1 stride=1x2 padding=1x0"
+    images = "batch=2 channels=3 size=20x30 type=uint8"
+    table = tmp_path / "table.txt"
+    table.write_text(f"""format 1
+        device baseline Another CPU
+        {layer} size=900x900 | planar rows=32
+        device baseline {cpu}
+        {layer} size=16x16 | planar rows=1
+        {layer} size=64x64 | planar rows=2
+        {layer} size=18x17 | Mullapudi2016
+        quantile rows=3 length=1000 | radix step=64
+        pyramid {images} | strided rows=2
+        score {images} radius=2 | strided rows=16
+        foveate {images} levels=2 gazes=4 patch=6x9 | singles rows=1
+    """)
+    tool(
+        "kernels",
+        "--output",
+        tmp_path,
+        "plan",
+        "--tables",
+        table,
+        "--devices",
+        "cpu",
+        "--instruction-sets",
+        "baseline",
+    )
+    toolchain = BUILD / "kernels/toolchain.json"
+    for variant in tmp_path.glob("*.json"):
+        built = BUILD / f"kernels/{variant.stem}_baseline.o"
+        if not built.exists():
+            tool(
+                "kernels",
+                "--output",
+                tmp_path,
+                "compile",
+                variant,
+                "baseline",
+                "--toolchain",
+                toolchain,
+            )
+    halide = next((ROOT / ".venv").glob("lib/*/site-packages/halide/include"))
+    commands = run(
+        ROOT / ".venv/bin/ninja", "-C", BUILD, "-t", "commands", "-s", "bin/foveal_measure"
+    )
+    sources = " ".join(map(str, [*tmp_path.glob("*.cpp"), *tmp_path.glob("*.o")]))
+    includes = " ".join(
+        f"-I{p}" for p in (ROOT, ROOT / "runtime/include", BUILD / "kernels", halide)
+    )
+    (tmp_path / "bin").mkdir()
+    relink = commands.replace(
+        "-o bin/foveal_measure",
+        f"-std=c++17 -O0 {includes} {sources} -o {tmp_path}/bin/foveal_measure",
+    )
+    run("bash", "-c", re.sub(r"-Wl,--dependency-file=\S+", "", relink), cwd=BUILD)
+
+    def taken(shape):
+        return run(
+            ROOT / ".venv/bin/python",
+            "-m",
+            "tuner",
+            "which",
+            shape,
+            *BASELINE,
+            env={"FOVEAL_PREFIX": str(tmp_path), "PYTHONPATH": str(ROOT / "tools")},
+        )
+
+    assert "rows=1," in taken(f"{layer} size=16x16")
+    assert "rows=2," in taken(f"{layer} size=50x50")
+    assert "Mullapudi2016@" in taken(f"{layer} size=18x17")
+    assert "rows=1," in taken(f"{layer} size=19x17")  # That schedule serves its own shape alone.
+    assert "rows=4," in taken(f"{layer} size=900x900")  # Too far from this device's rows.
+    assert "step=64" in taken("quantile rows=3 length=1000")
+    assert "strided.rows=2" in taken(f"pyramid {images}")
+    assert "rows=16" in taken(f"score {images} radius=2")
+    assert "singles.rows=1" in taken(f"foveate {images} levels=2 gazes=4 patch=6x9")

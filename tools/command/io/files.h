@@ -1,0 +1,21 @@
+// Reads and writes image files.
+#pragma once
+
+#include <string>
+
+#include "tools/support/raster.h"
+
+namespace io {
+
+using support::Raster;
+
+// Takes PNG, JPEG, TIFF or .npy, by content. The result is uint8, uint16 or float32, without alpha.
+// Throws std::runtime_error with the cause.
+Raster read_raster(const std::string& path);
+
+// uint8, grey or RGB.
+void write_png(const std::string& path, const Raster& raster);
+// One channel of int32.
+void write_tiff(const std::string& path, const Raster& raster);
+
+}  // namespace io

@@ -1,0 +1,154 @@
+"""Builds the static library of foveal_add_kernel: one operation with its shapes and options fixed."""
+
+import argparse
+import fcntl
+import re
+import shutil
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from pathlib import Path
+
+from .compiler import Toolchain, compile_variant, halide_folder, run
+from .operations import Operation, fixed_numbers, parse_operation
+from .targets import ARM64, HOST_IS_ARM, INSTRUCTION_SETS
+from .tuned import Row, nearest, read_tables
+from .variants import ROOT, Variant
+from .wrapper import Interface, Step, interface_of, write_header, write_source
+
+TARGETS = {
+    "host": ("baseline",) if HOST_IS_ARM else INSTRUCTION_SETS,
+    "cuda": ("baseline",),
+    "arm64": (ARM64,),
+}
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    """Those of the `embed` step."""
+    parser.set_defaults(step=_embed)
+    parser.add_argument("name")
+    parser.add_argument("operation", help="such as 'conv in=3 out=16 size=64x64 kernel=3'")
+    parser.add_argument("--target", choices=TARGETS, required=True)
+    parser.add_argument("--tables", type=Path, nargs="*", default=[])
+    parser.add_argument("--machine", default="", help="takes only the rows of this device name")
+    parser.add_argument("--generators", type=Path, required=True, help="where to keep them")
+    parser.add_argument("--cxx", required=True, help="for generators, which run on this machine")
+    parser.add_argument("--cc", required=True, help="for the target")
+    parser.add_argument("--nvcc", default="")
+    parser.add_argument("--cuda-include", nargs="*", default=[])
+    parser.add_argument("--cuda-architectures", type=int, nargs="*", default=[])
+    parser.add_argument("--check", action="store_true", help="only checks the request")
+
+
+def _build_generator(kernel: str, cxx: str, folder: Path) -> None:
+    """Once for all the kernels of a build folder, which may be building side by side."""
+    folder.mkdir(parents=True, exist_ok=True)
+    program = folder / f"{kernel}_generator"
+    halide = halide_folder()
+    sources = [*ROOT.glob("generators/*"), *ROOT.glob("schedules/**/*.h")]
+    with program.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if program.exists() and all(s.stat().st_mtime <= program.stat().st_mtime for s in sources):
+            return
+        run(
+            [
+                *(cxx, "-std=c++17", ROOT / f"generators/{kernel}_generator.cpp", "-o", program),
+                *(f"-I{path}" for path in (ROOT, ROOT / "runtime/include", halide / "include")),
+                *(f"-L{halide}/lib64", f"-Wl,-rpath,{halide}/lib64", "-lHalide_GenGen", "-lHalide"),
+            ]
+        )
+
+
+def _variant(step: Step, device: str, instruction_set: str, rows: Sequence[Row]) -> Variant:
+    """The default or the nearest tuned variant, with all that is known made constant."""
+    variant = step.default(device)
+    own = [
+        r
+        for r in rows
+        if (r.machine.device, r.machine.instruction_set) == (device, instruction_set)
+    ]
+    if step.tuned_as is not None and (row := nearest(own, step.tuned_as)):
+        variant = row.variant
+    return replace(variant, fixed=fixed_numbers(step.arguments))
+
+
+def _tool(cc: str, name: str) -> str:
+    """The binutils program that goes with a compiler."""
+    return run([cc, f"-print-prog-name={name}"]).strip()
+
+
+def _build_library(
+    arguments: argparse.Namespace, operation: Operation, interface: Interface, rows: Sequence[Row]
+) -> None:
+    name, cc = arguments.name, arguments.cc
+    device = "cuda" if arguments.target == "cuda" else "cpu"
+    work = arguments.output / "objects"
+    shutil.rmtree(work, ignore_errors=True)
+    work.mkdir(parents=True)
+    tools = Toolchain(
+        str(arguments.generators),
+        cc,
+        _tool(cc, "nm"),
+        _tool(cc, "objcopy"),
+        arguments.nvcc,
+        arguments.cuda_architectures,
+    )
+
+    def compile_step(step: Step) -> list[str]:
+        _build_generator(step.kernel, arguments.cxx, arguments.generators)
+        variants = [(s, _variant(step, device, s, rows)) for s in TARGETS[arguments.target]]
+        for instruction_set, variant in variants:
+            print(f"{name}: {variant.name}" + f" for {instruction_set}" * (device == "cpu"))
+        return [compile_variant(tools, variant, s, work, name).name for s, variant in variants]
+
+    with ThreadPoolExecutor(2) as pool:
+        functions = list(pool.map(compile_step, interface.steps))
+    write_header(arguments.output / f"{name}.h", name, operation, interface, device)
+    write_source(work / f"{name}.c", name, interface, functions, device)
+
+    includes = [ROOT, arguments.output, work, halide_folder() / "include", *arguments.cuda_include]
+    for source in (
+        work / f"{name}.c",
+        ROOT / f"runtime/embedded/{device}.c",
+        ROOT / "runtime/embedded/checks.c",
+    ):
+        run(
+            [
+                *(
+                    cc,
+                    "-std=gnu11",
+                    "-O2",
+                    "-fPIC",
+                    "-ffunction-sections",
+                    f"-DFOVEAL_PREFIX={name}",
+                ),
+                *(["-DFOVEAL_ON_CUDA"] if device == "cuda" else []),
+                *(f"-I{path}" for path in includes),
+                *(
+                    f"-Wa,-I{work}",
+                    "-c",
+                    source,
+                    "-o",
+                    work / f"c_{source.parent.name}_{source.stem}.o",
+                ),
+            ]
+        )
+    library = arguments.output / f"lib{name}.a"
+    library.unlink(missing_ok=True)
+    run([_tool(cc, "ar"), "rcs", library, *sorted(work.glob("*.o"))])
+
+
+def _embed(arguments: argparse.Namespace) -> None:
+    if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", arguments.name):
+        raise ValueError(f"the name is {arguments.name!r}, but must be a C identifier")
+    operation = parse_operation(arguments.operation)
+    interface = interface_of(operation)
+    tables = [*arguments.tables, *sorted(ROOT.glob("schedules/tuned/*.txt"))]
+    rows = read_tables(arguments.tables)
+    if arguments.machine:
+        rows = [row for row in read_tables(tables) if row.machine.name == arguments.machine]
+        if not rows:
+            raise ValueError(f"no table has a row for the device {arguments.machine!r}")
+    halide_folder()
+    if not arguments.check:
+        _build_library(arguments, operation, interface, rows)

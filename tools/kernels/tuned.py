@@ -1,0 +1,168 @@
+"""Reads and updates tuning tables. docs/tuning.md has the format."""
+
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from .operations import Operation, parse_operation
+from .spaces import AUTOSCHEDULERS, fault_in
+from .targets import INSTRUCTION_SETS
+from .variants import TableError, Variant, default_variant, numbered_lines, parse_knobs
+
+FORMAT = 1
+_FURTHEST = 16  # As in runtime/core/variant.cpp.
+
+
+@dataclass(frozen=True)
+class Machine:
+    """What a row was measured on. A GPU's instruction set is always "baseline"."""
+
+    device: str
+    instruction_set: str
+    name: str
+
+    def __str__(self) -> str:
+        return f"device {self.instruction_set if self.device == 'cpu' else 'cuda'} {self.name}"
+
+
+@dataclass(frozen=True)
+class Row:
+    """The variant to take for shapes near one."""
+
+    machine: Machine
+    operation: Operation
+    variant: Variant
+    comment: str = field(default="", compare=False)
+
+    def __str__(self) -> str:
+        schedule = self.variant.autoscheduler or " ".join(
+            [self.variant.form, *(f"{name}={value}" for name, value in self.variant.knobs)]
+        )
+        return f"{self.operation} | {schedule}" + (f"  # {self.comment}" if self.comment else "")
+
+    @property
+    def key(self) -> tuple[object, ...]:
+        """Rows with the same key compete for the same calls."""
+        operation = self.operation
+        return (
+            self.machine,
+            operation.kernel,
+            operation.type,
+            *operation.forms(),
+            *operation.signature(),
+        )
+
+
+def _parse_machine(words: Sequence[str]) -> Machine:
+    kinds = (*INSTRUCTION_SETS, "cuda")
+    if len(words) < 2 or words[0] not in kinds:
+        raise ValueError(f"expected `device KIND NAME`, where KIND is one of {', '.join(kinds)}")
+    name = " ".join(words[1:])
+    return (
+        Machine("cuda", "baseline", name) if words[0] == "cuda" else Machine("cpu", words[0], name)
+    )
+
+
+def _parse_variant(words: Sequence[str], operation: Operation, device: str) -> Variant:
+    if len(words) == 1 and words[0] in AUTOSCHEDULERS[device] and operation.kernel != "score":
+        return operation.autoscheduled(device, words[0])
+    form, *knobs = words or [""]
+    try:
+        default = default_variant(
+            operation.kernel, device, operation.type, {form} & {*operation.forms()}
+        )
+    except StopIteration:
+        usable = operation.default(device).form
+        raise ValueError(f"the form {form!r} cannot serve this shape, but {usable} can") from None
+    # A knob that a later version adds keeps its default.
+    variant = replace(
+        default, knobs=tuple((dict(default.knobs) | dict(parse_knobs(knobs))).items())
+    )
+    if fault := fault_in(variant):
+        raise ValueError(fault)
+    return variant
+
+
+def _check_format(words: Sequence[str]) -> None:
+    if len(words) != 2 or words[0] != "format" or not words[1].isdecimal():
+        raise ValueError(f"a table must start with `format {FORMAT}`")
+    if int(words[1]) != FORMAT:
+        raise ValueError(f"the table has format {words[1]}, but this version reads format {FORMAT}")
+
+
+def _numbered_rows(path: Path) -> Iterable[tuple[int, Machine | Row]]:
+    machine = None
+    lines = list(numbered_lines(path)) or [(1, "")]
+    seen: dict[tuple[object, ...], int] = {}
+    for number, line in lines:
+        try:
+            if number == lines[0][0]:
+                _check_format(line.split())
+            elif line.split()[0] == "device":
+                yield number, (machine := _parse_machine(line.split()[1:]))
+            elif machine is None or "|" not in line:
+                raise ValueError("expected `device KIND NAME`, and under it `SHAPE | FORM KNOBS`")
+            else:
+                shape, _, schedule = line.partition("|")
+                operation = parse_operation(shape)
+                row = Row(
+                    machine, operation, _parse_variant(schedule.split(), operation, machine.device)
+                )
+                if seen.setdefault(row.key, number) != number:
+                    raise ValueError(f"line {seen[row.key]} has the same device and shape")
+                yield number, row
+        except ValueError as error:
+            raise TableError(path, number, str(error)) from None
+
+
+def read_tables(paths: Iterable[Path]) -> list[Row]:
+    """Their rows. Where two tables have one device and shape, the earlier table's row counts."""
+    rows: dict[tuple[object, ...], Row] = {}
+    for path in paths:
+        for _, row in _numbered_rows(path):
+            if isinstance(row, Row):
+                rows.setdefault(row.key, row)
+    return list(rows.values())
+
+
+def update_table(path: Path, row: Row) -> None:
+    """Replaces the row with the same key, or adds it under its device. Other lines stay."""
+    exists = path.exists()
+    entries = list(_numbered_rows(path)) if exists else []
+    lines = [f"format {FORMAT}"]
+    if exists:
+        lines = path.read_text("utf-8-sig", errors="surrogateescape").splitlines()
+    same = [n for n, entry in entries if isinstance(entry, Row) and entry.key == row.key]
+    own = [n for n, entry in entries if getattr(entry, "machine", entry) == row.machine]
+    if same:
+        lines[same[0] - 1] = str(row)
+    elif own:
+        lines.insert(own[-1], str(row))
+    else:
+        lines += ["", str(row.machine), str(row)]
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_name(f".{path.name}.new")
+    draft.write_text("\n".join(lines) + "\n", "utf-8", errors="surrogateescape")
+    draft.replace(path)
+
+
+def nearest(rows: Iterable[Row], operation: Operation) -> Row | None:
+    """The row that dispatch would take, of rows for one machine."""
+    own = operation.signature()
+
+    def distance(row: Row) -> float:
+        other = row.operation.signature()
+        if other == own:
+            return 0
+        pairs = list(zip(own, other, strict=True))[: operation.compared]
+        return math.inf if row.variant.fixed else math.prod(max(p) / min(p) for p in pairs)
+
+    usable = [
+        row
+        for row in rows
+        if (row.variant.kernel, row.variant.type) == (operation.kernel, operation.type)
+        and row.variant.form in operation.forms()
+        and distance(row) <= _FURTHEST
+    ]
+    return min(usable, key=distance, default=None)

@@ -1,0 +1,259 @@
+"""Writes the C header and source around the kernels of foveal_add_kernel."""
+
+import textwrap
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from .operations import MOST_LEVELS, Arguments, Buffer, Conv, Foveate, Operation, Quantile
+from .variants import Variant, default_variant
+
+_C_TYPES = {"float32": "float", "uint8": "uint8_t"}
+
+
+@dataclass(frozen=True)
+class Step:
+    """A call of one kernel."""
+
+    kernel: str
+    type: str
+    forms: Sequence[str]
+    arguments: Arguments
+    pointers: Mapping[str, str]  # C code for each buffer's address.
+    tuned_as: Operation | None = None
+
+    def default(self, device: str) -> Variant:
+        """Its variant without a tuning table."""
+        return default_variant(self.kernel, device, self.type, self.forms)
+
+
+@dataclass(frozen=True)
+class Function:
+    """One that the user calls, after `self`."""
+
+    name: str
+    summary: str
+    parameters: Mapping[str, str]  # Each declaration, with its shape or meaning.
+    body: Sequence[Step | str]  # A string is a C expression that gives a status.
+
+
+@dataclass(frozen=True)
+class Interface:
+    """The last function may be called once the others have been."""
+
+    memory: Mapping[str, int]  # What the object holds, in bytes.
+    functions: Sequence[Function]
+
+    @property
+    def steps(self) -> list[Step]:
+        """Of all its functions."""
+        return [s for function in self.functions for s in function.body if isinstance(s, Step)]
+
+
+def _main_step(operation: Operation, pointers: Mapping[str, str]) -> Step:
+    return Step(
+        operation.kernel,
+        operation.type,
+        operation.forms(),
+        operation.arguments(),
+        pointers,
+        operation,
+    )
+
+
+def _buffer(operation: Operation, name: str) -> Buffer:
+    value = operation.arguments()[name]
+    assert isinstance(value, Buffer)
+    return value
+
+
+def _conv(layer: Conv) -> Interface:
+    packed, bias = _buffer(layer, "weights"), _buffer(layer, "bias")
+    pack = Step(
+        "pack_weights",
+        "float32",
+        ["strided"],
+        {"weight": layer.weight(), "output": packed},
+        {"weight": "weight", "output": "self->packed"},
+    )
+    weights = {"const float* weight": str(layer.description()["weight"])}
+    body: list[Step | str] = [pack]
+    if layer.has_bias:
+        weights["const float* bias"] = f"[{layer.outputs}]"
+        body.append(f"runtime_copy(&self->runtime, self->bias, bias, {bias.bytes})")
+    tensors = {
+        "const float* x": str(layer.in_layout(layer.size, layer.inputs)),
+        "float* y": str(layer.in_layout(layer.result, layer.outputs)),
+    }
+    run = _main_step(
+        layer, {"input": "x", "weights": "self->packed", "bias": "self->bias", "output": "y"}
+    )
+    return Interface(
+        {"packed": packed.bytes, "bias": bias.bytes},
+        [
+            Function("set_weights", "Packs a copy of the weights.", weights, body),
+            Function("run", "Convolves x into y.", tensors, [run]),
+        ],
+    )
+
+
+def _quantile(rows: Quantile) -> Interface:
+    parameters = {
+        "const float* x": f"[{rows.rows}, {rows.length}]",
+        "double q": "from 0 to 1",
+        "float* y": f"[{rows.rows}]",
+    }
+    body = [
+        "q >= 0 && q <= 1 ? 0 : INVALID_ARGUMENT",
+        _main_step(rows, {"rows": "x", "output": "y"}),
+    ]
+    return Interface({}, [Function("run", "Finds the q quantile of each row.", parameters, body)])
+
+
+def _foveate(patches: Foveate) -> Interface:
+    def level(index: int) -> str:
+        if index >= patches.levels:
+            return "gazes"  # Not read: any memory stands in.
+        return f"self->level_{index}" if index else "self->images"
+
+    body: list[Step | str] = ["(self->images = (void*)images) ? 0 : INVALID_ARGUMENT"]
+    for index in range(1, patches.levels):
+        finer = patches.level(index - 1)
+        arguments: Arguments = {"image": finer, "output": patches.level(index)}
+        pointers = {"image": level(index - 1), "output": level(index)}
+        body.append(Step("pyramid", finer.type, patches.pyramid_forms(), arguments, pointers))
+    images = {f"const {_C_TYPES[patches.type]}* images": str(patches.description()["x"])}
+    lead = [patches.batch, patches.gazes]
+    tensors = {
+        "const float* gazes": f"{[*lead, 5]}: x, y, sigma, radius, lod_sigma",
+        "float* patches": str([*lead, *patches.in_layout(patches.patch)]),
+    }
+    levels = {f"level_{index}": level(index) for index in range(MOST_LEVELS)}
+    run = _main_step(patches, {**levels, "gazes": "gazes", "output": "patches"})
+    return Interface(
+        {"images": 0} | {f"level_{i}": patches.level(i).bytes for i in range(1, patches.levels)},
+        [
+            Function(
+                "set_images",
+                "Builds the pyramid. The images are its level 0: keep them alive.",
+                images,
+                body,
+            ),
+            Function("run", "Cuts a patch around each gaze.", tensors, [run]),
+        ],
+    )
+
+
+def interface_of(operation: Operation) -> Interface:
+    """Raises ValueError for an operation that has none."""
+    if isinstance(operation, Conv):
+        return _conv(operation)
+    if isinstance(operation, Quantile):
+        return _quantile(operation)
+    if isinstance(operation, Foveate):
+        return _foveate(operation)
+    raise ValueError(f"the operation is {operation.kernel}, but must be conv, quantile or foveate")
+
+
+def _declaration(name: str, function: Function, device: str) -> str:
+    parameters = [f"{name}* self", *function.parameters, *["void* stream"] * (device == "cuda")]
+    return f"int {name}_{function.name}({', '.join(parameters)})"
+
+
+def _constructor(name: str, device: str) -> str:
+    return f"int {name}_create({name}** self{', int threads' * (device == 'cpu')})"
+
+
+def write_header(
+    path: Path, name: str, operation: Operation, interface: Interface, device: str
+) -> None:
+    """The user's whole interface."""
+    where = (
+        "Tensors are in GPU memory. Calls queue work on `stream`, in the current CUDA context, and "
+        "do not wait."
+        if device == "cuda"
+        else "`threads` is the most that a call uses; 0 is all."
+    )
+    notes = (
+        "Tensors are dense, in row-major order, and do not overlap. Functions return 0, or 1 for a "
+        "bad argument or a call out of order, 3 for no memory, 5 for a CUDA error and 6 for an "
+        f"internal fault. An object serves one thread at a time. {where}"
+    )
+    lines = [
+        f"/* {operation}",
+        " *",
+        *textwrap.wrap(notes, 100, initial_indent=" * ", subsequent_indent=" * "),
+        " * Written by foveal_add_kernel. */",
+        f"#ifndef FOVEAL_KERNEL_{name}_H\n#define FOVEAL_KERNEL_{name}_H\n\n#include <stdint.h>\n",
+        '#ifdef __cplusplus\nextern "C" {\n#endif\n',
+        f"typedef struct {name} {name};\n",
+        f"{_constructor(name, device)};",
+        f"void {name}_destroy({name}* self);\n",
+    ]
+    for function in interface.functions:
+        shapes = "".join(
+            f"\n * {p.split()[-1]}: {shape}" for p, shape in function.parameters.items()
+        )
+        lines += [f"/* {function.summary}{shapes} */", f"{_declaration(name, function, device)};\n"]
+    path.write_text("\n".join([*lines, "#ifdef __cplusplus\n}\n#endif\n\n#endif\n"]))
+
+
+def _call(step: Step, functions: Sequence[str], device: str) -> str:
+    def argument(name: str, value: Buffer | int | str) -> str:
+        if not isinstance(value, Buffer):
+            return str(value)
+        axes = ", ".join(
+            f"{{0, {n}, {s}, 0}}" for n, s in zip(value.extents, value.strides, strict=True)
+        )
+        return f"BUFFER({step.pointers[name]}, {value.type.upper()}, {len(value.extents)}, {axes})"
+
+    arguments = "".join(f",\n      {argument(*item)}" for item in step.arguments.items())
+    if device == "cuda":
+        ready = f"runtime_select(&self->runtime, &{functions[0]}_module, {functions[0]}_fatbin)"
+        return (
+            f"runtime_status(&self->runtime, {ready} || {functions[0]}(&self->runtime{arguments}))"
+        )
+    chosen = f"((__typeof__({functions[0]})*[]){{{', '.join(functions)}}})[self->runtime.instruction_set]"
+    return f"runtime_status(&self->runtime, {chosen}(&self->runtime{arguments}))"
+
+
+def write_source(
+    path: Path, name: str, interface: Interface, functions: Sequence[Sequence[str]], device: str
+) -> None:
+    """`functions` holds, for each of the interface's steps, its kernel per instruction set."""
+    kernels = list(dict.fromkeys(function for step in functions for function in step))
+    owned = {field: size for field, size in interface.memory.items() if size}
+    lines = [
+        f'#include "{name}.h"\n#include "runtime/embedded/runtime.h"',
+        *(f'#include "{kernel}.h"' for kernel in kernels),
+        *(f"EMBED({kernel})" for kernel in kernels if device == "cuda"),
+        f"struct {name} {{\n  Runtime runtime;\n  int ready;",
+        *(f"  void* {field};" for field in interface.memory),
+        f"}};\nvoid {name}_destroy({name}* self) {{\n  if (!self) return;",
+        *(f"  runtime_free(self->{field});" for field in owned),
+        "  runtime_close(&self->runtime);\n  free(self);\n}",
+        f"{_constructor(name, device)} {{\n  if (!self) return INVALID_ARGUMENT;\n  *self = NULL;",
+        f"  {name}* made = calloc(1, sizeof *made);\n  if (!made) return OUT_OF_MEMORY;",
+        f"  int status = runtime_open(&made->runtime, {'threads' if device == 'cpu' else 0});",
+        *(
+            f"  if (!status) status = runtime_allocate(&made->{f}, {size});"
+            for f, size in owned.items()
+        ),
+        f"  if (status) {name}_destroy(made); else *self = made;\n  return status;\n}}",
+    ]
+    per_step = iter(functions)
+    for index, function in enumerate(interface.functions):
+        pointers = ["self", *(p.split()[-1] for p in function.parameters if "*" in p)]
+        conditions = [*(f"!{pointer}" for pointer in pointers), f"self->ready < {index}"]
+        calls = [
+            _call(s, next(per_step), device) if isinstance(s, Step) else s for s in function.body
+        ]
+        lines += [
+            f"{_declaration(name, function, device)} {{",
+            f"  if ({' || '.join(conditions)}) return INVALID_ARGUMENT;",
+            *["  self->runtime.stream = stream;"] * (device == "cuda"),
+            "  int status = 0;",
+            *(f"  if (!status) status = {call};" for call in calls),
+            f"  self->ready = status ? {index} : {index + 1};\n  return status;\n}}",
+        ]
+    path.write_text("\n".join(lines) + "\n")

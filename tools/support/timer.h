@@ -1,0 +1,22 @@
+// Times calls that take turns, after a warm-up. Each must have run once before, to fault its pages
+// in.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "tools/support/device.h"
+
+namespace support {
+
+// One call, holding its own inputs and outputs.
+using Call = std::function<void()>;
+
+// Runs, and returns the seconds that one call took.
+using Timer = std::function<double()>;
+
+// On the CPU, by the host's clock. On the GPU, by replaying all the calls as one CUDA graph between
+// two events, which leaves the host out. `calls` must outlive the timer.
+Timer make_timer(const Device& device, const std::vector<Call>& calls);
+
+}  // namespace support

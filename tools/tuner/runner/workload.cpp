@@ -1,0 +1,196 @@
+#include "tools/tuner/runner/workload.h"
+
+#include <algorithm>
+#include <array>
+#include <functional>
+#include <numeric>
+#include <random>
+
+namespace runner {
+namespace {
+
+using support::check;
+using support::Raster;
+using support::Tensor;
+
+template <typename Options>
+Options defaults(foveal_status (*init)(Options*, size_t)) {
+  Options options;
+  check(init(&options, sizeof options));
+  return options;
+}
+
+class Builder {
+ public:
+  Builder(const support::Device& device, const Description& description)
+      : device_(device), context_(device.context()), description_(description) {}
+
+  Workload conv() {
+    auto options = defaults(foveal_conv_options_init);
+    options.layout = number("layout");
+    options.groups = number("groups");
+    options.padding_mode = number("padding_mode");
+    options.activation = number("activation");
+    const auto per_axis = [&](const char* name, int32_t* field) {
+      std::copy(numbers(name).begin(), numbers(name).end(), field);
+    };
+    per_axis("stride", options.stride);
+    per_axis("dilation", options.dilation);
+    per_axis("before", options.padding_before);
+    per_axis("after", options.padding_after);
+    const Tensor x = input(numbers("x"));
+    const Tensor weight = input(numbers("weight"));
+    const Tensor bias = input({numbers("weight")[0]});
+    foveal_conv_plan* made = nullptr;
+    check(foveal_conv_plan_create(context_, weight.get(),
+                                  number("bias") != 0 ? bias.get() : nullptr, &options, &made));
+    const std::shared_ptr<foveal_conv_plan> plan(made, foveal_conv_plan_destroy);
+    const Tensor y = output(foveal_conv_plan_query, made, x.get());
+    return {[=, context = context_] {
+              check(foveal_conv_plan_run(context, plan.get(), x.get(), y.get()));
+            },
+            y, bytes_};
+  }
+
+  Workload quantile() {
+    static constexpr double kShare = 0.95;
+    const Tensor x = input(numbers("x"));
+    const Tensor y = output(foveal_quantile_query, x.get(), size_t{1}, nullptr);
+    return {[=, context = context_] {
+              check(foveal_quantile(context, x.get(), &kShare, 1, y.get(), nullptr));
+            },
+            y, bytes_};
+  }
+
+  Workload pyramid() {
+    const std::vector<Tensor> levels = make_levels(2);
+    return {[=, context = context_, options = pyramid_options(), views = views_of(levels)] {
+              check(foveal_pyramid(context, levels[0].get(), views.data(), 2, &options));
+            },
+            levels[1], bytes_};
+  }
+
+  Workload foveate() {
+    const int count = number("levels");
+    const std::vector<Tensor> levels = make_levels(count);
+    const std::vector<foveal_tensor> views = views_of(levels);
+    const foveal_pyramid_options building = pyramid_options();
+    check(foveal_pyramid(context_, levels[0].get(), views.data(), count, &building));
+    auto options = defaults(foveal_foveate_options_init);
+    options.layout = building.layout;
+    options.patch_height = numbers("patch")[0];
+    options.patch_width = numbers("patch")[1];
+    const Tensor gazes =
+        make_gazes(static_cast<float>(std::max(options.patch_height, options.patch_width)));
+    const Tensor patches = output(foveal_foveate_query, views.data(), count, gazes.get(), &options);
+    return {
+        [=, context = context_, keep = levels] {
+          check(foveal_foveate(context, views.data(), count, gazes.get(), patches.get(), &options));
+        },
+        patches, bytes_};
+  }
+
+  Workload score() {
+    auto options = defaults(foveal_spot_options_init);
+    options.layout = number("layout");
+    options.sigma = std::max(0.0, (number("radius") - 0.5) / 3);
+    const Tensor images = input(numbers("x"), number("bytes") != 0);
+    const Tensor score = output(foveal_spot_query, images.get(), &options, FOVEAL_OUTPUT_SCORE);
+    auto outputs = defaults(foveal_spot_outputs_init);
+    outputs.score = score.get();
+    return {[=, context = context_, keep = score] {
+              check(foveal_spot(context, images.get(), &outputs, &options));
+            },
+            score, bytes_};
+  }
+
+ private:
+  const std::vector<int64_t>& numbers(const std::string& name) const {
+    return description_.at(name);
+  }
+  int32_t number(const std::string& name) const {
+    return static_cast<int32_t>(numbers(name).at(0));
+  }
+
+  Tensor input(const std::vector<int64_t>& shape, bool bytes = false) {
+    Raster raster(bytes ? support::kUint8 : support::kFloat32, shape);
+    // The sum of two uniform values: bell-shaped enough, and far quicker to draw than a normal one.
+    const auto draw = [&] { return static_cast<float>(random_()) * 0x1p-31F - 0.5F; };
+    for (size_t i = 0; i < raster.size(); ++i) {
+      if (bytes) {
+        raster.bytes[i] = random_() >> 16;
+      } else {
+        reinterpret_cast<float*>(raster.bytes.data())[i] = draw() + draw();
+      }
+    }
+    bytes_ += raster.bytes.size();
+    return {device_, raster};
+  }
+
+  template <typename Query, typename... Arguments>
+  Tensor output(Query query, Arguments... arguments) {
+    foveal_spec spec;
+    check(query(arguments..., &spec));
+    bytes_ +=
+        std::accumulate(spec.shape, spec.shape + spec.ndim, sizeof(float), std::multiplies<>());
+    return {device_, spec};
+  }
+
+  foveal_pyramid_options pyramid_options() const {
+    auto options = defaults(foveal_pyramid_options_init);
+    options.layout = number("layout");
+    return options;
+  }
+
+  std::vector<Tensor> make_levels(int count) {
+    const foveal_pyramid_options options = pyramid_options();
+    std::vector<Tensor> levels{input(numbers("x"), number("bytes") != 0)};
+    for (int level = 1; level < count; ++level) {
+      levels.push_back(output(foveal_pyramid_query, levels[0].get(), &options, level));
+    }
+    return levels;
+  }
+
+  static std::vector<foveal_tensor> views_of(const std::vector<Tensor>& tensors) {
+    std::vector<foveal_tensor> views(tensors.size());
+    std::transform(tensors.begin(), tensors.end(), views.begin(),
+                   [](const Tensor& one) { return *one.get(); });
+    return views;
+  }
+
+  // Anywhere in the image, and wide enough that most pixels are subsampled.
+  Tensor make_gazes(float patch) {
+    Raster raster(support::kFloat32, {numbers("x")[0], number("gazes"), 5});
+    auto* gaze = reinterpret_cast<float*>(raster.bytes.data());
+    const auto anywhere = [&](int axis) {
+      return static_cast<float>(random_() % numbers("size")[axis]);
+    };
+    for (size_t i = 0; i < raster.size(); i += 5) {
+      const std::array<float, 5> values{anywhere(1), anywhere(0), 0.75F * patch, 1.125F * patch,
+                                        0.5F};
+      std::copy(values.begin(), values.end(), gaze + i);
+    }
+    return {device_, raster};
+  }
+
+  const support::Device& device_;
+  foveal_context* context_;
+  const Description& description_;
+  std::minstd_rand random_{
+      1};  // NOLINT(bugprone-random-generator-seed): the same values each time.
+  size_t bytes_ = 0;
+};
+
+}  // namespace
+
+Workload make_workload(const support::Device& device, const std::string& kernel,
+                       const Description& description) {
+  const std::map<std::string, Workload (Builder::*)()> makers{{"conv", &Builder::conv},
+                                                              {"foveate", &Builder::foveate},
+                                                              {"pyramid", &Builder::pyramid},
+                                                              {"quantile", &Builder::quantile},
+                                                              {"score", &Builder::score}};
+  return (Builder(device, description).*makers.at(kernel))();
+}
+
+}  // namespace runner
