@@ -14,22 +14,36 @@ struct Label {
   struct Rule {
     Halide::Expr use_threshold;  // Otherwise foreground is image != 0.
     Halide::Func threshold;      // float64, per image.
+    Halide::Expr invert;  // Labels the background instead.
   };
 
   Halide::Var byte{"byte"}, x{"x"}, y{"y"}, n{"n"};
   Halide::Func pixel{"pixel"}, flag{"flag"}, mask{"mask"}, count{"count"};
 
-  // `whole_bytes` promises a width that is a multiple of 8, so a byte's pixels need one check.
-  Label(const Halide::ImageParam& image, const Rule& rule, bool whole_bytes) {
+  enum class Form : uint8_t {
+    kBinary,
+    kWholeBytes,  // The width is a multiple of 8, so that a byte's pixels need only one check.
+    kValues       // Each row of foreground is followed by one that marks where the value changes.
+  };
+
+  Label(const Halide::ImageParam& image, const Rule& rule, Form form) {
     using Halide::Expr;
     const Expr width = image.dim(0).extent();
+    const bool whole_bytes = form == Form::kWholeBytes;
     const Expr column = whole_bytes ? Halide::min(x / 8, width / 8 - 1) * 8 + x % 8
                                     : Halide::min(Halide::likely(x), width - 1);
-    pixel(x, y, n) = image(column, Halide::min(y, image.dim(1).extent() - 1), n);
-    const Expr foreground = image.type().is_float() ? float_foreground(pixel(x, y, n), rule)
-                                                    : integer_foreground(pixel(x, y, n), rule);
+    const Expr row = Halide::min(form == Form::kValues ? y / 2 : Expr(y), image.dim(1).extent() - 1);
+    pixel(x, y, n) = image(column, row, n);
+    const Expr value = pixel(x, y, n);
+    Expr marked;
+    if (form == Form::kValues) {
+      const Expr left = image(Halide::clamp(Halide::likely(x - 1), 0, width - 1), row, n);
+      marked = value != Halide::select(y % 2 == 0, Halide::cast(value.type(), 0), left);
+    } else {
+      marked = rule.invert != (image.type().is_float() ? float_foreground(value, rule) : integer_foreground(value, rule));
+    }
     const Expr inside = whole_bytes ? x / 8 < width / 8 : Halide::likely(x < width);
-    flag(x, y, n) = Halide::select(inside, Halide::cast<uint8_t>(foreground), 0);
+    flag(x, y, n) = Halide::select(inside, Halide::cast<uint8_t>(marked), 0);
 
     // Folds eight bytes of 0 or 1 into the eight bits of the lowest.
     std::vector<Expr> flags(8);

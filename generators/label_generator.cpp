@@ -5,8 +5,8 @@
 
 namespace foveal {
 
-// Forms: "rows" (dense rows), and "aligned": also a width and strides that are multiples of 8,
-// and a start aligned to 16 bytes.
+// Forms, all with dense rows: "rows"; "aligned", with a width and strides that are multiples of 8
+// and a start aligned to 16 bytes; and "values", where only equal values join.
 class LabelGenerator : public KernelGenerator<LabelGenerator> {
  public:
   Input<Buffer<void, 3>> image{"image"};
@@ -14,6 +14,7 @@ class LabelGenerator : public KernelGenerator<LabelGenerator> {
   Input<bool> per_image{"per_image"};
   Input<double> threshold{"threshold"};
   Input<Buffer<float, 1>> thresholds{"thresholds"};
+  Input<bool> invert{"invert"};
   Input<void*> job{"job"};
   Output<Buffer<int, 1>> count{"count"};
 
@@ -31,7 +32,8 @@ class LabelGenerator : public KernelGenerator<LabelGenerator> {
     const Var n("n");
     chosen(n) = select(per_image, cast<double>(thresholds(n)), threshold);
 
-    Label label(image, {use_threshold, chosen}, has_form("aligned"));
+    const Label::Form binary = has_form("aligned") ? Label::Form::kWholeBytes : Label::Form::kBinary;
+    Label label(image, {use_threshold, chosen, invert}, has_form("values") ? Label::Form::kValues : binary);
     label.define_components(on_gpu() ? "fvl_components_cuda" : "fvl_components_cpu",
                             on_gpu() ? Halide::DeviceAPI::CUDA : Halide::DeviceAPI::Host, job);
     count = label.count;

@@ -1,6 +1,9 @@
 # Each operation is its own object files, so a program links only those that it calls.
 add_library(foveal STATIC
-  components/cpu/labeller.cpp
+  components/cpu/join.cpp
+  components/cpu/measure.cpp
+  components/cpu/number.cpp
+  components/cpu/paint.cpp
   components/cpu_stage.cpp
   components/stage.cpp
   core/arguments.cpp
@@ -15,6 +18,8 @@ add_library(foveal STATIC
   halide/buffer.cpp
   halide/error_hooks.cpp
   halide/host_hooks.cpp
+  ops/cleanup.cpp
+  ops/components.cpp
   ops/conv.cpp
   ops/conv_shapes.cpp
   ops/foveate.cpp

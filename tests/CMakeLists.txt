@@ -1,10 +1,12 @@
 find_package(GTest CONFIG REQUIRED)
 
 add_executable(foveal_tests
+  cleanup_test.cpp
   context_test.cpp
   conv_test.cpp
   foveation_test.cpp
   label_test.cpp
+  label_options_test.cpp
   quantile_test.cpp
   spot_test.cpp
   support/backend.cpp

@@ -7,6 +7,7 @@
 #include <set>
 #include <thread>
 
+#include "tests/support/allocator.h"
 #include "tests/support/spot.h"
 
 namespace {
@@ -120,44 +121,17 @@ TEST_P(ContextTest, ContextsRunSideBySideOnFreshThreads) {
   for (const Outputs& outputs : results) expect_same(outputs, expected);
 }
 
-// Takes its memory from another context, and refuses one allocation.
-struct FailingAllocator {
-  foveal_context* source;
-  int until_failure = 0;
-  int live = 0;
-
-  static void* allocate(void* self, size_t bytes, void* /*stream*/) {
-    auto& allocator = *static_cast<FailingAllocator*>(self);
-    if (allocator.until_failure-- == 0) return nullptr;
-    void* memory = nullptr;
-    EXPECT_OK(foveal_allocate(allocator.source, bytes, &memory));
-    ++allocator.live;
-    return memory;
-  }
-
-  static void release(void* self, void* memory, void* /*stream*/) {
-    auto& allocator = *static_cast<FailingAllocator*>(self);
-    EXPECT_OK(foveal_synchronize(allocator.source));
-    EXPECT_OK(foveal_free(allocator.source, memory));
-    --allocator.live;
-  }
-};
-
 TEST_P(ContextTest, SurvivesTheFailureOfEachAllocation) {
   const Tensor images = noise();
   const Outputs expected = spot(images);
   const Outputs actual = poisoned_outputs(images);
-  FailingAllocator allocator{context()};
-  foveal_context_options settings = context_options();
-  settings.allocate = FailingAllocator::allocate;
-  settings.release = FailingAllocator::release;
-  settings.user_data = &allocator;
-  const Context own = open_twin(settings);
+  CountingAllocator allocator{context()};
+  const Context own = open_twin(allocator.attached_to(context_options()));
   int failures = 0;
   for (;; ++failures) {
     allocator.until_failure = failures;
     const foveal_status status = run(own.get(), images, actual);
-    ASSERT_EQ(allocator.live, 0) << "a leak when allocation " << failures << " fails";
+    ASSERT_EQ(allocator.live_bytes, 0) << "a leak when allocation " << failures << " fails";
     if (allocator.until_failure >= 0) break;
     EXPECT_REFUSED(status, FOVEAL_OUT_OF_MEMORY, "allocator refused");
   }

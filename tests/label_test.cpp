@@ -1,13 +1,8 @@
-#include "tests/reference/label.h"
+#include "tests/support/label.h"
 
 #include <limits>
 
-#include "tests/support/backend.h"
-
 namespace {
-
-using Mask = Array<uint8_t>;
-using Labels = Array<int32_t>;
 
 template <typename Rule>
 Mask drawn(int64_t height, int64_t width, Rule is_set) {
@@ -18,49 +13,8 @@ Mask drawn(int64_t height, int64_t width, Rule is_set) {
   return mask;
 }
 
-class LabelTest : public BackendTest {
+class LabelTest : public LabelFixture {
  protected:
-  foveal_label_options options = defaults(foveal_label_options_init);
-
-  // Checks every output against a flood fill of `mask`, (n, y, x), which is the image's foreground.
-  void check(const Tensor& image, const Mask& mask, int output_misalignment = 0) {
-    SCOPED_TRACE(testing::PrintToString(mask.shape) + " connectivity " +
-                 std::to_string(options.connectivity));
-    const int64_t images = mask.shape[0];
-    const int64_t rows = options.max_components;
-    const Tensor labels = poisoned<int32_t>(mask.shape, output_misalignment);
-    const Tensor count = poisoned<int32_t>({images});
-    const Tensor area = poisoned<int32_t>({images, rows});
-    const Tensor bbox = poisoned<int32_t>({images, rows, 4}, output_misalignment);
-    const Tensor centroid = poisoned<double>({images, rows, 2}, output_misalignment);
-    const Tensor first = poisoned<int32_t>({images, rows});
-    const foveal_label_outputs outputs{sizeof outputs, 0,    labels,   count,
-                                       area,           bbox, centroid, first};
-    ASSERT_OK(foveal_label(context(), image, &outputs, &options));
-    const Tensor labels_alone = poisoned<int32_t>(mask.shape, output_misalignment);
-    foveal_label_outputs only_labels = defaults(foveal_label_outputs_init);
-    only_labels.labels = labels_alone;
-    ASSERT_OK(foveal_label(context(), image, &only_labels, &options));
-
-    const Labels all_labels = labels.read<int32_t>();
-    EXPECT_TRUE(matches(labels_alone.read<int32_t>(), all_labels));
-    const Labels counts = count.read<int32_t>();
-    const Labels areas = area.read<int32_t>();
-    const Labels boxes = bbox.read<int32_t>();
-    const Labels firsts = first.read<int32_t>();
-    const Array<double> centroids = centroid.read<double>();
-    for (int64_t n = 0; n < images; ++n) {
-      const reference::Labelling expected = reference::label(mask.at(n), rules());
-      const reference::Table table(expected.components, rows);
-      ASSERT_EQ(counts(n), expected.components.size()) << "image " << n;
-      ASSERT_TRUE(matches(all_labels.at(n), expected.labels)) << "image " << n;
-      ASSERT_TRUE(matches(areas.at(n), table.area)) << "image " << n;
-      ASSERT_TRUE(matches(boxes.at(n), table.bbox)) << "image " << n;
-      ASSERT_TRUE(matches(centroids.at(n), table.centroid)) << "image " << n;
-      ASSERT_TRUE(matches(firsts.at(n), table.first)) << "image " << n;
-    }
-  }
-
   void check_both_connectivities(const Mask& mask) {
     const Tensor image = upload(mask);
     for (const int connectivity : {4, 8}) {
@@ -77,6 +31,20 @@ class LabelTest : public BackendTest {
     outputs.labels = labels;
     EXPECT_OK(foveal_label(context(), image, &outputs, &options));
     return labels.read<int32_t>();
+  }
+
+  // Values that differ only in their highest or their lowest bit.
+  template <typename Element>
+  void check_values() {
+    const auto top = static_cast<Element>(1U << (8 * sizeof(Element) - 1));
+    const std::array<Element, 4> values{0, 1, top, static_cast<Element>(top + 1)};
+    Random random(1);
+    Array<Element> image({2, 9, 45});
+    for (Element& value : image.values) value = values[random.between(0, 3)];
+    options = defaults(foveal_label_options_init);
+    options.multivalue = 1;
+    check(upload(image, 1), image);
+    options.multivalue = 0;
   }
 
   // Values from the ends of the type's range and around zero, against thresholds among them.
@@ -114,11 +82,6 @@ class LabelTest : public BackendTest {
     }
   }
 
- private:
-  reference::LabelRules rules() const {
-    return {options.connectivity, options.compact != 0, options.clear_border != 0, options.min_area,
-            options.max_area};
-  }
 };
 
 TEST_P(LabelTest, NumbersInRasterOrder) {
@@ -138,6 +101,9 @@ TEST_P(LabelTest, EveryVariantFindsTheForeground) {
       check_thresholds<uint32_t>(width);
       check_thresholds<float>(width);
     }
+    check_values<uint8_t>();
+    check_values<int16_t>();
+    check_values<int32_t>();
   });
 }
 
@@ -263,8 +229,12 @@ TEST_P(LabelTest, RefusesBadRequestsAndWritesNothing) {
   };
   using Options = foveal_label_options;
   EXPECT_REFUSED(with(&Options::connectivity, 5), FOVEAL_INVALID_ARGUMENT, "connectivity is 5");
-  EXPECT_REFUSED(with(&Options::connectivity, 26), FOVEAL_UNSUPPORTED, "connectivity 26");
-  EXPECT_REFUSED(with(&Options::multivalue, 1), FOVEAL_UNSUPPORTED, "multivalue");
+  EXPECT_REFUSED(with(&Options::connectivity, 26), FOVEAL_INVALID_ARGUMENT, "needs at least 3 axes");
+  options.multivalue = 1;
+  EXPECT_REFUSED(with(&Options::use_threshold, 1), FOVEAL_INVALID_ARGUMENT, "cannot go with a threshold");
+  EXPECT_REFUSED(foveal_label(context(), poisoned<float>({4, 5}), &outputs, &options), FOVEAL_INVALID_TYPE, "needs integers");
+  const Tensor transposed = upload(Mask(Shape{5, 4}));
+  EXPECT_REFUSED(with(&Options::intensity, transposed.get()), FOVEAL_INVALID_ARGUMENT, "intensity has shape [5, 4]");
   EXPECT_REFUSED(with(&Options::min_area, -1), FOVEAL_INVALID_ARGUMENT, "min_area is -1");
   EXPECT_REFUSED(with(&Options::max_components, -2), FOVEAL_INVALID_ARGUMENT,
                  "max_components is -2");

@@ -1,7 +1,7 @@
 """Serves the benchmark program over standard input, a socket: one line in, one line out.
 
 save WORKLOAD                    writes it to a .npy file, and answers with the path
-prepare PEER WORKLOAD THREADS    sets up `prepare` of the module PEER, and checks its result
+prepare PEER WORKLOAD THREADS    sets up PEER, which is MODULE[:ARGUMENT...], and checks its result
 time                             runs that once, and answers with the seconds
 """
 
@@ -28,9 +28,10 @@ class _Server:
 
     def prepare(self, peer: str, workload: str, threads: str) -> str:
         self._timer = None
-        module = importlib.import_module(f".{peer}", __package__)
+        name, *arguments = peer.split(":")
+        module = importlib.import_module(f".{name}", __package__)
         count = int(threads) or len(os.sched_getaffinity(0))
-        self._timer = module.prepare(workloads.make(workload), count)
+        self._timer = module.prepare(workloads.make(workload), count, *arguments)
         return ""
 
     def time(self) -> str:

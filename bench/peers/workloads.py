@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -44,7 +45,7 @@ def _pattern(name: str, side: int) -> Bytes:
 
 
 def _mask(name: str, shape: Sequence[int]) -> Bytes:
-    """A batch is one tall mask cut into images, except that each holds the whole of a pattern."""
+    """A cube is a volume. A batch is one tall mask cut up, but each image holds a whole pattern."""
     tall = (math.prod(shape[:-1]), shape[-1])
     photographs = {
         "coins": lambda: data.coins() > 107,
@@ -52,11 +53,13 @@ def _mask(name: str, shape: Sequence[int]) -> Bytes:
         "hubble": lambda: data.hubble_deep_field()[..., 1] > 60,
     }
     if cells := re.fullmatch(r"d(\d+)g(\d+)", name):
-        return _random_cells(tall, int(cells[1]), int(cells[2])).reshape(shape)
+        is_volume = len(shape) == 3 and len(set(shape)) == 1
+        return _random_cells(shape if is_volume else tall, int(cells[1]), int(cells[2])).reshape(shape)
     source = photographs[name]() if name in photographs else _pattern(name, shape[-1])
     return _tiled(source, tall).reshape(shape)
 
 
+@lru_cache(1)
 def make(name: str) -> Bytes:
     """The array called "frame", or one with a name like "mask:d50g4:64x512x512"."""
     if name == "frame":

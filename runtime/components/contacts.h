@@ -5,37 +5,95 @@
 
 namespace foveal {
 
+// The lowest set bit and all below it.
+template <typename Word>
+FOVEAL_ANY_DEVICE Word through_lowest(Word bits) {
+  return bits ^ (bits - 1);
+}
+
+template <typename Word>
+FOVEAL_ANY_DEVICE int lowest_bit(Word bits) {
+#ifdef __CUDA_ARCH__
+  return __ffs(static_cast<int>(bits)) - 1;
+#else
+  return __builtin_ctzll(bits);
+#endif
+}
+
 // A word of one row. Bit 0 is the leftmost pixel.
 template <typename Word>
 struct Pixels {
   Word set;
   Word left_set;  // Each pixel's left neighbour.
+  Word starts;    // Of runs.
 
-  // `previous` is the word to the left, or 0.
-  FOVEAL_ANY_DEVICE Pixels(Word word, Word previous)
-      : set(word), left_set((word << 1) | (previous >> (8 * sizeof(Word) - 1))) {}
+  // `previous` is the word to the left, or 0. A run also ends before each bit of `breaks`.
+  FOVEAL_ANY_DEVICE Pixels(Word word, Word previous, Word breaks)
+      : set(word),
+        left_set((word << 1) | (previous >> (8 * sizeof(Word) - 1))),
+        starts(set & (~left_set | breaks)) {}
 
-  FOVEAL_ANY_DEVICE Word starts() const { return set & ~left_set; }
+  FOVEAL_ANY_DEVICE Word continuing() const { return set & ~starts; }
+  // The pixel after the last of each run.
+  FOVEAL_ANY_DEVICE Word ends() const { return left_set & ~continuing(); }
 };
 
 // Each pair of touching runs in two rows shows in exactly one bit: where the later one starts.
 template <typename Word>
 struct Contacts {
-  // A run of the lower row starts here and touches the last upper run to start at or before here.
-  // It has at most one such contact, which can therefore be its parent without a union.
-  Word lower_starts;
-  // A run of the upper row starts here and touches the lower run that covers the pixel to the left.
-  Word upper_starts;
+  // These are between the last runs of both rows to start at or before the bit. A run has at most
+  // one contact where it starts itself, which can therefore be its parent without a union.
+  Word lower_starts, upper_starts;
+  // Where runs can abut, one may start at the bit while another ends before it in the other row.
+  Word lower_corners = 0, upper_corners = 0;
 
-  FOVEAL_ANY_DEVICE Contacts(const Pixels<Word>& lower, const Pixels<Word>& upper, bool diagonals)
-      : lower_starts(lower.starts() & (diagonals ? upper.set | upper.left_set : upper.set)),
-        upper_starts(upper.starts() & (diagonals ? lower.left_set : lower.left_set & lower.set)) {}
+  FOVEAL_ANY_DEVICE Contacts(const Pixels<Word>& lower, const Pixels<Word>& upper, bool diagonals, bool runs_abut)
+      : lower_starts(lower.starts & upper.set), upper_starts(upper.starts & lower.continuing()) {
+    if (!diagonals) return;
+    (runs_abut ? lower_corners : lower_starts) |= lower.starts & upper.ends();
+    (runs_abut ? upper_corners : upper_starts) |= upper.starts & lower.ends();
+  }
+
+  // For the contacts in `straight` and at corners: if same(lower bit, upper bit), which may be -1,
+  // calls join(lower, upper). Each is a mask of the bits that hold its run's start, if any does.
+  template <typename Same, typename Join>
+  FOVEAL_ANY_DEVICE void for_each(Word straight, Same same, Join join) const {
+    const auto visit = [&](Word bits, int lower_back, int upper_back) {
+      for (; bits != 0; bits &= bits - 1) {
+        if (!same(lowest_bit(bits) - lower_back, lowest_bit(bits) - upper_back)) continue;
+        join(through_lowest(bits) >> lower_back, through_lowest(bits) >> upper_back);
+      }
+    };
+    visit(straight, 0, 0);
+    visit(lower_corners, 0, 1);
+    visit(upper_corners, 1, 0);
+  }
 };
 
-// The lowest set bit and all below it.
+// A row of the slice before that a row's pixels can touch.
+struct RowBehind {
+  int32_t row;
+  bool diagonals;
+  // For a row off to one side, the two rows between the pair; otherwise -1. In a binary volume,
+  // foreground in either already joins whatever the pair's contact there would.
+  int32_t bridge_behind, bridge_beside;
+};
+
+// Calls visit(RowBehind) for row `y` of a slice that is not the first.
+template <typename Visit>
+FOVEAL_ANY_DEVICE void for_each_row_behind(const Size& size, const Rules& rules, int32_t row, int32_t y, Visit visit) {
+  const int32_t behind = row - size.height;
+  visit(RowBehind{behind, rules.diagonals(), -1, -1});
+  for (int32_t step = -1; step <= 1 && rules.reach >= 2; step += 2) {
+    if (y + step < 0 || y + step >= size.height) continue;
+    visit(RowBehind{behind + step, rules.reach == 3, behind, row + step});
+  }
+}
+
+// The bits at which a bridging row makes a contact needless.
 template <typename Word>
-FOVEAL_ANY_DEVICE Word through_lowest(Word bits) {
-  return bits ^ (bits - 1);
+FOVEAL_ANY_DEVICE Word bridged(const Pixels<Word>& bridge, bool diagonals) {
+  return diagonals ? bridge.set | bridge.left_set : bridge.set;
 }
 
 }  // namespace foveal

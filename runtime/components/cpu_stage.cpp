@@ -32,28 +32,24 @@ int32_t label_image(const ComponentJob& job, const cpu::Word* mask, int strips) 
   const int32_t count = labeller.count();
   const WorkingTable working(job, 1, count);
   if (working.table().wanted()) labeller.measure(working.table());
+  if (job.shades()) labeller.shade(working.table().area);
   if (job.chooses()) choose_largest(job, working.table(), count);
   if (job.table.wanted()) {
     for (int64_t row = job.chooses() ? 0 : count; row < job.table.rows; ++row) {
       job.table.copy_row(row, working.table(), row < count ? row : -1);
     }
   }
-  if (job.labels != nullptr) labeller.paint(job.labels);
+  if (job.labels != nullptr || job.cleaned.image.data != nullptr) labeller.paint();
   return count;
 }
 
 void label_images(const ComponentJob& job, const halide_buffer_t& mask, int32_t* counts) {
   const int images = mask.dim[2].extent;
   const int threads = job.call->workers();
-  const int64_t pixels = int64_t{job.height} * job.width;
+  const int64_t pixels = job.size.pixels();
   const auto label_one = [&](int image, int strips) {
-    ComponentJob own = job;
-    if (own.labels != nullptr) own.labels += image * pixels;
-    if (own.chosen_labels != nullptr) own.chosen_labels += image * job.chosen.rows;
-    own.table = job.table.of_image(image);
-    own.chosen = job.chosen.of_image(image);
     const uint8_t* bytes = mask.host + int64_t{image} * mask.dim[2].stride;
-    counts[image] = label_image(own, reinterpret_cast<const cpu::Word*>(bytes), strips);
+    counts[image] = label_image(job.from_image(image), reinterpret_cast<const cpu::Word*>(bytes), strips);
   };
   const auto strips = static_cast<int>(std::min<int64_t>(4L * threads, pixels / kSmallestStrip));
   if (threads == 1 || images >= strips) {

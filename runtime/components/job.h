@@ -1,5 +1,7 @@
 // What the union-find stage is asked for, beside the mask and the counts that Halide passes it.
 // The same on the CPU and the GPU. A null pointer is an output that nobody wants.
+//
+// A volume is its slices' rows one after another, and an image is a volume of one slice.
 #pragma once
 
 #include <cstdint>
@@ -14,6 +16,18 @@ namespace foveal {
 
 class Call;
 
+template <typename Element>
+FOVEAL_ANY_DEVICE Element* advanced(Element* optional, int64_t count) {
+  return optional != nullptr ? optional + count : nullptr;
+}
+
+struct Size {
+  int32_t depth = 1, height = 0, width = 0;
+
+  FOVEAL_ANY_DEVICE int32_t rows() const { return depth * height; }
+  FOVEAL_ANY_DEVICE int32_t pixels() const { return rows() * width; }
+};
+
 // Columns of `rows` entries per image. A centroid's slots hold integer sums until the end.
 struct Table {
   int64_t rows = 0;
@@ -21,62 +35,140 @@ struct Table {
   int32_t* bbox = nullptr;
   double* centroid = nullptr;
   int32_t* first = nullptr;
+  int32_t axes = 2;
 
   FOVEAL_ANY_DEVICE bool wanted() const {
-    return rows > 0 &&
-           (area != nullptr || bbox != nullptr || centroid != nullptr || first != nullptr);
+    return rows > 0 && (area != nullptr || bbox != nullptr || centroid != nullptr || first != nullptr);
   }
 
   FOVEAL_ANY_DEVICE Table of_image(int64_t image) const {
     const int64_t row = image * rows;
-    return {rows, area != nullptr ? area + row : nullptr,
-            bbox != nullptr ? bbox + 4 * row : nullptr,
-            centroid != nullptr ? centroid + 2 * row : nullptr,
-            first != nullptr ? first + row : nullptr};
+    return {rows, advanced(area, row), advanced(bbox, 2 * axes * row), advanced(centroid, axes * row),
+            advanced(first, row), axes};
   }
 
   // A negative `from` clears the row. `source` has at least this table's columns.
   FOVEAL_ANY_DEVICE void copy_row(int64_t to, const Table& source, int64_t from) const {
-    const bool used = from >= 0;
-    if (area != nullptr) area[to] = used ? source.area[from] : 0;
-    if (first != nullptr) first[to] = used ? source.first[from] : 0;
-    for (int i = 0; bbox != nullptr && i < 4; ++i) {
-      bbox[4 * to + i] = used ? source.bbox[4 * from + i] : 0;
-    }
-    for (int i = 0; centroid != nullptr && i < 2; ++i) {
-      centroid[2 * to + i] = used ? source.centroid[2 * from + i] : 0;
-    }
+    const auto copy = [&](auto* target, const auto* column, int width) {
+      for (int i = 0; target != nullptr && i < width; ++i) {
+        target[width * to + i] = from >= 0 ? column[width * from + i] : 0;
+      }
+    };
+    copy(area, source.area, 1);
+    copy(bbox, source.bbox, 2 * axes);
+    copy(centroid, source.centroid, axes);
+    copy(first, source.first, 1);
+  }
+};
+
+// Elements of 1, 2 or 4 bytes, seen as their bits.
+template <typename Byte>
+struct Elements {
+  Byte* data = nullptr;
+  int32_t size = 0;
+
+  FOVEAL_ANY_DEVICE Elements from(int64_t index) const { return {advanced(data, index * size), size}; }
+
+  FOVEAL_ANY_DEVICE uint32_t operator[](int64_t index) const {
+    if (size == 1) return data[index];
+    if (size == 2) return reinterpret_cast<const uint16_t*>(data)[index];
+    return reinterpret_cast<const uint32_t*>(data)[index];
+  }
+
+  FOVEAL_ANY_DEVICE void set(int64_t index, uint32_t bits) const {
+    if (size == 1) data[index] = static_cast<uint8_t>(bits);
+    if (size == 2) reinterpret_cast<uint16_t*>(data)[index] = static_cast<uint16_t>(bits);
+    if (size == 4) reinterpret_cast<uint32_t*>(data)[index] = bits;
+  }
+};
+
+// An input whose rows are dense.
+struct Source {
+  Elements<const uint8_t> elements;
+  int64_t row_stride = 0, image_stride = 0;
+
+  FOVEAL_ANY_DEVICE bool present() const { return elements.data != nullptr; }
+  FOVEAL_ANY_DEVICE Source of_image(int64_t image) const {
+    return {elements.from(image * image_stride), row_stride, image_stride};
+  }
+  FOVEAL_ANY_DEVICE uint32_t at(int32_t row, int32_t x) const { return elements[row * row_stride + x]; }
+};
+
+// More columns of the table. An image of 4-byte elements is float32; narrower ones are unsigned.
+struct Intensity {
+  Source image;
+  Elements<uint8_t> lowest, highest;
+  double* mean = nullptr;
+
+  FOVEAL_ANY_DEVICE bool wanted() const {
+    return lowest.data != nullptr || highest.data != nullptr || mean != nullptr;
+  }
+  FOVEAL_ANY_DEVICE Intensity of_image(int64_t index, int64_t rows) const {
+    return {image.of_image(index), lowest.from(index * rows), highest.from(index * rows), advanced(mean, index * rows)};
   }
 };
 
 // Which pixels join, and which components stay.
 struct Rules {
-  bool diagonals = true;
+  // How many of their coordinates two neighbours may differ in: 1, 2 or 3.
+  int32_t reach = 2;
+  bool volume = false;
   bool compact = true;
   bool clear_border = false;
   int32_t min_area = 1;  // At least 1.
   int32_t max_area = INT32_MAX;
+  int32_t keep_largest = INT32_MAX;  // For each value, if only equal values join.
 
+  FOVEAL_ANY_DEVICE bool diagonals() const { return reach >= 2; }
+  FOVEAL_ANY_DEVICE bool ranks() const { return keep_largest < INT32_MAX; }
   FOVEAL_ANY_DEVICE bool filters() const {
-    return clear_border || min_area > 1 || max_area < INT32_MAX;
+    return clear_border || min_area > 1 || max_area < INT32_MAX || ranks();
   }
   FOVEAL_ANY_DEVICE bool keeps(int32_t area) const { return area >= min_area && area <= max_area; }
 };
 
+// A clean-up's result, in place of labels.
+struct Cleaned {
+  Elements<uint8_t> image;
+  bool fills = false;  // The components are of background, and those that stay are filled.
+
+  // `set`: the pixel is in a component. `stays`: it is in one that the rules keep.
+  FOVEAL_ANY_DEVICE void write(int32_t row, int32_t x, int32_t width, bool set, bool stays, const Source& values) const {
+    uint32_t result = stays || (fills && !set) ? 1 : 0;
+    if (stays && values.present()) result = values.at(row, x);
+    image.set(int64_t{row} * width + x, result);
+  }
+};
+
 struct ComponentJob {
   Call* call = nullptr;
-  int32_t height = 0, width = 0;
+  Size size;
   Rules rules;
+  Source values;  // If present, only equal ones join.
   int32_t* labels = nullptr;
+  Cleaned cleaned;
   Table table;
+  Intensity intensity;
   // The largest components, largest first, whether or not `table` has room for them.
   Table chosen;
   int32_t* chosen_labels = nullptr;
 
-  bool chooses() const { return chosen.wanted() || (chosen.rows > 0 && chosen_labels != nullptr); }
-};
+  FOVEAL_ANY_DEVICE bool chooses() const { return chosen.wanted() || (chosen.rows > 0 && chosen_labels != nullptr); }
+  bool shades() const { return table.rows > 0 && intensity.wanted(); }
 
-// A mask holds pixel x of a row in bit x % 8 of byte x / 8. Rows are padded with zeros to this.
-constexpr int64_t mask_row_bytes(int64_t width) { return (width + 63) / 64 * 8; }
+  // The same job for the images from this one on.
+  FOVEAL_ANY_DEVICE ComponentJob from_image(int64_t image) const {
+    const int64_t pixel = image * size.pixels();
+    return {call, size, rules, values.of_image(image), advanced(labels, pixel),
+            {cleaned.image.from(pixel), cleaned.fills}, table.of_image(image),
+            intensity.of_image(image, table.rows), chosen.of_image(image),
+            advanced(chosen_labels, image * chosen.rows)};
+  }
+
+  // A mask holds pixel x of a row in bit x % 8 of byte x / 8, padded with zeros to 8 bytes. With
+  // `values`, each row is followed by one that marks the pixels that differ from their left one.
+  int64_t mask_row_bytes() const { return (int64_t{size.width} + 63) / 64 * 8; }
+  int64_t mask_rows() const { return int64_t{size.rows()} * (values.present() ? 2 : 1); }
+};
 
 }  // namespace foveal

@@ -5,8 +5,8 @@ namespace foveal {
 bool answer_bounds_query(const ComponentJob& job, halide_buffer_t* mask,
                          const halide_buffer_t* count) {
   if (!mask->is_bounds_query()) return false;
-  mask->dim[0] = {0, static_cast<int32_t>(mask_row_bytes(job.width)), 1};
-  mask->dim[1] = {0, job.height, 0};
+  mask->dim[0] = {0, static_cast<int32_t>(job.mask_row_bytes()), 1};
+  mask->dim[1] = {0, static_cast<int32_t>(job.mask_rows()), 0};
   mask->dim[2] = {count->dim[0].min, count->dim[0].extent, 0};
   return true;
 }
@@ -19,8 +19,8 @@ WorkingTable::WorkingTable(const ComponentJob& job, int64_t images, int64_t most
     table_ = job.table;
   }
   if (job.table.wanted()) add_columns(*job.call, job.table, images);
-  // Choosing goes by area, and a centroid is divided by it.
-  if (table_.area == nullptr && (job.chooses() || table_.centroid != nullptr)) {
+  // Choosing goes by area, and a centroid and a mean are divided by it.
+  if (table_.area == nullptr && (job.chooses() || job.shades() || table_.centroid != nullptr)) {
     area_ = make_scratch<int32_t>(*job.call, images * table_.rows);
     table_.area = area_.get();
   }
@@ -28,6 +28,7 @@ WorkingTable::WorkingTable(const ComponentJob& job, int64_t images, int64_t most
 
 WorkingTable::WorkingTable(Call& call, const Table& like, int64_t rows) {
   table_.rows = rows;
+  table_.axes = like.axes;
   add_columns(call, like, 1);
 }
 
@@ -39,8 +40,8 @@ void WorkingTable::add_columns(Call& call, const Table& like, int64_t images) {
     column = scratch.get();
   };
   add(area_, table_.area, like.area, 1);
-  add(bbox_, table_.bbox, like.bbox, 4);
-  add(centroid_, table_.centroid, like.centroid, 2);
+  add(bbox_, table_.bbox, like.bbox, 2 * table_.axes);
+  add(centroid_, table_.centroid, like.centroid, table_.axes);
   add(first_, table_.first, like.first, 1);
 }
 

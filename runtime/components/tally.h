@@ -5,19 +5,54 @@
 
 namespace foveal {
 
-// The statistics of some pixels. The default holds none.
+// The statistics of some pixels, along z, y and x. The default holds none.
 struct Tally {
   int32_t area = 0;
-  int32_t top = INT32_MAX, left = INT32_MAX, bottom = 0, right = 0;
   int32_t first = INT32_MAX;
-  int64_t sum_y = 0, sum_x = 0;
+  int32_t low[3] = {INT32_MAX, INT32_MAX, INT32_MAX};
+  int32_t high[3] = {0, 0, 0};  // One past the last.
+  int64_t sum[3] = {0, 0, 0};
 
-  FOVEAL_ANY_DEVICE static Tally of_run(int32_t y, int32_t left, int32_t right, int32_t width) {
+  FOVEAL_ANY_DEVICE static Tally of_run(const Size& size, int32_t z, int32_t y, int32_t left, int32_t right) {
     const int64_t length = right - left;
-    return {right - left, y,
-            left,         y + 1,
-            right,        y * width + left,
-            y * length,   (int64_t{left} + right - 1) * length / 2};
+    return {right - left, (z * size.height + y) * size.width + left, {z, y, left}, {z + 1, y + 1, right},
+            {z * length, y * length, (int64_t{left} + right - 1) * length / 2}};
+  }
+
+  // Calls visit(this tally's axis, the table's).
+  template <typename Visit>
+  FOVEAL_ANY_DEVICE static void for_each_axis(const Table& table, Visit visit) {
+    if (table.axes == 3) visit(0, 0);
+    visit(1, table.axes - 2);
+    visit(2, table.axes - 1);
+  }
+
+  // Combines each column of a row with this tally's, through operation(slot, value).
+  template <typename Add, typename Least, typename Most>
+  FOVEAL_ANY_DEVICE void combine(const Table& table, int64_t row, Add add, Least least, Most most) const {
+    if (table.area != nullptr) add(table.area[row], area);
+    if (table.first != nullptr) least(table.first[row], first);
+    if (table.bbox != nullptr) {
+      int32_t* box = table.bbox + 2 * table.axes * row;
+      for_each_axis(table, [&](int own, int axis) {
+        least(box[axis], low[own]);
+        most(box[table.axes + axis], high[own]);
+      });
+    }
+    if (table.centroid != nullptr) {
+      for_each_axis(table, [&](int own, int axis) { add(sums(table, row)[axis], sum[own]); });
+    }
+  }
+
+  FOVEAL_ANY_DEVICE void store(const Table& table, int64_t row) const {
+    const auto assign = [](auto& slot, auto value) { slot = value; };
+    combine(table, row, assign, assign, assign);
+  }
+
+  FOVEAL_ANY_DEVICE void add_to(const Table& table, int64_t row) const {
+    combine(table, row, [](auto& slot, auto value) { slot += value; },
+            [](int32_t& slot, int32_t value) { slot = value < slot ? value : slot; },
+            [](int32_t& slot, int32_t value) { slot = value > slot ? value : slot; });
   }
 
   // Columns that the table lacks keep their defaults.
@@ -25,49 +60,39 @@ struct Tally {
     Tally tally;
     if (table.area != nullptr) tally.area = table.area[row];
     if (table.first != nullptr) tally.first = table.first[row];
-    if (table.bbox != nullptr) {
-      const int32_t* box = table.bbox + 4 * row;
-      tally.top = box[0], tally.left = box[1], tally.bottom = box[2], tally.right = box[3];
-    }
-    if (table.centroid != nullptr) {
-      const auto* sums = reinterpret_cast<const Sum*>(table.centroid + 2 * row);
-      tally.sum_y = sums[0], tally.sum_x = sums[1];
-    }
+    for_each_axis(table, [&](int own, int axis) {
+      if (table.centroid != nullptr) tally.sum[own] = sums(table, row)[axis];
+      if (table.bbox == nullptr) return;
+      tally.low[own] = table.bbox[2 * table.axes * row + axis];
+      tally.high[own] = table.bbox[2 * table.axes * row + table.axes + axis];
+    });
     return tally;
   }
 
-  FOVEAL_ANY_DEVICE void store(const Table& table, int64_t row) const {
-    store_integers(table, row);
-    if (table.centroid == nullptr) return;
-    auto* sums = reinterpret_cast<Sum*>(table.centroid + 2 * row);
-    sums[0] = sum_y, sums[1] = sum_x;
-  }
-
   // For a whole component.
-  FOVEAL_ANY_DEVICE void store_final(const Table& table, int64_t row) const {
-    store_integers(table, row);
+  FOVEAL_ANY_DEVICE void store_centroid(const Table& table, int64_t row) const {
     if (table.centroid == nullptr) return;
-    table.centroid[2 * row] = static_cast<double>(sum_y) / area;
-    table.centroid[2 * row + 1] = static_cast<double>(sum_x) / area;
+    for_each_axis(table, [&](int own, int axis) {
+      table.centroid[table.axes * row + axis] = static_cast<double>(sum[own]) / area;
+    });
   }
 
-  FOVEAL_ANY_DEVICE Tally operator+(const Tally& other) const {
-    const auto least = [](int32_t a, int32_t b) { return a < b ? a : b; };
-    const auto most = [](int32_t a, int32_t b) { return a > b ? a : b; };
-    return {area + other.area,          least(top, other.top),    least(left, other.left),
-            most(bottom, other.bottom), most(right, other.right), least(first, other.first),
-            sum_y + other.sum_y,        sum_x + other.sum_x};
+  // Turns a whole component's sums into its centroid.
+  FOVEAL_ANY_DEVICE static void finish(const Table& table, int64_t row) {
+    const Table columns{table.rows, table.area, nullptr, table.centroid, nullptr, table.axes};
+    load(columns, row).store_centroid(columns, row);
+  }
+
+  FOVEAL_ANY_DEVICE bool touches_border(const Size& size, bool volume) const {
+    return low[1] == 0 || low[2] == 0 || high[1] == size.height || high[2] == size.width ||
+           (volume && (low[0] == 0 || high[0] == size.depth));
   }
 
  private:
   using Sum __attribute__((may_alias)) = int64_t;
 
-  FOVEAL_ANY_DEVICE void store_integers(const Table& table, int64_t row) const {
-    if (table.area != nullptr) table.area[row] = area;
-    if (table.first != nullptr) table.first[row] = first;
-    if (table.bbox == nullptr) return;
-    int32_t* box = table.bbox + 4 * row;
-    box[0] = top, box[1] = left, box[2] = bottom, box[3] = right;
+  FOVEAL_ANY_DEVICE static Sum* sums(const Table& table, int64_t row) {
+    return reinterpret_cast<Sum*>(table.centroid + table.axes * row);
   }
 };
 

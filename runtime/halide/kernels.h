@@ -21,7 +21,7 @@ using Foveate = int(const void* call, Raw image, Raw, Raw, Raw, Raw, Raw, Raw, R
                     int level_count, Raw gazes, int patch_width, int patch_height,
                     bool blank_unused, Raw output);
 using Label = int(const void* call, Raw image, bool use_threshold, bool per_image, double threshold,
-                  Raw thresholds, void* job, Raw count);
+                  Raw thresholds, bool invert, void* job, Raw count);
 using PackWeights = int(const void* call, Raw weight, Raw output);
 using Pyramid = int(const void* call, Raw image, Raw output);
 using Quantile = int(const void* call, Raw rows, double q, int method, int nan_policy,

@@ -5,9 +5,9 @@
 #include "runtime/halide/buffer.h"
 #include "runtime/halide/kernels.h"
 #include "runtime/ops/batch.h"
+#include "runtime/ops/components.h"
 #include "runtime/ops/foveate.h"
 #include "runtime/ops/images.h"
-#include "runtime/ops/label.h"
 #include "runtime/ops/pyramid.h"
 #include "runtime/ops/quantile.h"
 
@@ -56,7 +56,7 @@ struct Request {
         return {Type::kFloat32, chosen + axes.one_image(options.patch_size, options.patch_size)};
       default:
         require(output != FOVEAL_OUTPUT_FIRST, "spot has no output FOVEAL_OUTPUT_FIRST");
-        return component_spec(output, batch, size, options.max_components);
+        return LabelAxes(batch, size).output(output, options.max_components);
     }
   }
 };
@@ -71,6 +71,7 @@ Request read_request(const Dims& shape, const foveal_spot_options* given) {
                     "a threshold other than the quantile q");
   require_range("sigma", options.sigma, 0, 128);
   require_range("q", options.q, 0, 1);
+  require(options.connectivity == 4 || options.connectivity == 8, "connectivity is ", options.connectivity, ", but must be 4 or 8");
   require_table_rows(options.max_components);
   require_range("top_k", options.top_k, 0, kMostChosen);
   require_range("patch_size", options.patch_size, 1, kLargestPatch);
@@ -143,7 +144,7 @@ class Steps {
       job.chosen.bbox = bbox.view.as<int32_t>();
       job.chosen.centroid = centroid.view.as<double>();
     }
-    label_images(call_, score.view, {std::nullopt, threshold.view}, job,
+    find_components(call_, score.view, {score.view.shape.part(0, 1), score.view.shape.part(1, 3)}, {std::nullopt, threshold.view}, job,
                  outputs_[FOVEAL_OUTPUT_COUNT]);
     if (!aims) return;
 

@@ -1,9 +1,10 @@
-// Labelling by flood fill.
+// Labelling of one image (y, x) or volume (z, y, x), by flood fill.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cstdint>
+#include <cstdlib>
 #include <vector>
 
 #include "tests/support/array.h"
@@ -18,8 +19,9 @@ struct LabelRules {
 
 struct Component {
   int32_t area = 0, first = 0;
-  std::array<int32_t, 4> bbox{};
-  std::array<double, 2> centroid{};
+  std::vector<int32_t> bbox;
+  std::vector<double> centroid;
+  std::vector<int32_t> pixels;  // Flat indices.
 };
 
 struct Labelling {
@@ -27,55 +29,66 @@ struct Labelling {
   std::vector<Component> components;
 };
 
-using Pixel = std::array<int32_t, 2>;
-
-// Clears the component from `unseen` and returns its pixels.
-inline std::vector<Pixel> flood(Array<uint8_t>& unseen, Pixel start, int connectivity) {
-  std::vector<Pixel> pixels{start};
-  unseen(start[0], start[1]) = 0;
+// Clears the pixels that join `start` from `unseen`, and returns them.
+template <typename Element>
+std::vector<int32_t> flood(Array<Element>& unseen, int32_t start, int connectivity) {
+  const auto width = static_cast<int>(unseen.shape.back());
+  const auto height = static_cast<int>(unseen.shape[unseen.shape.size() - 2]);
+  const auto depth = static_cast<int>(unseen.values.size()) / width / height;
+  const int most_steps = connectivity == 26 ? 3 : 1 + static_cast<int>(connectivity > 6);
+  const Element value = unseen.values[start];
+  std::vector<int32_t> pixels{start};
+  unseen.values[start] = 0;
   for (size_t next = 0; next < pixels.size(); ++next) {
-    for (int step = 0; step < 9; ++step) {
-      const int32_t y = pixels[next][0] + step / 3 - 1;
-      const int32_t x = pixels[next][1] + step % 3 - 1;
-      const bool inside = y >= 0 && y < unseen.shape[0] && x >= 0 && x < unseen.shape[1];
-      if (!inside || (connectivity == 4 && step % 2 == 0) || unseen(y, x) == 0) continue;
-      unseen(y, x) = 0;
-      pixels.push_back({y, x});
+    for (int step = depth > 1 ? 0 : 9; step < (depth > 1 ? 27 : 18); ++step) {
+      const std::array<int, 3> by{step / 9 - 1, step / 3 % 3 - 1, step % 3 - 1};
+      const int z = pixels[next] / width / height + by[0];
+      const int y = pixels[next] / width % height + by[1];
+      const int x = pixels[next] % width + by[2];
+      if (std::min({z, y, x}) < 0 || z >= depth || y >= height || x >= width) continue;
+      const int flat = (z * height + y) * width + x;
+      if (std::abs(by[0]) + std::abs(by[1]) + std::abs(by[2]) > most_steps || unseen.values[flat] != value) continue;
+      unseen.values[flat] = 0;
+      pixels.push_back(flat);
     }
   }
   return pixels;
 }
 
-inline Component describe(const std::vector<Pixel>& pixels, int32_t width) {
-  const auto [top, left] = pixels.front();
-  Component component{static_cast<int32_t>(pixels.size()), top * width + left, {top, left, 0, 0}};
-  for (const Pixel& pixel : pixels) {
-    for (int axis = 0; axis < 2; ++axis) {
-      component.bbox[axis] = std::min(component.bbox[axis], pixel[axis]);
-      component.bbox[2 + axis] = std::max(component.bbox[2 + axis], pixel[axis] + 1);
-      component.centroid[axis] += pixel[axis];
+inline Component describe(const std::vector<int32_t>& pixels, const Shape& shape) {
+  const size_t axes = shape.size();
+  Component component{static_cast<int32_t>(pixels.size()), pixels.front(), std::vector<int32_t>(axes, INT32_MAX),
+                      std::vector<double>(axes), pixels};
+  component.bbox.resize(2 * axes);
+  for (int64_t flat : pixels) {
+    for (size_t axis = axes; axis-- > 0; flat /= shape[axis]) {
+      const auto at = static_cast<int32_t>(flat % shape[axis]);
+      component.bbox[axis] = std::min(component.bbox[axis], at);
+      component.bbox[axes + axis] = std::max(component.bbox[axes + axis], at + 1);
+      component.centroid[axis] += at;
     }
   }
   for (double& sum : component.centroid) sum /= component.area;
   return component;
 }
 
-// `mask` is (y, x).
-inline Labelling label(Array<uint8_t> mask, const LabelRules& rules) {
-  const auto height = static_cast<int32_t>(mask.shape[0]);
-  const auto width = static_cast<int32_t>(mask.shape[1]);
-  Labelling result{Array<int32_t>(mask.shape), {}};
-  for (int32_t flat = 0; flat < height * width; ++flat) {
-    if (mask.values[flat] == 0) continue;
-    const std::vector<Pixel> pixels = flood(mask, {flat / width, flat % width}, rules.connectivity);
-    const Component found = describe(pixels, width);
-    const auto [top, left, bottom, right] = found.bbox;
-    const bool on_border = top == 0 || left == 0 || bottom == height || right == width;
+// Equal values join, so a binary mask holds only 0 and 1.
+template <typename Element>
+Labelling label(Array<Element> image, const LabelRules& rules) {
+  Labelling result{Array<int32_t>(image.shape), {}};
+  const size_t axes = image.shape.size();
+  for (int32_t flat = 0; flat < size_of(image.shape); ++flat) {
+    if (image.values[flat] == 0) continue;
+    const Component found = describe(flood(image, flat, rules.connectivity), image.shape);
+    bool on_border = false;
+    for (size_t axis = 0; axis < axes; ++axis) {
+      on_border = on_border || found.bbox[axis] == 0 || found.bbox[axes + axis] == image.shape[axis];
+    }
     if (found.area < rules.min_area || found.area > rules.max_area) continue;
     if (rules.clear_border && on_border) continue;
     result.components.push_back(found);
     const auto number = static_cast<int32_t>(result.components.size());
-    for (const auto& [y, x] : pixels) result.labels(y, x) = rules.compact ? number : flat + 1;
+    for (const int32_t pixel : found.pixels) result.labels.values[pixel] = rules.compact ? number : flat + 1;
   }
   return result;
 }
@@ -85,13 +98,13 @@ struct Table {
   Array<int32_t> area, bbox, first;
   Array<double> centroid;
 
-  Table(const std::vector<Component>& components, int64_t rows)
-      : area(Shape{rows}), bbox(Shape{rows, 4}), first(Shape{rows}), centroid(Shape{rows, 2}) {
+  Table(const std::vector<Component>& components, int64_t rows, int64_t axes = 2)
+      : area(Shape{rows}), bbox(Shape{rows, 2 * axes}), first(Shape{rows}), centroid(Shape{rows, axes}) {
     for (int64_t row = 0; row < rows && row < static_cast<int64_t>(components.size()); ++row) {
       area(row) = components[row].area;
       first(row) = components[row].first;
-      std::copy_n(components[row].bbox.begin(), 4, &bbox(row, 0));
-      std::copy_n(components[row].centroid.begin(), 2, &centroid(row, 0));
+      std::copy_n(components[row].bbox.begin(), 2 * axes, &bbox(row, 0));
+      std::copy_n(components[row].centroid.begin(), axes, &centroid(row, 0));
     }
   }
 };

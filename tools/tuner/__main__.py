@@ -192,7 +192,13 @@ def _parser() -> argparse.ArgumentParser:
 
 def main() -> None:
     """Runs the step that the command line names."""
-    arguments = _parser().parse_args()
+    parser = _parser()
+    arguments, rest = parser.parse_known_args()
+    # argparse does not take up a list of positional arguments again after an option.
+    if rest and (not hasattr(arguments, "shapes") or any(word.startswith("-") for word in rest)):
+        parser.error(f"unrecognized arguments: {' '.join(rest)}")
+    if rest:
+        arguments.shapes += rest
     try:
         arguments.step(arguments)
     except (CompileError, RejectedError, TableError, TuningError, OSError) as error:

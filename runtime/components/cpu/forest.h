@@ -45,6 +45,10 @@ class Forest {
     entries_[b] = a;
   }
 
+  void unite(int32_t a, int32_t b) const {
+    unite(a, b, [](int32_t, int32_t) {});
+  }
+
   // Points runs first to last - 1 at their roots, given that no parent lies before `first`.
   void flatten(int32_t first, int32_t last) const {
     for (int32_t run = first; run < last; ++run) {

@@ -4,56 +4,55 @@
 #include <vector>
 
 #include "runtime/components/cpu/forest.h"
-#include "runtime/components/cpu/runs.h"
-#include "runtime/components/job.h"
-#include "runtime/core/call.h"
+#include "runtime/components/cpu/strips.h"
 
 namespace foveal::cpu {
 
 class Labeller {
  public:
-  // Finds and numbers the components of `mask`, in up to `strips` tasks.
+  // Finds and numbers the components of `mask`, in up to `strips` tasks. `job` is this image's.
   Labeller(const ComponentJob& job, const Word* mask, int strips);
 
   int32_t count() const { return count_; }
 
   // Fills the rows of the components that fit the table, which has area if it has centroid.
   void measure(const Table& table);
-
-  // The last step: raw labels overwrite the numbering.
-  void paint(int32_t* labels);
+  // Fills the job's intensity columns, given the areas that `measure` found.
+  void shade(const int32_t* areas);
+  // Writes the job's labels or cleaned image. The last step: it overwrites the numbering.
+  void paint();
 
  private:
-  struct Strip {
-    int32_t top, bottom;
-    int32_t numbered_before = 0, numbered = 0;
-  };
-
   // The root of a strip's part of a component, whose own root is another.
   struct Merged {
     int32_t run, root, number;
   };
 
-  MaskRow row(int32_t y) const { return {mask_ + int64_t{y} * row_words_, row_words_}; }
-  template <typename Body>
-  void for_each_strip(Body body);
-  template <typename Visit>
-  void for_each_run(const Strip& strip, Visit visit);
+  // Where a run's statistics go: a row of the table, or an entry beside it for a merged part.
+  struct Destination {
+    int32_t is_side, row;
+  };
 
-  void count_runs();
-  void join_strip(const Strip& strip);
+  Destination destination(int32_t run) const {
+    const int32_t number = forest_.value(forest_.hop(run));
+    const auto is_side = static_cast<int32_t>(number > count_);
+    return {is_side, number - 1 - (count_ & -is_side)};
+  }
+
+  // In join.cpp.
+  template <typename Join>
+  void join_rows(int32_t row, const RowBehind& other, Join join) const;
+  void start_row(int32_t row, int32_t first_of_strip, int32_t area) const;
+  void join_strip(const Strip& strip) const;
   void join_seams();
-  void drop_border();
-  void number();
-  void label_by_first_pixel();
 
-  Call& call_;
-  const Rules rules_;
-  const int32_t height_, width_, row_words_;
-  const Word* mask_;
-  const bool use_avx2_;
-  std::vector<Strip> strips_;
-  Scratch<int32_t> first_run_;  // Of each row, and past the last.
+  // In number.cpp.
+  void drop_border();
+  void drop_all_but_largest();
+  void number();
+
+  const ComponentJob& job_;
+  Strips strips_;
   Scratch<int32_t> entries_;
   Forest forest_;
   // Entry i has the value count_ + 1 + i, so that a strip's tallies stay apart from the others'.

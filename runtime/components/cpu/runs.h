@@ -11,59 +11,61 @@ using Word = uint64_t;
 constexpr int kWordBits = 64;
 
 inline int count_bits(Word word) { return __builtin_popcountll(word); }
-inline int lowest_bit(Word word) { return __builtin_ctzll(word); }
 
 struct MaskRow {
   const Word* words;
+  const Word* breaks;  // Null for a binary image.
   int size;
 
   Pixels<Word> operator[](int index) const {
-    return {words[index], index > 0 ? words[index - 1] : 0};
+    return {words[index], index > 0 ? words[index - 1] : 0, breaks != nullptr ? breaks[index] : 0};
   }
   bool is_set(int x) const { return (words[x / kWordBits] >> (x % kWordBits) & 1) != 0; }
 
   int count_runs() const {
     int runs = 0;
-    for (int index = 0; index < size; ++index) runs += count_bits((*this)[index].starts());
+    for (int index = 0; index < size; ++index) runs += count_bits((*this)[index].starts);
     return runs;
   }
 
-  // Writes the first pixel of each run and the one after its last, in turn.
-  void find_edges(int32_t* edges) const {
+  // Writes the first pixel of each run, and the one after its last.
+  void find_edges(int32_t* lefts, int32_t* rights) const {
     for (int index = 0; index < size; ++index) {
       const Pixels<Word> pixels = (*this)[index];
-      for (Word bits = pixels.set ^ pixels.left_set; bits != 0; bits &= bits - 1) {
-        *edges++ = index * kWordBits + lowest_bit(bits);
+      Word starts = pixels.starts;
+      Word ends = pixels.ends();
+      // There are as many of one as of the other, give or take one, so one loop serves both.
+      for (; starts != 0 && ends != 0; starts &= starts - 1, ends &= ends - 1) {
+        *lefts++ = index * kWordBits + lowest_bit(starts);
+        *rights++ = index * kWordBits + lowest_bit(ends);
       }
+      if (starts != 0) *lefts++ = index * kWordBits + lowest_bit(starts);
+      if (ends != 0) *rights++ = index * kWordBits + lowest_bit(ends);
     }
-    *edges = size * kWordBits;  // Ends a run that reaches the end of the last word.
+    *rights = size * kWordBits;  // Ends a run that reaches the end of the last word.
   }
 };
 
-// Visits two rows whose first runs have the numbers `lower_run` and `upper_run`, left to right.
-// start(lower, upper, touches) is called for every run of the lower row; `upper` is at least the
-// first number less one, and means something only if they touch. join(lower, upper) is called for
-// every other pair that touches, after the lower run's start.
-template <typename Start, typename Join>
-void visit_contacts(const MaskRow& lower_row, int32_t lower_run, const MaskRow& upper_row,
-                    int32_t upper_run, bool diagonals, Start start, Join join) {
-  for (int index = 0; index < lower_row.size; ++index) {
-    const Pixels<Word> lower = lower_row[index];
-    const Pixels<Word> upper = upper_row[index];
-    const Contacts<Word> contacts(lower, upper, diagonals);
-    const auto last_run = [](int32_t first, const Pixels<Word>& pixels, Word bits) {
-      return first + count_bits(pixels.starts() & through_lowest(bits)) - 1;
-    };
-    int32_t run = lower_run;
-    for (Word bits = lower.starts(); bits != 0; bits &= bits - 1) {
-      start(run++, last_run(upper_run, upper, bits), (contacts.lower_starts & bits & -bits) != 0);
+// Two rows, word by word from the left, with the numbers of their runs.
+struct RowPair {
+  MaskRow lower_row, upper_row;
+  int32_t lower_run, upper_run;  // The first to start in the current word.
+
+  // visit(word's index, its lower pixels, its upper pixels)
+  template <typename Visit>
+  void for_each_word(Visit visit) {
+    for (int index = 0; index < lower_row.size; ++index) {
+      const Pixels<Word> lower = lower_row[index];
+      const Pixels<Word> upper = upper_row[index];
+      visit(index, lower, upper);
+      lower_run += count_bits(lower.starts);
+      upper_run += count_bits(upper.starts);
     }
-    for (Word bits = contacts.upper_starts; bits != 0; bits &= bits - 1) {
-      join(last_run(lower_run, lower, bits), last_run(upper_run, upper, bits));
-    }
-    lower_run = run;
-    upper_run += count_bits(upper.starts());
   }
-}
+
+  // The last run to start in `bits` of the current word, or else before it.
+  int32_t lower_in(const Pixels<Word>& lower, Word bits) const { return lower_run + count_bits(lower.starts & bits) - 1; }
+  int32_t upper_in(const Pixels<Word>& upper, Word bits) const { return upper_run + count_bits(upper.starts & bits) - 1; }
+};
 
 }  // namespace foveal::cpu

@@ -1,89 +1,170 @@
-// One image's part of the plan, as the kernels address it.
+// One image's part of the plan, as the kernels address it. kValues: only equal values join.
 #pragma once
 
 #include "runtime/components/contacts.h"
 #include "runtime/components/cuda/plan.h"
 
+// Defines the kernels NAME_binary and NAME_values from the function template NAME.
+#define FOVEAL_KERNELS(name)                                                                      \
+  extern "C" __global__ void __launch_bounds__(kBlockThreads) name##_binary(const __grid_constant__ Plan plan) { \
+    name<false>(plan); /* NOLINT(bugprone-macro-parentheses) */                                   \
+  }                                                                                               \
+  extern "C" __global__ void __launch_bounds__(kBlockThreads) name##_values(const __grid_constant__ Plan plan) { \
+    name<true>(plan); /* NOLINT(bugprone-macro-parentheses) */                                    \
+  }
+
 namespace foveal::cuda {
 
-using Link = unsigned long long;  // NOLINT(google-runtime-int)
+template <bool kValues>
+constexpr int kPlaces = kValues ? kWordBits : kWordBits / 2;
 
-constexpr uint16_t kDropped = 0xffff;  // In place of a piece's number.
+__device__ inline int thread_index() { return static_cast<int>(threadIdx.x); }
+__device__ inline int global_index() { return static_cast<int>(blockIdx.x * kBlockThreads + threadIdx.x); }
 
-__device__ inline int lowest_bit(uint32_t bits) { return __ffs(static_cast<int>(bits)) - 1; }
-__device__ inline uint32_t segment_starts(uint32_t word) { return word & ~(word << 1); }
-
-// The pixels of the segment that starts at the lowest bit of `starts`.
-__device__ inline uint32_t lowest_segment(uint32_t word, uint32_t starts) {
-  return word & ~(word + (starts & -starts));
+template <typename Visit>
+__device__ void for_each_bit(uint32_t bits, Visit visit) {
+  for (; bits != 0; bits &= bits - 1) visit(lowest_bit(bits));
 }
 
-// The last segment to start at or before the lowest bit of `bits`; -1 if it is in an earlier word.
-__device__ inline int segment_through(uint32_t word, uint32_t bits) {
-  return __popc(segment_starts(word) & through_lowest(bits)) - 1;
-}
+struct Word {
+  uint32_t set = 0, breaks = 0;
 
-// The word of a tile that a thread of a tile's block takes.
-struct TileWord {
-  int tile, tile_x, tile_y;
-  int column, row;  // Within the tile.
-  int word_x, y;    // Within the image.
+  __device__ Pixels<uint32_t> after(const Word& left) const { return {set, left.set, breaks}; }
+  __device__ uint32_t starts() const { return after({}).starts; }  // Of segments.
+  __device__ int last_place() const { return __popc(starts()) - 1; }
+  // The last segment to start in `bits`; -1 if none does.
+  __device__ int place_in(uint32_t bits) const { return __popc(starts() & bits) - 1; }
 
-  __device__ explicit TileWord(const Plan& plan)
-      : tile(static_cast<int>(blockIdx.x)),
-        tile_x(tile % plan.tiles_x),
-        tile_y(tile / plan.tiles_x),
-        column(static_cast<int>(threadIdx.x) % kTileWords),
-        row(static_cast<int>(threadIdx.x) / kTileWords),
-        word_x(tile_x * kTileWords + column),
-        y(tile_y * kTileRows + row) {}
+  // visit(place, its pixels)
+  template <typename Visit>
+  __device__ void for_each_segment(Visit visit) const {
+    const uint32_t continuing = set & ~starts();
+    int place = 0;
+    for (uint32_t bits = starts(); bits != 0; bits &= bits - 1) {
+      const uint32_t start = bits & -bits;
+      visit(place++, start | (continuing & ~(continuing + (start << 1))));
+    }
+  }
 };
 
+// A word's position within its tile.
+struct TileWord {
+  int tile, column, line;
+};
+
+// The word of a tile that a thread of a tile's block takes.
+struct OwnWord : TileWord {
+  int tile_x, tile_y, z;
+  int word_x, y, row;
+
+  __device__ explicit OwnWord(const Plan& plan)
+      : TileWord{static_cast<int>(blockIdx.x), thread_index() % kTileWords, thread_index() / kTileWords},
+        tile_x(tile % plan.tiles_x),
+        tile_y(tile / plan.tiles_x),
+        z(0) {
+    if (plan.job.size.depth > 1) {
+      z = tile_y / plan.tiles_y;
+      tile_y -= z * plan.tiles_y;
+    }
+    word_x = tile_x * kTileWords + column;
+    y = tile_y * kTileRows + line;
+    row = z * plan.job.size.height + y;
+  }
+
+  __device__ bool inside(const Plan& plan) const { return word_x < plan.words_x && y < plan.job.size.height; }
+};
+
+// A segment, by its word's position in the image.
+struct Segment {
+  int row, word_x, place;
+};
+
+template <bool kValues>
 class Image {
  public:
   __device__ explicit Image(const Plan& plan) : plan_(plan), image_(blockIdx.y) {}
 
-  __device__ bool holds(int word_x, int y) const {
-    return word_x >= 0 && word_x < plan_.words_x && y < plan_.height;
+  __device__ Word word(int word_x, int row) const {
+    if (word_x < 0) return {};
+    const uint32_t* at = plan_.mask + image_ * plan_.mask_image + (kValues ? 2 : 1) * row * plan_.mask_row + word_x;
+    return {at[0], kValues ? at[plan_.mask_row] : 0};
   }
-  __device__ uint32_t word(int word_x, int y) const {
-    if (!holds(word_x, y)) return 0;
-    return plan_.mask[image_ * plan_.mask_image + int64_t{y} * plan_.mask_row + word_x];
+  __device__ uint32_t value(int row, int x) const { return plan_.job.values.of_image(image_).at(row, x); }
+  // Of two foreground pixels.
+  __device__ bool same(int row, int x, int other_row, int other_x) const {
+    return !kValues || value(row, x) == value(other_row, other_x);
   }
-  __device__ int word_index(int word_x, int y) const { return y * plan_.words_x + word_x; }
 
-  // Segment k of the word is at [k * segment_stride()].
-  __device__ uint16_t* pieces_of_word(int tile, int column, int row) const {
-    const int64_t tile_index = image_ * plan_.tiles + tile;
-    return plan_.piece_of_segment + tile_index * plan_.most_segments * segment_stride() +
-           row * plan_.tile_words + column;
+  __device__ uint16_t& root_of(const TileWord& at, int place) const {
+    const int64_t tile = image_ * plan_.tiles + at.tile;
+    return (plan_.root_of_segment + tile * plan_.most_places * plan_.tile_words * plan_.tile_rows)
+        [(place * plan_.tile_rows + at.line) * plan_.tile_words + at.column];
   }
-  __device__ int segment_stride() const { return plan_.tile_words * plan_.tile_rows; }
 
-  __device__ TileCounts& counts(int tile) const {
-    return plan_.tile_counts[image_ * plan_.tiles + tile];
+  __device__ int32_t* links() const { return plan_.links + image_ * plan_.job.size.rows() * plan_.row_links; }
+  __device__ int32_t link_of(const Segment& at) const {
+    return at.row * plan_.row_links + at.word_x * kPlaces<kValues> + at.place;
   }
-  __device__ Node* nodes() const { return plan_.nodes + image_ * plan_.tiles * plan_.most_open; }
-  __device__ uint32_t* roots() const { return plan_.roots + image_ * plan_.chunks * kChunkWords; }
-  __device__ uint16_t* roots_before() const {
-    return plan_.roots_before + image_ * plan_.chunks * kChunkWords;
+  // Of the segment with this id in the tile whose first word is at `row` and `word_x`.
+  __device__ int32_t link_in_tile(int row, int word_x, int id) const {
+    const int owner = id / kPlaces<kValues>;
+    return link_of({row + owner / kTileWords, word_x + owner % kTileWords, id % kPlaces<kValues>});
   }
+  __device__ Segment segment_of(int32_t link) const {
+    const int in_row = link % plan_.row_links;
+    return {link / plan_.row_links, in_row / kPlaces<kValues>, in_row % kPlaces<kValues>};
+  }
+  __device__ int first_x(const Segment& at) const {
+    return at.word_x * kWordBits + static_cast<int>(__fns(word(at.word_x, at.row).starts(), 0, at.place + 1));
+  }
+
+  __device__ int word_index(int row, int word_x) const { return row * plan_.words_x + word_x; }
+  __device__ Roots* roots() const { return plan_.roots + image_ * plan_.words; }
+  __device__ uint32_t& staying(const Segment& at) const { return roots()[word_index(at.row, at.word_x)].staying; }
+  __device__ bool stays(const Segment& at) const { return (staying(at) >> at.place & 1) != 0; }
+  __device__ void drop(const Segment& at) const { atomicAnd(&staying(at), ~(1U << at.place)); }
+
+  __device__ uint16_t* roots_before() const { return plan_.roots_before + image_ * plan_.words; }
   __device__ int32_t* chunk_before() const { return plan_.chunk_before + image_ * plan_.chunks; }
-
   // How many components start in earlier words.
   __device__ int32_t numbered_before(int word) const {
     return chunk_before()[word / kChunkWords] + roots_before()[word];
   }
+  // Of the component that starts there; 0 if none does, or it is dropped.
+  __device__ int32_t number_of(const Segment& at) const {
+    const uint32_t through = staying(at) << (kWordBits - 1 - at.place);
+    const int32_t number = numbered_before(word_index(at.row, at.word_x)) + __popc(through);
+    return through >> (kWordBits - 1) != 0 ? number : 0;
+  }
 
-  // Calls visit(node's index) for each node of the tile that this warp takes.
-  template <typename Visit>
-  __device__ void for_each_node(Visit visit) const {
-    const auto tile = static_cast<int>(blockIdx.x * kTilesPerBlock + threadIdx.x / 32);
-    if (tile >= plan_.tiles) return;
-    const int open = counts(tile).open;
-    for (int piece = static_cast<int>(threadIdx.x % 32); piece < open; piece += 32) {
-      visit(static_cast<uint32_t>(tile * plan_.most_open + piece));
+  // The component's first segment. Every link on the way is moved to its grandparent, which is
+  // safe beside other finds and unions, and halves the path for them.
+  __device__ int32_t find(int32_t link) const {
+    volatile int32_t* forest = links();
+    for (int32_t parent = forest[link]; parent >= 0;) {
+      const int32_t above = forest[parent];
+      if (above >= 0) forest[link] = above;
+      link = parent;
+      parent = above;
     }
+    return link;
+  }
+
+  __device__ void unite(int32_t a, int32_t b) const {
+    for (a = find(a), b = find(b); a != b; a = find(a), b = find(b)) {
+      if (atomicCAS(links() + max(a, b), ~0, min(a, b)) != ~0) continue;
+      drop(segment_of(max(a, b)));
+      return;
+    }
+  }
+
+  // Calls visit(segment) for the open roots that stay, in the word that this thread takes.
+  template <typename Visit>
+  __device__ void for_each_open_root(Visit visit) const {
+    const int index = global_index();
+    if (index >= plan_.words) return;
+    const Roots own = roots()[index];
+    for_each_bit(own.staying & own.open, [&](int place) { visit(Segment{index / plan_.words_x, index % plan_.words_x, place}); });
   }
 
  private:

@@ -1,117 +1,140 @@
-// Step 2: joins the open pieces across the seams between tiles. The only unions in global memory.
+// Step 2: joins the open pieces across tiles and slices. The only unions in global memory.
 #pragma once
 
 #include "runtime/components/cuda/image.cuh"
 
 namespace foveal::cuda {
 
-__device__ inline uint32_t node_of(Link link) { return static_cast<uint32_t>(link); }
-__device__ inline int32_t first_pixel_of(Link link) { return static_cast<int32_t>(link >> 32); }
-
-// The root's link. Shortens the node's path on the way, which is safe beside other finds and
-// unions: a link that is not a root's only ever moves to an ancestor.
-__device__ inline Link find_root(Node* nodes, uint32_t node) {
-  const auto link = [&](uint32_t at)->volatile Link& { return nodes[at].link; };
-  Link parent = link(node);
-  for (Link above = link(node_of(parent)); above != parent; above = link(node_of(parent))) {
-    link(node) = above;
-    parent = above;
-  }
-  return parent;
-}
-
-__device__ inline void unite_nodes(Node* nodes, uint32_t a, uint32_t b) {
-  for (;;) {
-    const Link root_a = find_root(nodes, a);
-    const Link root_b = find_root(nodes, b);
-    if (root_a == root_b) return;
-    const Link later = max(root_a, root_b);
-    if (atomicCAS(&nodes[node_of(later)].link, later, min(root_a, root_b)) == later) return;
-    a = node_of(root_a);
-    b = node_of(root_b);
-  }
-}
-
 // A word on a seam, with the one to its left.
+template <bool kValues>
 class SeamWord {
  public:
-  __device__ SeamWord(const Plan& plan, int word_x, int y)
-      : plan_(plan),
-        word_x_(word_x),
-        y_(y),
-        word_(Image(plan).word(word_x, y)),
-        left_(Image(plan).word(word_x - 1, y)) {}
+  const int word_x, row;
+  const Pixels<uint32_t> pixels;
 
-  __device__ Pixels<uint32_t> pixels() const { return {word_, left_}; }
-  __device__ bool starts_set() const { return (word_ & 1) != 0; }
-  __device__ bool left_ends_set() const { return left_ >> 31 != 0; }
+  __device__ SeamWord(const Plan& plan, int word_x, int z, int y)
+      : SeamWord(plan, word_x, z, y, z * plan.job.size.height + y, Image<kValues>(plan)) {}
 
-  // The node of the last segment to start at or before the lowest bit of `bits`.
-  __device__ uint32_t node_through(uint32_t bits) const {
-    const int place = segment_through(word_, bits);
-    return place >= 0 ? node(word_x_, place) : left_node();
-  }
-  __device__ uint32_t left_node() const {
-    return node(word_x_ - 1, __popc(segment_starts(left_)) - 1);
+  // The link of the piece of the last segment to start in `bits`, or else before this word.
+  __device__ int32_t piece_in(uint32_t bits) const {
+    const int place = word_.place_in(bits);
+    const int x = place >= 0 ? word_x : word_x - 1;
+    const Image<kValues> image(plan_);
+    const TileWord at{first_tile_ + x / kTileWords, x % kTileWords, line_};
+    const int id = image.root_of(at, place >= 0 ? place : left_.last_place());
+    return image.link_in_tile(row - line_, x - at.column, id);
   }
 
  private:
-  __device__ uint32_t node(int word_x, int place) const {
-    const Image image(plan_);
-    const int tile = y_ / kTileRows * plan_.tiles_x + word_x / kTileWords;
-    const uint16_t* pieces = image.pieces_of_word(tile, word_x % kTileWords, y_ % kTileRows);
-    return tile * plan_.most_open + pieces[place * image.segment_stride()];
-  }
+  __device__ SeamWord(const Plan& plan, int word_x, int z, int y, int row, const Image<kValues>& image)
+      : word_x(word_x),
+        row(row),
+        pixels(image.word(word_x, row).after(image.word(word_x - 1, row))),
+        plan_(plan),
+        word_(image.word(word_x, row)),
+        left_(image.word(word_x - 1, row)),
+        first_tile_((z * plan.tiles_y + y / kTileRows) * plan.tiles_x),
+        line_(y % kTileRows) {}
 
   const Plan& plan_;
-  int word_x_, y_;
-  uint32_t word_, left_;
+  const Word word_, left_;
+  const int first_tile_, line_;
 };
 
-// One word of a tile's top row, with the row above: corners included.
-__device__ inline void join_across(const Plan& plan, int word_x, int y) {
-  const SeamWord lower(plan, word_x, y);
-  const SeamWord upper(plan, word_x, y - 1);
-  const Contacts<uint32_t> contacts(lower.pixels(), upper.pixels(), plan.rules.diagonals);
-  uint32_t last_a = 0;
-  uint32_t last_b = 0;
-  for (uint32_t bits = contacts.lower_starts | contacts.upper_starts; bits != 0; bits &= bits - 1) {
-    const uint32_t a = lower.node_through(bits);
-    const uint32_t b = upper.node_through(bits);
-    if (a != last_a || b != last_b) unite_nodes(Image(plan).nodes(), a, b);
-    last_a = a;
-    last_b = b;
+template <bool kValues>
+class Joiner {
+ public:
+  __device__ explicit Joiner(const Plan& plan) : image_(plan) {}
+
+  // Leaves out the contacts in `needless`.
+  __device__ void join_words(const SeamWord<kValues>& lower, const SeamWord<kValues>& upper, bool diagonals, uint32_t needless = 0) {
+    const Contacts<uint32_t> contacts(lower.pixels, upper.pixels, diagonals, kValues);
+    const int x = lower.word_x * kWordBits;
+    contacts.for_each((contacts.lower_starts | contacts.upper_starts) & ~needless,
+                      [&](int a, int b) { return image_.same(lower.row, x + a, upper.row, x + b); },
+                      [&](uint32_t a, uint32_t b) { join(lower.piece_in(a), upper.piece_in(b)); });
   }
-}
+
+  // A large piece meets the same other one again and again.
+  __device__ void join(int32_t a, int32_t b) {
+    if (a != last_a_ || b != last_b_) image_.unite(a, b);
+    last_a_ = a;
+    last_b_ = b;
+  }
+
+ private:
+  const Image<kValues> image_;
+  int32_t last_a_ = -1, last_b_ = -1;
+};
 
 // One row of a tile's left edge, with the pixels to its left. Skips what the row above implies.
-__device__ inline void join_sideways(const Plan& plan, int word_x, int y) {
-  Node* nodes = Image(plan).nodes();
+template <bool kValues>
+__device__ void join_sideways(const Plan& plan, int word_x, int z, int y) {
+  const Image<kValues> image(plan);
   const bool has_above = y % kTileRows > 0;
-  const SeamWord here(plan, word_x, y);
-  const SeamWord above(plan, word_x, has_above ? y - 1 : y);
-  const bool left = here.left_ends_set();
-  const bool right = here.starts_set();
-  const bool above_left = has_above && above.left_ends_set();
-  const bool above_right = has_above && above.starts_set();
-  if (left && right) {
-    if (!(above_left && above_right)) unite_nodes(nodes, here.left_node(), here.node_through(1));
-  } else if (plan.rules.diagonals && above_left != above_right) {
-    if (right && above_left) unite_nodes(nodes, above.left_node(), here.node_through(1));
-    if (left && above_right) unite_nodes(nodes, here.left_node(), above.node_through(1));
+  const SeamWord<kValues> here(plan, word_x, z, y);
+  const SeamWord<kValues> above(plan, word_x, z, has_above ? y - 1 : y);
+  // Whether a pixel here joins one above. Side 0 is the left of the seam, and 1 the right.
+  const auto joins_above = [&](int side, int side_above) {
+    const auto is_set = [](const Pixels<uint32_t>& pixels, int at) { return ((at == 0 ? pixels.left_set : pixels.set) & 1) != 0; };
+    const int x = word_x * kWordBits - 1;
+    return has_above && is_set(here.pixels, side) && is_set(above.pixels, side_above) &&
+           image.same(here.row, x + side, above.row, x + side_above);
+  };
+  if ((here.pixels.continuing() & 1) != 0) {
+    if (joins_above(1, 1) && (above.pixels.continuing() & 1) != 0) return;
+    image.unite(here.piece_in(0), here.piece_in(1));
+    return;
+  }
+  for (int side = 0; side < 2 && plan.job.rules.diagonals(); ++side) {
+    if (joins_above(side, 1 - side) && !joins_above(side, side)) {
+      image.unite(here.piece_in(side), above.piece_in(1 - side));
+    }
   }
 }
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads)
-    join_seams(const __grid_constant__ Plan plan) {
-  const auto index = static_cast<int>(blockIdx.x * kBlockThreads + threadIdx.x);
+// A slice's threads take first the words of its tiles' top rows, corners included, and then the
+// rows of their left edges.
+template <bool kValues>
+__device__ void join_seams(const Plan& plan) {
+  const Size& size = plan.job.size;
   const int across = (plan.tiles_y - 1) * plan.words_x;
+  const int per_slice = across + (plan.tiles_x - 1) * size.height;
+  const int z = global_index() / per_slice;
+  const int index = global_index() % per_slice;
+  if (z >= size.depth) return;
   if (index < across) {
-    join_across(plan, index % plan.words_x, (index / plan.words_x + 1) * kTileRows);
-    return;
+    const int word_x = index % plan.words_x;
+    const int y = (index / plan.words_x + 1) * kTileRows;
+    Joiner<kValues>(plan).join_words({plan, word_x, z, y}, {plan, word_x, z, y - 1}, plan.job.rules.diagonals());
+  } else {
+    const int seam = (index - across) / size.height + 1;
+    join_sideways<kValues>(plan, seam * kTileWords, z, (index - across) % size.height);
   }
-  const int seam = (index - across) / plan.height + 1;
-  if (seam < plan.tiles_x) join_sideways(plan, seam * kTileWords, (index - across) % plan.height);
 }
+FOVEAL_KERNELS(join_seams)
+
+// A thread per word, with the rows behind it in the slice before.
+template <bool kValues>
+__device__ void join_slices(const Plan& plan) {
+  const Size& size = plan.job.size;
+  const int row = size.height + global_index() / plan.words_x;
+  if (row >= size.rows()) return;
+  const int word_x = global_index() % plan.words_x;
+  const int z = row / size.height;
+  const int y = row % size.height;
+  const Image<kValues> image(plan);
+  const SeamWord<kValues> lower(plan, word_x, z, y);
+  if ((lower.pixels.set | lower.pixels.left_set) == 0) return;
+  Joiner<kValues> joiner(plan);
+  for_each_row_behind(size, plan.job.rules, row, y, [&](const RowBehind& other) {
+    const auto bridge = [&](int between) {
+      return bridged(image.word(word_x, between).after(image.word(word_x - 1, between)), other.diagonals);
+    };
+    const uint32_t needless = kValues || other.bridge_behind < 0 ? 0 : bridge(other.bridge_behind) | bridge(other.bridge_beside);
+    joiner.join_words(lower, {plan, word_x, z - 1, other.row - (z - 1) * size.height}, other.diagonals, needless);
+  });
+}
+FOVEAL_KERNELS(join_slices)
 
 }  // namespace foveal::cuda

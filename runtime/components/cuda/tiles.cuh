@@ -5,21 +5,17 @@
 
 namespace foveal::cuda {
 
-// Union-find over a tile's segments. A segment's id is kMostSegments * thread + its place in the
-// word, which is raster order; a parent always has the lower id.
+// Union-find over a tile's segments. A segment's id is kPlaces * thread + place, which is raster
+// order; a parent always has the lower id.
+template <bool kValues>
 class TileForest {
  public:
-  // Above a root's id, once the unions are done.
-  static constexpr uint32_t kOpen = 1U << 12;
-  static constexpr uint32_t kBorder = 1U << 13;
-  static constexpr int kAreaShift = 16;
+  static constexpr uint32_t kOpen = 1U << 16;  // Beside a root's id, once the unions are done.
 
   __device__ explicit TileForest(uint32_t* entries) : entries_(entries) {}
 
-  // Laid out so that threads at the same place in their words use different banks.
-  __device__ uint32_t& operator[](uint32_t id) const {
-    return entries_[id % kMostSegments * kTileThreads + id / kMostSegments];
-  }
+  // Swizzled, so that threads at the same place in their words use different banks.
+  __device__ uint32_t& operator[](uint32_t id) const { return entries_[id ^ (id / 32 % kPlaces<kValues>)]; }
 
   // Other threads may be linking and shortening too. Every entry only ever moves to an ancestor.
   __device__ uint32_t find(uint32_t id) const {
@@ -39,19 +35,17 @@ class TileForest {
   }
 
  private:
-  __device__ uint32_t read(uint32_t id) const {
-    return *static_cast<volatile uint32_t*>(&(*this)[id]);
-  }
+  __device__ uint32_t read(uint32_t id) const { return *static_cast<volatile uint32_t*>(&(*this)[id]); }
 
   uint32_t* entries_;
 };
 
+template <bool kValues>
 class TileLabeller {
  public:
   struct Shared {
-    uint32_t forest[kMostPieces];
-    uint32_t words[kTileThreads];
-    uint32_t counts;  // Open pieces in the low half, and closed ones that stay in the high.
+    uint32_t forest[kBlockThreads * kPlaces<kValues>];
+    uint32_t set[kBlockThreads], breaks[kValues ? kBlockThreads : 1];
   };
 
   __device__ TileLabeller(const Plan& plan, Shared& shared)
@@ -60,177 +54,101 @@ class TileLabeller {
         at_(plan),
         shared_(shared),
         forest_(shared.forest),
-        word_(image_.word(at_.word_x, at_.y)),
-        first_id_(threadIdx.x * kMostSegments) {}
+        word_(at_.inside(plan) ? image_.word(at_.word_x, at_.row) : Word()),
+        first_id_(threadIdx.x * kPlaces<kValues>) {}
 
-  __device__ void run() {
-    shared_.words[threadIdx.x] = word_;
-    if (threadIdx.x == 0) shared_.counts = 0;
+  __device__ void run() const {
+    shared_.set[threadIdx.x] = word_.set;
+    if (kValues) shared_.breaks[threadIdx.x] = word_.breaks;
     __syncthreads();
     join();
     __syncthreads();
-    describe_pieces();
-    __syncthreads();
-    number_pieces();
-    __syncthreads();
-    uint16_t* pieces = image_.pieces_of_word(at_.tile, at_.column, at_.row);
-    for_each_segment([&](int place, uint32_t /*pixels*/) {
-      const uint32_t entry = forest_[first_id_ + place];
-      pieces[place * image_.segment_stride()] = is_root(place) ? entry : forest_[entry];
-    });
+    Roots roots{};
+    for (int place = 0; place <= word_.last_place(); ++place) {
+      const uint32_t root = forest_.find(first_id_ + place);
+      image_.root_of(at_, place) = root;
+      if (root == first_id_ + place) roots.staying |= 1U << place;
+    }
+    roots.open = plan_.all_open ? roots.staying : open_among(roots.staying);
+    for_each_bit(roots.open, [&](int place) { image_.links()[image_.link_of({at_.row, at_.word_x, place})] = ~0; });
+    if (at_.inside(plan_)) image_.roots()[image_.word_index(at_.row, at_.word_x)] = roots;
   }
 
  private:
-  template <typename Visit>
-  __device__ void for_each_segment(Visit visit) const {
-    int place = 0;
-    for (uint32_t starts = segment_starts(word_); starts != 0; starts &= starts - 1) {
-      visit(place++, lowest_segment(word_, starts));
-    }
+  __device__ Word neighbour(bool exists, int back) const {
+    if (!exists) return {};
+    return {shared_.set[threadIdx.x - back], kValues ? shared_.breaks[threadIdx.x - back] : 0};
   }
 
-  __device__ bool is_root(int place) const { return (root_places_ >> place & 1) != 0; }
+  __device__ void join() const {
+    const Word left = neighbour(at_.column > 0, 1);
+    const Word above = neighbour(at_.line > 0, kTileWords);
+    const Word above_left = neighbour(at_.column > 0 && at_.line > 0, kTileWords + 1);
+    const Pixels<uint32_t> lower = word_.after(left);
+    const Contacts<uint32_t> contacts(lower, above.after(above_left), plan_.job.rules.diagonals(), kValues);
 
-  __device__ void join() {
-    const auto thread = static_cast<int>(threadIdx.x);
-    const auto neighbour = [&](bool exists, int offset) {
-      return exists ? shared_.words[thread - offset] : 0;
+    // The last segment to start in `bits` of a word, or else the last of the word before.
+    const auto id_in = [](uint32_t first_id, const Word& word, const Word& previous, uint32_t bits) {
+      const int place = word.place_in(bits);
+      return first_id + (place >= 0 ? place : previous.last_place() - kPlaces<kValues>);
     };
-    const uint32_t left = neighbour(at_.column > 0, 1);
-    const uint32_t above = neighbour(at_.row > 0, kTileWords);
-    const uint32_t above_left = neighbour(at_.column > 0 && at_.row > 0, kTileWords + 1);
-    const Pixels<uint32_t> lower(word_, left);
-    const Contacts<uint32_t> contacts(lower, {above, above_left}, plan_.rules.diagonals);
-
-    // The segment that a contact names: in the word of thread `owner`, or the last one before it.
-    const auto id_through = [](int owner, uint32_t word, uint32_t previous, uint32_t bits) {
-      const int place = segment_through(word, bits);
-      return static_cast<uint32_t>(
-          owner * kMostSegments +
-          (place >= 0 ? place : __popc(segment_starts(previous)) - 1 - kMostSegments));
-    };
-    const auto upper_id = [&](uint32_t bits) {
-      return id_through(thread - kTileWords, above, above_left, bits);
+    const auto lower_id = [&](uint32_t bits) { return id_in(first_id_, word_, left, bits); };
+    const auto upper_id = [&](uint32_t bits) { return id_in(first_id_ - kTileWords * kPlaces<kValues>, above, above_left, bits); };
+    const auto same = [&](int lower_bit, int upper_bit) {
+      const int x = at_.word_x * kWordBits;
+      return image_.same(at_.row, x + lower_bit, at_.row - 1, x + upper_bit);
     };
 
-    for_each_segment([&](int place, uint32_t pixels) {
-      const uint32_t start = pixels & -pixels;
-      uint32_t parent = first_id_ + place;
-      if ((start & lower.left_set) != 0) parent = id_through(thread, 0, left, start);
-      if ((start & contacts.lower_starts) != 0) parent = upper_id(start);
-      forest_[first_id_ + place] = parent;
-    });
+    uint32_t id = first_id_;
+    for (uint32_t bits = word_.starts(); bits != 0; bits &= bits - 1, ++id) {
+      const uint32_t start = bits & -bits;
+      uint32_t parent = (start & lower.continuing()) != 0 ? lower_id(0) : id;
+      if ((start & contacts.lower_starts) != 0 && same(lowest_bit(bits), lowest_bit(bits))) {
+        parent = upper_id(through_lowest(bits));
+      }
+      forest_[id] = parent;
+    }
     __syncthreads();
     // All threads shorten their own paths at once, which halves every chain at each step.
-    for_each_segment([&](int place, uint32_t /*pixels*/) { forest_.find(first_id_ + place); });
-    for (uint32_t bits = contacts.upper_starts; bits != 0; bits &= bits - 1) {
-      forest_.unite(id_through(thread, word_, left, bits), upper_id(bits));
-    }
-    __syncthreads();
-    for_each_segment([&](int place, uint32_t /*pixels*/) {
-      if (forest_.find(first_id_ + place) == first_id_ + place) root_places_ |= 1U << place;
-    });
+    for (uint32_t own = first_id_; own < id; ++own) forest_.find(own);
+    contacts.for_each(contacts.upper_starts, same,
+                      [&](uint32_t a, uint32_t b) { forest_.unite(lower_id(a), upper_id(b)); });
   }
 
-  // The pixels of this word that lie beside another tile.
-  __device__ uint32_t seam_pixels() const {
-    const bool across = (at_.row == 0 && at_.tile_y > 0) ||
-                        (at_.row == kTileRows - 1 && at_.tile_y < plan_.tiles_y - 1);
+  // The places of the roots whose pieces lie beside another tile.
+  __device__ uint32_t open_among(uint32_t roots) const {
+    const bool across = (at_.line == 0 && at_.tile_y > 0) ||
+                        (at_.line == kTileRows - 1 && at_.tile_y < plan_.tiles_y - 1);
     const bool left = at_.column == 0 && at_.tile_x > 0;
     const bool right = at_.column == kTileWords - 1 && at_.tile_x < plan_.tiles_x - 1;
-    return (across ? ~0U : 0) | (left ? 1U : 0) | (right ? 1U << 31 : 0);
-  }
-
-  __device__ uint32_t border_pixels() const {
-    if (!plan_.rules.clear_border) return 0;
-    const bool across = at_.y == 0 || at_.y == plan_.height - 1;
-    const bool right = at_.word_x == plan_.words_x - 1;
-    return (across ? ~0U : 0) | (at_.word_x == 0 ? 1U : 0) |
-           (right ? 1U << (plan_.width - 1) % kWordBits : 0);
-  }
-
-  // Gathers each piece's flags and area at its root.
-  __device__ void describe_pieces() const {
-    const uint32_t seam = seam_pixels();
-    const uint32_t border = border_pixels();
-    const bool filters = plan_.rules.filters();
-    if (!filters && (word_ & seam) == 0) return;
-    for_each_segment([&](int place, uint32_t pixels) {
-      const uint32_t flags = ((pixels & seam) != 0 ? TileForest::kOpen : 0) |
-                             ((pixels & border) != 0 ? TileForest::kBorder : 0);
-      uint32_t& root = forest_[is_root(place) ? first_id_ + place : forest_[first_id_ + place]];
-      if (flags != 0) atomicOr(&root, flags);
-      if (filters) atomicAdd(&root, __popc(pixels) << TileForest::kAreaShift);
-    });
-  }
-
-  __device__ bool keeps_closed(uint32_t entry) const {
-    const auto area = static_cast<int32_t>(entry >> TileForest::kAreaShift);
-    return !plan_.rules.filters() ||
-           ((entry & TileForest::kBorder) == 0 && plan_.rules.keeps(area));
-  }
-
-  // Leaves each root's entry as its piece's number. A closed piece is a whole component, so its
-  // fate is settled here.
-  __device__ void number_pieces() const {
-    uint32_t own = 0;
-    for (uint32_t places = root_places_; places != 0; places &= places - 1) {
-      const uint32_t entry = forest_[first_id_ + lowest_bit(places)];
-      if ((entry & TileForest::kOpen) != 0) {
-        own += 1;
-      } else if (keeps_closed(entry)) {
-        own += 1U << 16;
-      }
-    }
-    const uint32_t before = own != 0 ? atomicAdd(&shared_.counts, own) : 0;
+    uint32_t on_seam = across && word_.set != 0 ? ~0U >> (kWordBits - 1 - word_.last_place()) : 0;
+    if (left && (word_.set & 1) != 0) on_seam |= 1;
+    if (right && word_.set >> (kWordBits - 1) != 0) on_seam |= 1U << word_.last_place();
     __syncthreads();
-    const auto open = static_cast<uint16_t>(shared_.counts);
-    if (threadIdx.x == 0) {
-      image_.counts(at_.tile) = {open, static_cast<uint16_t>(open + (shared_.counts >> 16))};
-    }
-
-    uint32_t next_open = before & 0xffff;
-    uint32_t next_closed = open + (before >> 16);
-    uint32_t roots = 0;
-    for_each_segment([&](int place, uint32_t pixels) {
-      if (!is_root(place)) return;
-      uint32_t& entry = forest_[first_id_ + place];
-      if ((entry & TileForest::kOpen) != 0) {
-        add_node(next_open, entry, lowest_bit(pixels));
-        entry = next_open++;
-      } else if (keeps_closed(entry)) {
-        roots |= pixels & -pixels;
-        entry = next_closed++;
-      } else {
-        entry = kDropped;
-      }
+    for_each_bit(on_seam & ~roots, [&](int place) { atomicOr(&forest_[forest_[first_id_ + place]], TileForest<kValues>::kOpen); });
+    __syncthreads();
+    uint32_t open = on_seam & roots;
+    for_each_bit(roots & ~open, [&](int place) {
+      if ((forest_[first_id_ + place] & TileForest<kValues>::kOpen) != 0) open |= 1U << place;
     });
-    if (image_.holds(at_.word_x, at_.y))
-      image_.roots()[image_.word_index(at_.word_x, at_.y)] = roots;
-  }
-
-  __device__ void add_node(uint32_t piece, uint32_t entry, int bit) const {
-    const uint32_t node = at_.tile * plan_.most_open + piece;
-    const Link first = at_.y * plan_.width + at_.word_x * kWordBits + bit;
-    const uint32_t border = (entry & TileForest::kBorder) != 0 ? kOnBorder : 0;
-    image_.nodes()[node] = {first << 32 | node, entry >> TileForest::kAreaShift | border, 0};
+    return open;
   }
 
   const Plan& plan_;
-  const Image image_;
-  const TileWord at_;
+  const Image<kValues> image_;
+  const OwnWord at_;
   Shared& shared_;
-  const TileForest forest_;
-  const uint32_t word_;
+  const TileForest<kValues> forest_;
+  const Word word_;
   const uint32_t first_id_;
-  uint32_t root_places_ = 0;
 };
 
-extern "C" __global__ void __launch_bounds__(kTileThreads)
-    label_tiles(const __grid_constant__ Plan plan) {
-  __shared__ TileLabeller::Shared shared;
+template <bool kValues>
+__device__ void label_tiles(const Plan& plan) {
+  __shared__ typename TileLabeller<kValues>::Shared shared;
   if (blockIdx.x == 0 && threadIdx.x == 0) plan.chunks_done[blockIdx.y] = 0;
-  TileLabeller(plan, shared).run();
+  TileLabeller<kValues>(plan, shared).run();
 }
+FOVEAL_KERNELS(label_tiles)
 
 }  // namespace foveal::cuda

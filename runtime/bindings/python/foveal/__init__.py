@@ -3,6 +3,7 @@
 Every function takes NumPy, PyTorch, CuPy or any other DLPack arrays, and runs where they live.
 """
 
+from ._cleanup import fill_holes, keep_largest, remove_small
 from ._context import set_num_threads
 from ._conv import conv
 from ._core import version as _version
@@ -20,10 +21,13 @@ __all__ = [
     "Pyramid",
     "Spots",
     "conv",
+    "fill_holes",
     "foveate",
+    "keep_largest",
     "label",
     "pyramid",
     "quantile",
+    "remove_small",
     "set_num_threads",
     "spot",
 ]

@@ -1,4 +1,5 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeAlias
 
 def version() -> str: ...
 
@@ -26,6 +27,7 @@ class Context:
     def largest(self, counts: Tensor, /) -> int: ...
 
 # Their fields are those of the C structs, and are set through _options.fill.
+class CleanupOptions: ...
 class ConvOptions: ...
 class FoveateOptions: ...
 class PyramidOptions: ...
@@ -37,15 +39,23 @@ class LabelOptions:
 class SpotOptions:
     max_components: int
 
-def label_query(image: Tensor, options: LabelOptions, output: int, /) -> Spec: ...
+def label_query(image: Tensor, intensity: Tensor | None, options: LabelOptions, output: int, /) -> Spec: ...
 def label(
     context: Context,
     image: Tensor,
     thresholds: Tensor | None,
+    intensity: Tensor | None,
     outputs: Mapping[int, Tensor],
     options: LabelOptions,
     /,
 ) -> None: ...
+def cleanup_query(image: Tensor, options: CleanupOptions, /) -> Spec: ...
+
+_Cleanup: TypeAlias = Callable[[Context, Tensor, Tensor | None, int, Tensor, CleanupOptions], None]
+remove_small: _Cleanup
+keep_largest: _Cleanup
+fill_holes: _Cleanup
+
 def conv_query(x: Tensor, weight: Tensor, options: ConvOptions, /) -> Spec: ...
 def conv(
     context: Context,

@@ -48,6 +48,16 @@ class Framework(ABC):
         """The first rows of a table as a dense array, or None if the framework cannot cut one."""
         return self.convert(table[(slice(None),) * axis + (slice(rows),)], type_name(table))
 
+    def shared(self, output: Array) -> Array:
+        """An output as an array that the framework can compute with."""
+        return output
+
+    def ranks(self, array: Array) -> Array:
+        """From 1 up: each element's place among the array's distinct values."""
+        root = sys.modules[type(array).__module__.partition(".")[0]]
+        module = root if hasattr(root, "unique") else array.__array_namespace__()
+        return module.unique(array, return_inverse=True)[1].reshape(array.shape) + 1
+
     def real(self, name: str, value: object) -> Array:
         """`value` as an array of real numbers."""
         array = self.adopt(value)
@@ -178,6 +188,9 @@ class _OtherGpu(Framework):
 
     def empty(self, spec: _core.Spec) -> Array:
         return DeviceArray(spec, self._device, self._stream, self._inputs)
+
+    def shared(self, output: Array) -> Array:
+        return self._like.__array_namespace__().from_dlpack(output)
 
     def copy_of_rows(self, table: Array, axis: int, rows: int) -> None:
         return None

@@ -1,17 +1,12 @@
 """Connected-component labelling."""
 
-import math
-import numbers
-import warnings
 from dataclasses import dataclass
 
 from . import _core
-from ._frameworks import Array, Framework, framework_of, type_name
-from ._options import NO_LIMIT, fill, refuse_unsupported
-from ._tables import COLUMNS, compute_outputs
-
-_TYPES = ("bool", "uint8", "int16", "uint16", "int32", "uint32", "float32")
-_WIDER_THAN_FLOAT32 = ("int64", "uint64", "float64", "float128")
+from ._foreground import Foreground
+from ._frameworks import Array
+from ._options import IMAGE_TYPES, NO_LIMIT, fill
+from ._tables import COLUMNS, INTENSITY_COLUMNS, compute_outputs
 
 
 @dataclass(frozen=True)
@@ -22,9 +17,12 @@ class Components:
         labels: int32, in the image's shape. 0 is background.
         count: int32, in the batch's shape: the true count, even if the table is shorter.
         area: int32 [..., M]. Row i describes the (i + 1)-th component; unused rows are zero.
-        bbox: int32 [..., M, 4]: top, left, bottom + 1, right + 1.
-        centroid: float64 [..., M, 2]: y, x.
+        bbox: int32 [..., M, 4 or 6]: minima, then maxima + 1, in axis order.
+        centroid: float64 [..., M, 2 or 3], in axis order.
         first: int32 [..., M]: the flat index of the first pixel.
+        intensity_min: [..., M], in the type of `intensity`. None without one.
+        intensity_max: Likewise.
+        intensity_mean: Likewise, as float64. One NaN pixel makes all three NaN.
     """
 
     labels: Array
@@ -33,29 +31,9 @@ class Components:
     bbox: Array = None
     centroid: Array = None
     first: Array = None
-
-
-def _check_axes(shape: tuple[int, ...], connectivity: int | None) -> None:
-    if len(shape) == 3 and shape[2] in (3, 4) and min(shape[:2]) > shape[2]:
-        warnings.warn(
-            f"image has shape {shape}, like a colour photograph, but label takes no channel axis",
-            stacklevel=3,
-        )
-    if connectivity is None and len(shape) > 2:
-        raise ValueError(
-            f"image has shape {shape}, which may be a volume or a batch: pass connectivity"
-        )
-
-
-def _mask(framework: Framework, image: Array, threshold: object) -> Array:
-    """The foreground of a type that would lose values as float32."""
-    if threshold is None:
-        return framework.adopt((image < 0) | (image > 0))
-    if not isinstance(threshold, numbers.Real):
-        threshold = framework.real("threshold", threshold)[..., None, None]
-    elif "int" in type_name(image) and abs(float(threshold)) < 2**63:
-        threshold = math.floor(threshold)  # Against a float, large integers would be rounded.
-    return framework.adopt(image > threshold)
+    intensity_min: Array = None
+    intensity_max: Array = None
+    intensity_mean: Array = None
 
 
 def label(
@@ -76,49 +54,44 @@ def label(
     """Numbers the connected components of each image as `scipy.ndimage.label` does.
 
     Args:
-        image: [..., H, W]. Leading axes are a batch.
-        connectivity: 4 or 8. None means 8 for a 2-D array, and is an error for any other.
+        image: [..., H, W] or [..., D, H, W]. Leading axes are a batch.
+        connectivity: 4 or 8 labels the last two axes, and 6, 18 or 26 the last three. None means 8
+            for a 2-D array, and is an error for any other.
         threshold: Foreground is `image > threshold`, a number or one per image. With None it is
             `image != 0`. NaN is background.
-        multivalue: Unsupported in this version.
+        multivalue: Only equal integers join. Cannot go with a threshold.
         compact: With False, a label is 1 + the flat index of its component's first pixel.
         min_area: Smaller components become background before numbering.
         max_area: So do larger ones.
         clear_border: So do those that touch the border.
         stats: Whether to fill the table.
-        intensity: Unsupported in this version.
+        intensity: An image of the same shape, for three more columns. Implies `stats`.
         max_components: The table's rows per image. None fits the largest count, which waits for
             the GPU and so cannot be captured in a graph.
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
     """
-    refuse_unsupported(intensity=intensity)
-    framework = framework_of(image, stream)
-    image = framework.real("image", image)
-    _check_axes(tuple(image.shape), connectivity)
-    if type_name(image) in _WIDER_THAN_FLOAT32:
-        image, threshold = _mask(framework, image, threshold), None
-    tensor = framework.tensor(framework.typed("image", image, _TYPES))
-
-    is_number = isinstance(threshold, numbers.Real)
-    per_image = None if threshold is None or is_number else framework.floats("threshold", threshold)
+    source = Foreground(image, connectivity, threshold, multivalue, stream)
+    framework = source.framework
+    shades = None
+    if intensity is not None:
+        shades = framework.tensor(framework.typed("intensity", intensity, IMAGE_TYPES))
     options = fill(
         _core.LabelOptions(),
+        **source.fields,
         connectivity=8 if connectivity is None else connectivity,
-        use_threshold=int(is_number),
-        threshold=threshold if is_number else 0.0,
-        multivalue=int(bool(multivalue)),
         compact=int(bool(compact)),
         clear_border=int(bool(clear_border)),
         min_area=min_area,
         max_area=NO_LIMIT if max_area is None else max_area,
     )
+    columns = COLUMNS + INTENSITY_COLUMNS if shades is not None else COLUMNS if stats else ()
     return Components(
         **compute_outputs(
             framework,
-            ("labels", "count", *(COLUMNS if stats else ())),
+            ("labels", "count", *columns),
             options,
             max_components,
-            lambda output: _core.label_query(tensor, options, output),
-            lambda outputs: _core.label(framework.context, tensor, per_image, outputs, options),
+            lambda output: _core.label_query(source.tensor, shades, options, output),
+            lambda outputs: _core.label(framework.context, source.tensor, source.thresholds, shades, outputs, options),
         )
     )

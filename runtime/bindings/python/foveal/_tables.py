@@ -11,9 +11,11 @@ from ._options import fill
 _OUTPUTS = (
     *("labels", "count", "area", "bbox", "centroid", "first", "score", "threshold"),
     *("chosen", "chosen_area", "chosen_bbox", "gazes", "patches"),
+    *("intensity_min", "intensity_max", "intensity_mean"),
 )
 _CONSTANTS = {name: constant for constant, name in enumerate(_OUTPUTS)}
 COLUMNS = ("area", "bbox", "centroid", "first")
+INTENSITY_COLUMNS = _OUTPUTS[-3:]
 
 # The first try at a table of unknown size: one row per this many pixels.
 _PIXELS_PER_ROW = 128
@@ -35,12 +37,13 @@ def compute_outputs(
         run({_CONSTANTS[name]: framework.tensor(array) for name, array in arrays.items()})
         return arrays
 
-    columns = [name for name in names if name in COLUMNS]
+    columns = [name for name in names if name in COLUMNS + INTENSITY_COLUMNS]
     if max_components is not None or not columns:
         return compute(names, max_components or 0)
 
-    *batch, height, width = query(_CONSTANTS["labels"]).shape
-    guess = math.ceil(height * width / _PIXELS_PER_ROW) + 16
+    batch = query(_CONSTANTS["count"]).shape
+    pixels = math.prod(query(_CONSTANTS["labels"]).shape[len(batch) :])
+    guess = math.ceil(pixels / _PIXELS_PER_ROW) + 16
     arrays = compute(names, guess)
     try:
         rows = framework.context.largest(framework.tensor(arrays["count"]))

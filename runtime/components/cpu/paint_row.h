@@ -27,7 +27,7 @@ inline void paint_pixels(const MaskRow& row, const int32_t* labels, int first_wo
       continue;
     }
     for (int bit = 0; bit < count; ++bit) {
-      labels += pixels.starts() >> bit & 1;
+      labels += pixels.starts >> bit & 1;
       word_out[bit] = *labels & -static_cast<int32_t>(pixels.set >> bit & 1);
     }
   }
@@ -57,13 +57,13 @@ __attribute__((target("avx2,popcnt"))) inline void paint_vectors(const MaskRow& 
   auto* target = reinterpret_cast<__m256i*>(out);
   for (int index = 0; index < whole_words; ++index) {
     const Pixels<Word> pixels = row[index];
-    if (pixels.starts() == 0 && pixels.set + 1 <= 1) {  // All background, or all of one run.
+    if (pixels.starts == 0 && pixels.set + 1 <= 1) {  // All background, or all of one run.
       const __m256i label = _mm256_set1_epi32(pixels.set == 0 ? 0 : *labels);
       for (int i = 0; i < 8; ++i) _mm256_storeu_si256(target++, label);
       continue;
     }
     for (int shift = 0; shift < kWordBits; shift += 8) {
-      const unsigned starts = pixels.starts() >> shift & 0xff;
+      const unsigned starts = pixels.starts >> shift & 0xff;
       const __m256i runs =
           _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(static_cast<int64_t>(kRunningCounts[starts])));
       const __m256i near = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(labels));

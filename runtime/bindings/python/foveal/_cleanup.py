@@ -1,0 +1,79 @@
+"""Clean-ups of masks and class maps. `connectivity`, `threshold` and `stream` are as for label."""
+
+from collections.abc import Callable
+
+from . import _core
+from ._foreground import Foreground
+from ._frameworks import Array, type_name
+from ._options import NO_LIMIT, fill, integer
+
+
+def _clean(
+    function: Callable[..., None], source: Foreground, amount: int, connectivity: int | None, border: bool = False
+) -> Array:
+    if connectivity == 0:  # In C that means the default.
+        raise ValueError("connectivity is 0, but must be 4 or 8, or for volumes 6, 18 or 26")
+    framework = source.framework
+    options = fill(_core.CleanupOptions(), **source.fields, connectivity=connectivity or 0, border=int(bool(border)))
+    output = framework.empty(_core.cleanup_query(source.tensor, options))
+    amount = max(min(amount, NO_LIMIT), -NO_LIMIT)
+    function(framework.context, source.tensor, source.thresholds, amount, framework.tensor(output), options)
+    if source.fields["multivalue"] and type_name(output) != type_name(source.array):
+        return source.array * (framework.shared(output) != 0)
+    return output
+
+
+def remove_small(
+    image: Array,
+    min_area: int,
+    *,
+    connectivity: int | None = None,
+    threshold: Array = None,
+    multivalue: bool = False,
+    stream: int | None = None,
+) -> Array:
+    """A bool mask of the components of at least `min_area` pixels.
+
+    With `multivalue` only equal integers join, and the result is the image, zero where removed.
+    """
+    source = Foreground(image, connectivity, threshold, multivalue, stream)
+    return _clean(_core.remove_small, source, integer("min_area", min_area), connectivity)
+
+
+def keep_largest(
+    image: Array,
+    k: int = 1,
+    *,
+    connectivity: int | None = None,
+    threshold: Array = None,
+    multivalue: bool = False,
+    stream: int | None = None,
+) -> Array:
+    """A bool mask of the `k` largest components. Ties go to the lower label.
+
+    With `multivalue` the image is a uint8 class map, each value keeps `k` components, and the
+    result is the image, zero where removed.
+    """
+    source = Foreground(image, connectivity, threshold, multivalue, stream)
+    if multivalue and type_name(source.array) not in ("uint8", "bool"):
+        raise TypeError(f"image has type {type_name(source.array)}, but with multivalue must be a uint8 class map")
+    return _clean(_core.keep_largest, source, integer("k", k), connectivity)
+
+
+def fill_holes(
+    image: Array,
+    max_area: int | None = None,
+    *,
+    border: bool = False,
+    connectivity: int | None = None,
+    threshold: Array = None,
+    stream: int | None = None,
+) -> Array:
+    """A bool mask of the foreground and its holes of at most `max_area` pixels.
+
+    A hole is a component of the background that touches no border, or with `border` any.
+    `connectivity` is the background's, and 4 by default for a 2-D array.
+    """
+    source = Foreground(image, connectivity, threshold, False, stream)
+    limit = NO_LIMIT if max_area is None else integer("max_area", max_area)
+    return _clean(_core.fill_holes, source, limit, connectivity, border)

@@ -1,0 +1,77 @@
+"""The input of label and of the clean-ups, in a type that C takes, with the same pixels joining."""
+
+import math
+import numbers
+import warnings
+
+from ._frameworks import Array, framework_of, type_name
+
+_TYPES = ("bool", "uint8", "int16", "uint16", "int32", "uint32", "float32")
+_WIDER_THAN_FLOAT32 = ("int64", "uint64", "float64", "float128")
+_VOLUMES = (6, 18, 26)
+
+
+def _check_axes(shape: tuple[int, ...], connectivity: int | None) -> None:
+    if len(shape) == 3 and shape[2] in (3, 4) and min(shape[:2]) > shape[2]:
+        warnings.warn(
+            f"image has shape {shape}, like a colour photograph, but takes no channel axis here",
+            stacklevel=4,
+        )
+    if connectivity is None and len(shape) > 2:
+        raise ValueError(
+            f"image has shape {shape}, which may be a volume or a batch: pass connectivity"
+        )
+
+
+class Foreground:
+    """One call's image and its rule for foreground.
+
+    Attributes:
+        array: The caller's image.
+        tensor: What C gets in its place.
+        thresholds: One per image, or None.
+        fields: Of the C options.
+    """
+
+    def __init__(
+        self, image: Array, connectivity: int | None, threshold: Array, multivalue: bool, stream: int | None
+    ) -> None:
+        self.framework = framework = framework_of(image, stream)
+        self.array = image = framework.real("image", image)
+        _check_axes(tuple(image.shape), connectivity)
+        if multivalue:
+            image = self._integers()
+        elif type_name(image) in _WIDER_THAN_FLOAT32:
+            image, threshold = self._mask(threshold, 3 if connectivity in _VOLUMES else 2), None
+        self.tensor = framework.tensor(framework.typed("image", image, _TYPES))
+
+        is_number = isinstance(threshold, numbers.Real)
+        self.thresholds = None if threshold is None or is_number else framework.floats("threshold", threshold)
+        self.fields = {
+            "use_threshold": int(is_number),
+            "threshold": threshold if is_number else 0.0,
+            "multivalue": int(bool(multivalue)),
+        }
+
+    def _mask(self, threshold: Array, axes: int) -> Array:
+        """The foreground of a type that would lose values as float32."""
+        image = self.array
+        if threshold is None:
+            return self.framework.adopt((image < 0) | (image > 0))
+        if not isinstance(threshold, numbers.Real):
+            threshold = self.framework.real("threshold", threshold)[(..., *[None] * axes)]
+        elif "int" in type_name(image) and abs(float(threshold)) < 2**63:
+            threshold = math.floor(threshold)  # Against a float, large integers would be rounded.
+        return self.framework.adopt(image > threshold)
+
+    def _integers(self) -> Array:
+        """An image whose zeros and equal pixels are the caller's."""
+        image, name = self.array, type_name(self.array)
+        if "float" in name:
+            raise TypeError(f"image has type {name}, but multivalue needs integers")
+        if name in _TYPES:
+            return image
+        narrow = self.framework.convert(image, "int32")
+        if name == "int8" or not bool((self.framework.convert(narrow, name) != image).any()):
+            return narrow
+        return self.framework.convert(self.framework.ranks(image) * (image != 0), "int32")
