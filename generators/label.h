@@ -14,7 +14,7 @@ struct Label {
   struct Rule {
     Halide::Expr use_threshold;  // Otherwise foreground is image != 0.
     Halide::Func threshold;      // float64, per image.
-    Halide::Expr invert;  // Labels the background instead.
+    Halide::Expr invert;         // Labels the background instead.
   };
 
   Halide::Var byte{"byte"}, x{"x"}, y{"y"}, n{"n"};
@@ -32,25 +32,29 @@ struct Label {
     const bool whole_bytes = form == Form::kWholeBytes;
     const Expr column = whole_bytes ? Halide::min(x / 8, width / 8 - 1) * 8 + x % 8
                                     : Halide::min(Halide::likely(x), width - 1);
-    const Expr row = Halide::min(form == Form::kValues ? y / 2 : Expr(y), image.dim(1).extent() - 1);
+    const Expr row =
+        Halide::min(form == Form::kValues ? y / 2 : Expr(y), image.dim(1).extent() - 1);
     pixel(x, y, n) = image(column, row, n);
     const Expr value = pixel(x, y, n);
-    Expr marked;
+    Test test{{}, rule.invert};
     if (form == Form::kValues) {
       const Expr left = image(Halide::clamp(Halide::likely(x - 1), 0, width - 1), row, n);
-      marked = value != Halide::select(y % 2 == 0, Halide::cast(value.type(), 0), left);
+      test.passes = value != Halide::select(y % 2 == 0, Halide::cast(value.type(), 0), left);
+    } else if (image.type().is_float()) {
+      test.passes = float_foreground(value, rule);
     } else {
-      marked = rule.invert != (image.type().is_float() ? float_foreground(value, rule) : integer_foreground(value, rule));
+      test = integer_test(value, rule);
     }
-    const Expr inside = whole_bytes ? x / 8 < width / 8 : Halide::likely(x < width);
-    flag(x, y, n) = Halide::select(inside, Halide::cast<uint8_t>(marked), 0);
+    flag(x, y, n) = Halide::cast<uint8_t>(test.passes);
 
     // Folds eight bytes of 0 or 1 into the eight bits of the lowest.
     std::vector<Expr> flags(8);
     for (int i = 0; i < 8; ++i) flags[i] = flag(8 * byte + i, y, n);
     Expr folded = Halide::concat_bits(flags);
     for (const int shift : {28, 14, 7}) folded = folded | (folded >> shift);
-    mask(byte, y, n) = Halide::cast<uint8_t>(folded);
+    const Expr inside = (1 << Halide::cast<uint32_t>(Halide::clamp(width - 8 * byte, 0, 8))) - 1;
+    mask(byte, y, n) = Halide::cast<uint8_t>(
+        (Halide::cast<int>(folded) ^ Halide::select(test.inverted, 0xff, 0)) & inside);
   }
 
   // The stage writes the label image and the table through `job`, where each is optional.
@@ -60,6 +64,11 @@ struct Label {
   }
 
  private:
+  struct Test {
+    Halide::Expr passes;
+    Halide::Expr inverted;  // The same for a whole image, so it is applied to whole bytes.
+  };
+
   Halide::Expr float_foreground(const Halide::Expr& value, const Rule& rule) const {
     const Halide::Expr bits = bits_of(value);
     const Halide::Expr limit = bits_of(Halide::cast<float>(rule.threshold(n)));
@@ -71,7 +80,8 @@ struct Label {
     return !is_nan_bits(bits) && (order_key(bits) > high || order_key(bits) < low);
   }
 
-  Halide::Expr integer_foreground(const Halide::Expr& value, const Rule& rule) const {
+  // Background is one interval, which one unsigned comparison finds.
+  Test integer_test(const Halide::Expr& value, const Rule& rule) const {
     using Halide::cast;
     const Halide::Type type = value.type();
     const Halide::Expr lowest = cast<double>(type.min());
@@ -80,9 +90,18 @@ struct Label {
     const Halide::Expr limit =
         Halide::select(!rule.use_threshold, real(0),  //
                        is_nan_bits(bits_of(cast<float>(given))), highest, Halide::floor(given));
-    const Halide::Expr high = cast(type, Halide::clamp(limit, lowest, highest));
+    // An empty interval is the inverse of a full one.
+    const Halide::Expr none = limit < lowest;
+    const Halide::Type bits = type.with_code(Halide::Type::UInt);
+    const Halide::Expr high =
+        cast(type, Halide::select(none, highest, Halide::clamp(limit, lowest, highest)));
+    if (type.is_uint()) return {value > high, rule.invert != none};
     const Halide::Expr low = Halide::select(rule.use_threshold, type.min(), cast(type, 0));
-    return value > high || value < low || limit < lowest;
+    // A cast here would be merged with the one from double, which on a GPU clamps at zero.
+    const auto above_low = [&](const Halide::Expr& number) {
+      return Halide::reinterpret(bits, number) - Halide::reinterpret(bits, low);
+    };
+    return {above_low(value) > above_low(high), rule.invert != none};
   }
 };
 

@@ -32,8 +32,10 @@ class LabelGenerator : public KernelGenerator<LabelGenerator> {
     const Var n("n");
     chosen(n) = select(per_image, cast<double>(thresholds(n)), threshold);
 
-    const Label::Form binary = has_form("aligned") ? Label::Form::kWholeBytes : Label::Form::kBinary;
-    Label label(image, {use_threshold, chosen, invert}, has_form("values") ? Label::Form::kValues : binary);
+    const Label::Form binary =
+        has_form("aligned") ? Label::Form::kWholeBytes : Label::Form::kBinary;
+    Label label(image, {use_threshold, chosen, invert},
+                has_form("values") ? Label::Form::kValues : binary);
     label.define_components(on_gpu() ? "fvl_components_cuda" : "fvl_components_cpu",
                             on_gpu() ? Halide::DeviceAPI::CUDA : Halide::DeviceAPI::Host, job);
     count = label.count;

@@ -24,9 +24,11 @@ class CleanupTest : public LabelFixture {
   void for_each_case(int values, Check check) {
     cleanup.multivalue = values > 1 ? 1 : 0;
     for (const Shape& shape : {Shape{3, 20, 31}, Shape{1, 200, 530}, Shape{2, 8, 35, 260}}) {
-      const Mask mask = cells(shape, (shape.size() == 3 ? 0.45 : 0.15) * std::sqrt(values), 1, values);
+      const Mask mask =
+          cells(shape, (shape.size() == 3 ? 0.45 : 0.15) * std::sqrt(values), 1, values);
       for (const int connectivity : connectivities(shape)) {
-        SCOPED_TRACE(testing::PrintToString(shape) + " connectivity " + std::to_string(connectivity));
+        SCOPED_TRACE(testing::PrintToString(shape) + " connectivity " +
+                     std::to_string(connectivity));
         cleanup.connectivity = connectivity;
         check(mask);
       }
@@ -44,7 +46,8 @@ TEST_P(CleanupTest, RemoveSmallMatchesReference) {
       const Mask actual = clean(foveal_remove_small, upload(mask), 7);
       for (int64_t n = 0; n < mask.shape[0]; ++n) {
         Mask expected = mask.at(n);
-        for (const auto& small : reference::label(expected, {cleanup.connectivity, true, false, 0, 6}).components) {
+        for (const auto& small :
+             reference::label(expected, {cleanup.connectivity, true, false, 0, 6}).components) {
           erase(expected, small);
         }
         ASSERT_TRUE(matches(actual.at(n), expected));
@@ -59,7 +62,8 @@ TEST_P(CleanupTest, KeepLargestMatchesReference) {
       const Tensor image = upload(mask);
       const int64_t last = mask.shape[0] - 1;
       auto components = reference::label(mask.at(last), {cleanup.connectivity}).components;
-      std::stable_sort(components.begin(), components.end(), [](const auto& a, const auto& b) { return a.area > b.area; });
+      std::stable_sort(components.begin(), components.end(),
+                       [](const auto& a, const auto& b) { return a.area > b.area; });
       for (const int64_t k : {0, 1, 9, 300, 1000000}) {  // Among the small ones, ties decide.
         Mask expected = mask.at(last);
         std::array<int64_t, 4> seen{};
@@ -79,7 +83,8 @@ TEST_P(CleanupTest, FillHolesMatchesReference) {
     for (const int64_t max_area : {int64_t{4}, INT64_MAX}) {
       for (cleanup.border = 0; cleanup.border < 2; ++cleanup.border) {
         Mask expected = mask.at(0);
-        const reference::LabelRules hole_rules{cleanup.connectivity, true, cleanup.border == 0, 0, max_area};
+        const reference::LabelRules hole_rules{cleanup.connectivity, true, cleanup.border == 0, 0,
+                                               max_area};
         for (const auto& hole : reference::label(holes.at(0), hole_rules).components) {
           for (const int32_t pixel : hole.pixels) expected.values[pixel] = 1;
         }
@@ -93,29 +98,40 @@ TEST_P(CleanupTest, DefaultsJoinForegroundAtCornersButNotBackground) {
   const Tensor diamond = upload(Array<float>({3, 3}, {0, 5, 0, 5, NAN, 5, 0, 5, 1}));
   cleanup.use_threshold = 1;
   cleanup.threshold = 2;
-  EXPECT_THAT(clean(foveal_fill_holes, diamond, INT64_MAX).values, ElementsAre(0, 1, 0, 1, 1, 1, 0, 1, 0));
-  EXPECT_THAT(clean(foveal_remove_small, diamond, 4).values, ElementsAre(0, 1, 0, 1, 0, 1, 0, 1, 0));
+  EXPECT_THAT(clean(foveal_fill_holes, diamond, INT64_MAX).values,
+              ElementsAre(0, 1, 0, 1, 1, 1, 0, 1, 0));
+  EXPECT_THAT(clean(foveal_remove_small, diamond, 4).values,
+              ElementsAre(0, 1, 0, 1, 0, 1, 0, 1, 0));
 }
 
 TEST_P(CleanupTest, SeveralValuesKeepTheirType) {
   cleanup.multivalue = 1;
-  EXPECT_THAT(clean<int16_t>(foveal_remove_small, upload(Array<int16_t>({1, 4}, {-300, -300, 7, 0})), 2).values,
-              ElementsAre(-300, -300, 0, 0));
-  EXPECT_THAT(clean<uint32_t>(foveal_remove_small, upload(Array<uint32_t>({3, 1}, {1, ~0U, ~0U})), 2).values,
-              ElementsAre(0, ~0U, ~0U));
+  EXPECT_THAT(
+      clean<int16_t>(foveal_remove_small, upload(Array<int16_t>({1, 4}, {-300, -300, 7, 0})), 2)
+          .values,
+      ElementsAre(-300, -300, 0, 0));
+  EXPECT_THAT(
+      clean<uint32_t>(foveal_remove_small, upload(Array<uint32_t>({3, 1}, {1, ~0U, ~0U})), 2)
+          .values,
+      ElementsAre(0, ~0U, ~0U));
 }
 
 TEST_P(CleanupTest, RefusesBadRequestsAndWritesNothing) {
   const Tensor image = upload(Array<uint16_t>(Shape{4, 5}));
   const Tensor output = poisoned<uint16_t>({4, 5});
   const foveal_status invalid = FOVEAL_INVALID_ARGUMENT;
-  EXPECT_REFUSED(foveal_remove_small(context(), image, 2, output, nullptr), FOVEAL_INVALID_TYPE, "must be bool");
+  EXPECT_REFUSED(foveal_remove_small(context(), image, 2, output, nullptr), FOVEAL_INVALID_TYPE,
+                 "must be bool");
   cleanup.multivalue = 1;
-  EXPECT_REFUSED(foveal_remove_small(context(), image, -2, output, &cleanup), invalid, "min_area is -2");
-  EXPECT_REFUSED(foveal_remove_small(context(), image, 2, image, &cleanup), invalid, "output overlaps image");
+  EXPECT_REFUSED(foveal_remove_small(context(), image, -2, output, &cleanup), invalid,
+                 "min_area is -2");
+  EXPECT_REFUSED(foveal_remove_small(context(), image, 2, image, &cleanup), invalid,
+                 "output overlaps image");
   EXPECT_REFUSED(foveal_keep_largest(context(), image, -1, output, &cleanup), invalid, "k is -1");
-  EXPECT_REFUSED(foveal_keep_largest(context(), image, 1, output, &cleanup), FOVEAL_INVALID_TYPE, "uint8 class map");
-  EXPECT_REFUSED(foveal_fill_holes(context(), image, 9, output, &cleanup), invalid, "does not take it");
+  EXPECT_REFUSED(foveal_keep_largest(context(), image, 1, output, &cleanup), FOVEAL_INVALID_TYPE,
+                 "uint8 class map");
+  EXPECT_REFUSED(foveal_fill_holes(context(), image, 9, output, &cleanup), invalid,
+                 "does not take it");
   EXPECT_TRUE(output.is_untouched());
 }
 

@@ -53,10 +53,12 @@ class LabelOptionsTest : public LabelFixture {
         for (const int32_t pixel : components[row].pixels) values.push_back(image.values[pixel]);
         if (values.empty()) values.push_back(0);
         const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
-        const auto mean = static_cast<double>(std::accumulate(values.begin(), values.end(), 0.0L) / values.size());
+        const auto mean = static_cast<double>(std::accumulate(values.begin(), values.end(), 0.0L) /
+                                              values.size());
         ASSERT_EQ(actual.lowest(n, row), *lowest) << "row " << row;
         ASSERT_EQ(actual.highest(n, row), *highest) << "row " << row;
-        ASSERT_NEAR(actual.mean(n, row), mean, 1e-12 * std::max(-*lowest, *highest)) << "row " << row;
+        ASSERT_NEAR(actual.mean(n, row), mean, 1e-12 * std::max(-*lowest, *highest))
+            << "row " << row;
       }
     }
   }
@@ -84,15 +86,18 @@ TEST_P(LabelOptionsTest, MatchesReferenceOnEverySmallVolumeAndMapOfValues) {
   check_every_connectivity(volumes);
   options.multivalue = 1;
   Mask maps({19683, 3, 3});
-  for (size_t i = 0; i < maps.values.size(); ++i) maps.values[i] = i / 9 / std::lround(std::pow(3, i % 9)) % 3;
+  for (size_t i = 0; i < maps.values.size(); ++i)
+    maps.values[i] = i / 9 / std::lround(std::pow(3, i % 9)) % 3;
   check_every_connectivity(maps);
 }
 
 TEST_P(LabelOptionsTest, MatchesReferenceOnVolumes) {
   options.max_components = 9000;
-  for (const double density : {0.08, 0.14, 0.31, 0.6}) check_every_connectivity(cells({1, 11, 37, 290}, density, 1, 1));
+  for (const double density : {0.08, 0.14, 0.31, 0.6})
+    check_every_connectivity(cells({1, 11, 37, 290}, density, 1, 1));
   check_every_connectivity(cells({2, 20, 70, 67}, 0.2, 3, 1));
-  for (const Shape& thin : {Shape{1, 1, 70, 300}, Shape{1, 70, 1, 300}, Shape{1, 300, 70, 1}, Shape{1, 0, 3, 3}}) {
+  for (const Shape& thin :
+       {Shape{1, 1, 70, 300}, Shape{1, 70, 1, 300}, Shape{1, 300, 70, 1}, Shape{1, 0, 3, 3}}) {
     check_every_connectivity(cells(thin, 0.45, 1, 1));
   }
 }
@@ -119,7 +124,8 @@ TEST_P(LabelOptionsTest, FiltersVolumesAndSeveralValues) {
     options.clear_border = 1 - trial / 2;
     options.min_area = 3 + trial;
     options.max_area = 200;
-    check_every_connectivity(cells({1, 12, 40, 270}, 0.12 * (1 + trial % 2), 1 + trial / 2, 1 + trial % 2));
+    check_every_connectivity(
+        cells({1, 12, 40, 270}, 0.12 * (1 + trial % 2), 1 + trial / 2, 1 + trial % 2));
     check_every_connectivity(cells({2, 140, 520}, 0.4 * (1 + trial % 2), 2, 1 + trial % 2));
   }
 }
@@ -140,7 +146,8 @@ TEST_P(LabelOptionsTest, IntensitiesMatchReference) {
 }
 
 TEST_P(LabelOptionsTest, IntensitiesKeepTheirOwnScaleAndTheirSpecialValues) {
-  const std::vector<float> values{FLT_MAX, FLT_MAX, 0, 1e-45F, 4e-45F, 0, 1, NAN, 0, INFINITY, -5, 0, INFINITY, -INFINITY, 0};
+  const std::vector<float> values{FLT_MAX, FLT_MAX,  0,  1e-45F, 4e-45F,   0,         1, NAN,
+                                  0,       INFINITY, -5, 0,      INFINITY, -INFINITY, 0};
   Mask mask({1, 1, 15});
   for (size_t i = 0; i < values.size(); ++i) mask.values[i] = i % 3 < 2 ? 1 : 0;
   options.max_components = 6;
@@ -153,10 +160,12 @@ TEST_P(LabelOptionsTest, IntensitiesKeepTheirOwnScaleAndTheirSpecialValues) {
 // Unions race on the GPU, and the result must not show it.
 TEST_P(LabelOptionsTest, GivesTheSameResultAHundredTimes) {
   options.max_components = 3000;
-  for (const Mask& mask : {cells({1, 400, 1030}, 0.59, 1, 1), cells({1, 16, 70, 300}, 0.31, 1, 1)}) {
+  for (const Mask& mask :
+       {cells({1, 400, 1030}, 0.59, 1, 1), cells({1, 16, 70, 300}, 0.31, 1, 1)}) {
     options.connectivity = connectivities(mask.shape).front();
     const reference::Labelling expected = reference::label(mask.at(0), rules());
-    const reference::Table table(expected.components, 3000, static_cast<int64_t>(mask.shape.size()) - 1);
+    const reference::Table table(expected.components, 3000,
+                                 static_cast<int64_t>(mask.shape.size()) - 1);
     const Tensor image = upload(mask.at(0));
     for (int repeat = 0; repeat < (on_gpu() ? 100 : 3); ++repeat) {
       const Tensor labels = poisoned<int32_t>(expected.labels.shape);
@@ -194,8 +203,11 @@ TEST_P(LabelOptionsTest, ScratchStaysWithinFourBytesAPixelOrNineForSeveralValues
       outputs.area = area;
       allocator.peak_bytes = 0;
       EXPECT_OK(foveal_label(counted, upload(mask), &outputs, &options));
-      const double per_pixel = static_cast<double>(allocator.peak_bytes) / static_cast<double>(size_of(shape));
-      RecordProperty("bytes_per_pixel_" + std::to_string(shape.size()) + "d_" + std::to_string(options.multivalue), std::to_string(per_pixel));
+      const double per_pixel =
+          static_cast<double>(allocator.peak_bytes) / static_cast<double>(size_of(shape));
+      RecordProperty("bytes_per_pixel_" + std::to_string(shape.size()) + "d_" +
+                         std::to_string(options.multivalue),
+                     std::to_string(per_pixel));
       EXPECT_GT(per_pixel, 1);
       EXPECT_LE(per_pixel, options.multivalue != 0 ? 9 : 4);
     }

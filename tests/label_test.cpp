@@ -81,7 +81,6 @@ class LabelTest : public LabelFixture {
       check_rule([&](Element value) { return static_cast<double>(value) > limit; });
     }
   }
-
 };
 
 TEST_P(LabelTest, NumbersInRasterOrder) {
@@ -229,12 +228,16 @@ TEST_P(LabelTest, RefusesBadRequestsAndWritesNothing) {
   };
   using Options = foveal_label_options;
   EXPECT_REFUSED(with(&Options::connectivity, 5), FOVEAL_INVALID_ARGUMENT, "connectivity is 5");
-  EXPECT_REFUSED(with(&Options::connectivity, 26), FOVEAL_INVALID_ARGUMENT, "needs at least 3 axes");
+  EXPECT_REFUSED(with(&Options::connectivity, 26), FOVEAL_INVALID_ARGUMENT,
+                 "needs at least 3 axes");
   options.multivalue = 1;
-  EXPECT_REFUSED(with(&Options::use_threshold, 1), FOVEAL_INVALID_ARGUMENT, "cannot go with a threshold");
-  EXPECT_REFUSED(foveal_label(context(), poisoned<float>({4, 5}), &outputs, &options), FOVEAL_INVALID_TYPE, "needs integers");
+  EXPECT_REFUSED(with(&Options::use_threshold, 1), FOVEAL_INVALID_ARGUMENT,
+                 "cannot go with a threshold");
+  EXPECT_REFUSED(foveal_label(context(), poisoned<float>({4, 5}), &outputs, &options),
+                 FOVEAL_INVALID_TYPE, "needs integers");
   const Tensor transposed = upload(Mask(Shape{5, 4}));
-  EXPECT_REFUSED(with(&Options::intensity, transposed.get()), FOVEAL_INVALID_ARGUMENT, "intensity has shape [5, 4]");
+  EXPECT_REFUSED(with(&Options::intensity, transposed.get()), FOVEAL_INVALID_ARGUMENT,
+                 "intensity has shape [5, 4]");
   EXPECT_REFUSED(with(&Options::min_area, -1), FOVEAL_INVALID_ARGUMENT, "min_area is -1");
   EXPECT_REFUSED(with(&Options::max_components, -2), FOVEAL_INVALID_ARGUMENT,
                  "max_components is -2");

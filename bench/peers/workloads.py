@@ -54,7 +54,9 @@ def _mask(name: str, shape: Sequence[int]) -> Bytes:
     }
     if cells := re.fullmatch(r"d(\d+)g(\d+)", name):
         is_volume = len(shape) == 3 and len(set(shape)) == 1
-        return _random_cells(shape if is_volume else tall, int(cells[1]), int(cells[2])).reshape(shape)
+        return _random_cells(shape if is_volume else tall, int(cells[1]), int(cells[2])).reshape(
+            shape
+        )
     source = photographs[name]() if name in photographs else _pattern(name, shape[-1])
     return _tiled(source, tall).reshape(shape)
 

@@ -47,7 +47,8 @@ struct Contacts {
   // Where runs can abut, one may start at the bit while another ends before it in the other row.
   Word lower_corners = 0, upper_corners = 0;
 
-  FOVEAL_ANY_DEVICE Contacts(const Pixels<Word>& lower, const Pixels<Word>& upper, bool diagonals, bool runs_abut)
+  FOVEAL_ANY_DEVICE Contacts(const Pixels<Word>& lower, const Pixels<Word>& upper, bool diagonals,
+                             bool runs_abut)
       : lower_starts(lower.starts & upper.set), upper_starts(upper.starts & lower.continuing()) {
     if (!diagonals) return;
     (runs_abut ? lower_corners : lower_starts) |= lower.starts & upper.ends();
@@ -70,6 +71,13 @@ struct Contacts {
   }
 };
 
+// In a binary image with diagonals: where a run of `upper` starts one pixel after another ended,
+// and the row above it joins the two. A lower run that touches it there needs no union for that.
+template <typename Word>
+FOVEAL_ANY_DEVICE Word joined_from_above(const Pixels<Word>& upper, Word above_upper) {
+  return (upper.left_set & above_upper) << 1;
+}
+
 // A row of the slice before that a row's pixels can touch.
 struct RowBehind {
   int32_t row;
@@ -81,7 +89,8 @@ struct RowBehind {
 
 // Calls visit(RowBehind) for row `y` of a slice that is not the first.
 template <typename Visit>
-FOVEAL_ANY_DEVICE void for_each_row_behind(const Size& size, const Rules& rules, int32_t row, int32_t y, Visit visit) {
+FOVEAL_ANY_DEVICE void for_each_row_behind(const Size& size, const Rules& rules, int32_t row,
+                                           int32_t y, Visit visit) {
   const int32_t behind = row - size.height;
   visit(RowBehind{behind, rules.diagonals(), -1, -1});
   for (int32_t step = -1; step <= 1 && rules.reach >= 2; step += 2) {

@@ -49,7 +49,8 @@ void label_images(const ComponentJob& job, const halide_buffer_t& mask, int32_t*
   const int64_t pixels = job.size.pixels();
   const auto label_one = [&](int image, int strips) {
     const uint8_t* bytes = mask.host + int64_t{image} * mask.dim[2].stride;
-    counts[image] = label_image(job.from_image(image), reinterpret_cast<const cpu::Word*>(bytes), strips);
+    counts[image] =
+        label_image(job.from_image(image), reinterpret_cast<const cpu::Word*>(bytes), strips);
   };
   const auto strips = static_cast<int>(std::min<int64_t>(4L * threads, pixels / kSmallestStrip));
   if (threads == 1 || images >= strips) {

@@ -48,9 +48,11 @@ Plan make_plan(const ComponentJob& job, const halide_buffer_t& mask, const halid
 // The host cannot know the count without waiting.
 int64_t most_components(const ComponentJob& job) {
   const Size& size = job.size;
-  const int64_t apart = job.rules.diagonals() ? int64_t{size.depth} * divide_up(size.height, 2) * divide_up(size.width, 2)
+  const int64_t apart = job.rules.diagonals() ? int64_t{size.depth} * divide_up(size.height, 2) *
+                                                    divide_up(size.width, 2)
                                               : divide_up(size.pixels(), 2);
-  return std::min<int64_t>(job.values.present() ? size.pixels() : apart, size.pixels() / job.rules.min_area);
+  return std::min<int64_t>(job.values.present() ? size.pixels() : apart,
+                           size.pixels() / job.rules.min_area);
 }
 
 class Sequence {
@@ -75,7 +77,8 @@ class Sequence {
     if (plan_.working.wanted()) {
       launch_threads("start_rows", linked_words());
       per_tile("measure_tiles");
-      launch_threads("finish_rows", std::max<int64_t>(linked_words(), job_.chooses() ? 0 : job_.table.rows));
+      launch_threads("finish_rows",
+                     std::max<int64_t>(linked_words(), job_.chooses() ? 0 : job_.table.rows));
     } else if (job_.labels != nullptr && job_.rules.compact) {
       per_tile("paint_tiles");
     }
@@ -95,7 +98,8 @@ class Sequence {
       const auto size = static_cast<int64_t>(images_ * per_image * sizeof(Element));
       bytes += divide_up<int64_t>(size, kAlignment) * static_cast<int64_t>(kAlignment);
     };
-    place(plan_.root_of_segment, int64_t{plan_.tiles} * plan_.most_places * plan_.tile_words * plan_.tile_rows);
+    place(plan_.root_of_segment,
+          int64_t{plan_.tiles} * plan_.most_places * plan_.tile_words * plan_.tile_rows);
     place(plan_.links, linked_words() > 0 ? int64_t{plan_.row_links} * job_.size.rows() : 0);
     place(plan_.roots, plan_.words);
     place(plan_.roots_before, plan_.words);
@@ -109,11 +113,14 @@ class Sequence {
   // An image of one tile has no open pieces, and a launch of no blocks is skipped.
   int64_t linked_words() const { return plan_.tiles > 1 || plan_.all_open ? plan_.words : 0; }
   int64_t ranked_values() const { return job_.values.present() ? 256 : 1; }
-  std::string typed(const char* kernel) const { return kernel + std::string(job_.values.present() ? "_values" : "_binary"); }
+  std::string typed(const char* kernel) const {
+    return kernel + std::string(job_.values.present() ? "_values" : "_binary");
+  }
 
   void launch_blocks(const std::string& kernel, int64_t blocks, int threads = kBlockThreads) {
     void* argument = &plan_;
-    launch(module, kernel.c_str(), {{blocks, images_, 1}, {threads, 1, 1}}, &argument, job_.call->stream());
+    launch(module, kernel.c_str(), {{blocks, images_, 1}, {threads, 1, 1}}, &argument,
+           job_.call->stream());
   }
   void launch_threads(const std::string& kernel, int64_t threads) {
     launch_blocks(kernel, divide_up<int64_t>(threads, kBlockThreads));
@@ -123,15 +130,17 @@ class Sequence {
   void join() {
     const Size& size = job_.size;
     per_tile("label_tiles");
-    launch_threads(typed("join_seams"),
-                   (int64_t{plan_.tiles_y - 1} * plan_.words_x + int64_t{plan_.tiles_x - 1} * size.height) * size.depth);
+    launch_threads(typed("join_seams"), (int64_t{plan_.tiles_y - 1} * plan_.words_x * kSeamThreads +
+                                         int64_t{plan_.tiles_x - 1} * size.height) *
+                                            size.depth);
     launch_threads(typed("join_slices"), int64_t{size.rows() - size.height} * plan_.words_x);
   }
 
   void filter() {
     per_tile("weigh_tiles");
     if (job_.rules.ranks() && job_.rules.keep_largest > 0) {
-      job_.call->device().fill(plan_.rankings, 0, images_ * ranked_values() * sizeof(Ranking), job_.call->stream());
+      job_.call->device().fill(plan_.rankings, 0, images_ * ranked_values() * sizeof(Ranking),
+                               job_.call->stream());
       const int digits = divide_up(plan_.link_bits + bit_width(job_.size.pixels()), kRankDigitBits);
       for (int digit = digits - 1; digit >= 0; --digit) {
         plan_.rank_shift = digit * kRankDigitBits;

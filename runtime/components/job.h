@@ -38,13 +38,18 @@ struct Table {
   int32_t axes = 2;
 
   FOVEAL_ANY_DEVICE bool wanted() const {
-    return rows > 0 && (area != nullptr || bbox != nullptr || centroid != nullptr || first != nullptr);
+    return rows > 0 &&
+           (area != nullptr || bbox != nullptr || centroid != nullptr || first != nullptr);
   }
 
   FOVEAL_ANY_DEVICE Table of_image(int64_t image) const {
     const int64_t row = image * rows;
-    return {rows, advanced(area, row), advanced(bbox, 2 * axes * row), advanced(centroid, axes * row),
-            advanced(first, row), axes};
+    return {rows,
+            advanced(area, row),
+            advanced(bbox, 2 * axes * row),
+            advanced(centroid, axes * row),
+            advanced(first, row),
+            axes};
   }
 
   // A negative `from` clears the row. `source` has at least this table's columns.
@@ -67,7 +72,9 @@ struct Elements {
   Byte* data = nullptr;
   int32_t size = 0;
 
-  FOVEAL_ANY_DEVICE Elements from(int64_t index) const { return {advanced(data, index * size), size}; }
+  FOVEAL_ANY_DEVICE Elements from(int64_t index) const {
+    return {advanced(data, index * size), size};
+  }
 
   FOVEAL_ANY_DEVICE uint32_t operator[](int64_t index) const {
     if (size == 1) return data[index];
@@ -91,7 +98,9 @@ struct Source {
   FOVEAL_ANY_DEVICE Source of_image(int64_t image) const {
     return {elements.from(image * image_stride), row_stride, image_stride};
   }
-  FOVEAL_ANY_DEVICE uint32_t at(int32_t row, int32_t x) const { return elements[row * row_stride + x]; }
+  FOVEAL_ANY_DEVICE uint32_t at(int32_t row, int32_t x) const {
+    return elements[row * row_stride + x];
+  }
 };
 
 // More columns of the table. An image of 4-byte elements is float32; narrower ones are unsigned.
@@ -104,7 +113,8 @@ struct Intensity {
     return lowest.data != nullptr || highest.data != nullptr || mean != nullptr;
   }
   FOVEAL_ANY_DEVICE Intensity of_image(int64_t index, int64_t rows) const {
-    return {image.of_image(index), lowest.from(index * rows), highest.from(index * rows), advanced(mean, index * rows)};
+    return {image.of_image(index), lowest.from(index * rows), highest.from(index * rows),
+            advanced(mean, index * rows)};
   }
 };
 
@@ -133,7 +143,8 @@ struct Cleaned {
   bool fills = false;  // The components are of background, and those that stay are filled.
 
   // `set`: the pixel is in a component. `stays`: it is in one that the rules keep.
-  FOVEAL_ANY_DEVICE void write(int32_t row, int32_t x, int32_t width, bool set, bool stays, const Source& values) const {
+  FOVEAL_ANY_DEVICE void write(int32_t row, int32_t x, int32_t width, bool set, bool stays,
+                               const Source& values) const {
     uint32_t result = stays || (fills && !set) ? 1 : 0;
     if (stays && values.present()) result = values.at(row, x);
     image.set(int64_t{row} * width + x, result);
@@ -153,15 +164,23 @@ struct ComponentJob {
   Table chosen;
   int32_t* chosen_labels = nullptr;
 
-  FOVEAL_ANY_DEVICE bool chooses() const { return chosen.wanted() || (chosen.rows > 0 && chosen_labels != nullptr); }
+  FOVEAL_ANY_DEVICE bool chooses() const {
+    return chosen.wanted() || (chosen.rows > 0 && chosen_labels != nullptr);
+  }
   bool shades() const { return table.rows > 0 && intensity.wanted(); }
 
   // The same job for the images from this one on.
   FOVEAL_ANY_DEVICE ComponentJob from_image(int64_t image) const {
     const int64_t pixel = image * size.pixels();
-    return {call, size, rules, values.of_image(image), advanced(labels, pixel),
-            {cleaned.image.from(pixel), cleaned.fills}, table.of_image(image),
-            intensity.of_image(image, table.rows), chosen.of_image(image),
+    return {call,
+            size,
+            rules,
+            values.of_image(image),
+            advanced(labels, pixel),
+            {cleaned.image.from(pixel), cleaned.fills},
+            table.of_image(image),
+            intensity.of_image(image, table.rows),
+            chosen.of_image(image),
             advanced(chosen_labels, image * chosen.rows)};
   }
 

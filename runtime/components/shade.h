@@ -32,7 +32,8 @@ class ShadeReader {
   }
 
   // Their sum, at the scale of the component that they belong to.
-  FOVEAL_ANY_DEVICE int64_t sum(int32_t row, int32_t left, int32_t right, const Shade& whole, int32_t area) const {
+  FOVEAL_ANY_DEVICE int64_t sum(int32_t row, int32_t left, int32_t right, const Shade& whole,
+                                int32_t area) const {
     if (!is_finite(whole)) return 0;
     const double scale = scale_of(whole, area);
     int64_t total = 0;

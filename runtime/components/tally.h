@@ -13,9 +13,13 @@ struct Tally {
   int32_t high[3] = {0, 0, 0};  // One past the last.
   int64_t sum[3] = {0, 0, 0};
 
-  FOVEAL_ANY_DEVICE static Tally of_run(const Size& size, int32_t z, int32_t y, int32_t left, int32_t right) {
+  FOVEAL_ANY_DEVICE static Tally of_run(const Size& size, int32_t z, int32_t y, int32_t left,
+                                        int32_t right) {
     const int64_t length = right - left;
-    return {right - left, (z * size.height + y) * size.width + left, {z, y, left}, {z + 1, y + 1, right},
+    return {right - left,
+            (z * size.height + y) * size.width + left,
+            {z, y, left},
+            {z + 1, y + 1, right},
             {z * length, y * length, (int64_t{left} + right - 1) * length / 2}};
   }
 
@@ -29,7 +33,8 @@ struct Tally {
 
   // Combines each column of a row with this tally's, through operation(slot, value).
   template <typename Add, typename Least, typename Most>
-  FOVEAL_ANY_DEVICE void combine(const Table& table, int64_t row, Add add, Least least, Most most) const {
+  FOVEAL_ANY_DEVICE void combine(const Table& table, int64_t row, Add add, Least least,
+                                 Most most) const {
     if (table.area != nullptr) add(table.area[row], area);
     if (table.first != nullptr) least(table.first[row], first);
     if (table.bbox != nullptr) {
@@ -50,9 +55,10 @@ struct Tally {
   }
 
   FOVEAL_ANY_DEVICE void add_to(const Table& table, int64_t row) const {
-    combine(table, row, [](auto& slot, auto value) { slot += value; },
-            [](int32_t& slot, int32_t value) { slot = value < slot ? value : slot; },
-            [](int32_t& slot, int32_t value) { slot = value > slot ? value : slot; });
+    combine(
+        table, row, [](auto& slot, auto value) { slot += value; },
+        [](int32_t& slot, int32_t value) { slot = value < slot ? value : slot; },
+        [](int32_t& slot, int32_t value) { slot = value > slot ? value : slot; });
   }
 
   // Columns that the table lacks keep their defaults.

@@ -13,7 +13,8 @@ namespace {
 
 bool is_aligned(const View& rows) {
   const auto fits = [&](int axis) { return rows.strides[axis] % 8 == 0; };
-  return reinterpret_cast<uintptr_t>(rows.data) % 16 == 0 && rows.shape[2] % 8 == 0 && fits(0) && fits(1);
+  return reinterpret_cast<uintptr_t>(rows.data) % 16 == 0 && rows.shape[2] % 8 == 0 && fits(0) &&
+         fits(1);
 }
 
 // The same bits as a type that a variant takes, where only zero and equality matter.
@@ -46,7 +47,8 @@ void require_table_rows(int64_t max_components) {
 LabelAxes::LabelAxes(const Dims& shape, const Rules& rules) {
   const int axes = rules.volume ? 3 : 2;
   const int rank = shape.size();
-  require(rank >= axes, "image has shape ", shape, ", but its connectivity needs at least ", axes, " axes");
+  require(rank >= axes, "image has shape ", shape, ", but its connectivity needs at least ", axes,
+          " axes");
   batch = shape.part(0, rank - axes);
   size = shape.part(rank - axes, rank);
   require_indexable("image", rules.volume ? "volume" : "image", size);
@@ -89,18 +91,20 @@ void find_components(Call& call, const View& image, const LabelAxes& axes, Foreg
   const int64_t batch = axes.batch.product();
   const Dims size = axes.size.size() == 3 ? axes.size : Dims{1} + axes.size;
   job.call = &call;
-  job.size = {static_cast<int32_t>(size[0]), static_cast<int32_t>(size[1]), static_cast<int32_t>(size[2])};
+  job.size = {static_cast<int32_t>(size[0]), static_cast<int32_t>(size[1]),
+              static_cast<int32_t>(size[2])};
   job.table.axes = axes.size.size();
   if (foreground.multivalue) job.values = source_of(images.view);
   const int64_t mask_bytes = job.mask_row_bytes() * job.mask_rows();
-  require(mask_bytes <= kMostElements, "one image has ", job.size.rows(), " rows of ", job.size.width,
-          " pixels, and its mask would pass 2 GiB; put its longest axis last");
+  require(mask_bytes <= kMostElements, "one image has ", job.size.rows(), " rows of ",
+          job.size.width, " pixels, and its mask would pass 2 GiB; put its longest axis last");
 
   const Held counts = output_or_scratch(call, count, {Type::kInt32, {batch}});
   // Where there are none the kernel ignores what it reads, so the counts stand in.
   Held thresholds{{counts.view.data, Type::kFloat32, {batch}, {0}}, {}};
   if (foreground.thresholds) {
-    thresholds = arranged(call, foreground.thresholds->with_axis(0), Type::kFloat32, {1, axes.batch.size() + 1});
+    thresholds = arranged(call, foreground.thresholds->with_axis(0), Type::kFloat32,
+                          {1, axes.batch.size() + 1});
     thresholds.view = thresholds.view.at(0, 0);
   }
   // Ranking takes 256 KB per image with several values. This holds it to 128 MB.
@@ -111,9 +115,13 @@ void find_components(Call& call, const View& image, const LabelAxes& axes, Foreg
     const View part = images.view.slice(0, first, group);
     const bool binary = !foreground.multivalue;
     call.run(kernels::kLabel,
-             Choice(part.type).form("values", !binary).form("aligned", binary && is_aligned(part)).form("rows", binary),
-             Buffer(call, part), cuts, foreground.thresholds.has_value(), foreground.threshold.value_or(0),
-             Buffer(call, thresholds.view.slice(0, first, group)), job.cleaned.fills, &own,
+             Choice(part.type)
+                 .form("values", !binary)
+                 .form("aligned", binary && is_aligned(part))
+                 .form("rows", binary),
+             Buffer(call, part), cuts, foreground.thresholds.has_value(),
+             foreground.threshold.value_or(0), Buffer(call, thresholds.view.slice(0, first, group)),
+             job.cleaned.fills, &own,
              Buffer(call, counts.view.reshaped({batch}).slice(0, first, group)));
   });
 }

@@ -37,7 +37,8 @@ struct Foreground {
 
   // From the options of label or of a clean-up.
   template <typename Options>
-  static Foreground read(const Options& options, Arguments* arguments, const Spec& image, const LabelAxes& axes) {
+  static Foreground read(const Options& options, Arguments* arguments, const Spec& image,
+                         const LabelAxes& axes) {
     Foreground result{{}, {}, options.multivalue != 0};
     const bool cuts = options.use_threshold != 0 || options.thresholds != nullptr;
     require(!(result.multivalue && cuts), "multivalue is set, but cannot go with a threshold");
@@ -64,7 +65,9 @@ inline Elements<uint8_t> elements_of(const std::optional<View>& view) {
 
 // `rows` is (n, row, x).
 inline Source source_of(const View& rows) {
-  return {{rows.as<uint8_t>(), static_cast<int32_t>(size_of(rows.type))}, rows.strides[1], rows.strides[0]};
+  return {{rows.as<uint8_t>(), static_cast<int32_t>(size_of(rows.type))},
+          rows.strides[1],
+          rows.strides[0]};
 }
 
 // `image` is not empty. `job` needs only its rules and outputs.

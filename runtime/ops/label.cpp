@@ -23,22 +23,26 @@ struct Request {
 
   Request(const Spec& image, const foveal_label_options* given)
       : options(read_struct("options", given, default_options())),
-        rules(read_rules(options.connectivity, options.min_area, options.max_area, options.clear_border)),
+        rules(read_rules(options.connectivity, options.min_area, options.max_area,
+                         options.clear_border)),
         axes(image.shape, rules) {
     rules.compact = options.compact != 0;
     require_table_rows(options.max_components);
     Foreground::read(options, nullptr, image, axes);
     if (options.intensity == nullptr) return;
-    require_shape("intensity", read_spec("intensity", options.intensity, kIntensityTypes).shape, image.shape);
+    require_shape("intensity", read_spec("intensity", options.intensity, kIntensityTypes).shape,
+                  image.shape);
   }
 
   Spec spec(int32_t output) const {
     if (output < FOVEAL_OUTPUT_INTENSITY_MIN || output > FOVEAL_OUTPUT_INTENSITY_MEAN) {
       return axes.output(output, options.max_components);
     }
-    require(options.intensity != nullptr, "an intensity column is asked for, but intensity is null");
+    require(options.intensity != nullptr,
+            "an intensity column is asked for, but intensity is null");
     const Type type = read_spec("intensity", options.intensity, kIntensityTypes).type;
-    return {output == FOVEAL_OUTPUT_INTENSITY_MEAN ? Type::kFloat64 : type, axes.batch + Dims{options.max_components}};
+    return {output == FOVEAL_OUTPUT_INTENSITY_MEAN ? Type::kFloat64 : type,
+            axes.batch + Dims{options.max_components}};
   }
 };
 
@@ -70,13 +74,15 @@ foveal_status foveal_label(foveal_context* context, const foveal_tensor* image,
     Arguments arguments(call.location());
     const View input = arguments.input("image", image, kLabelTypes);
     const Request request({input.type, input.shape}, options);
-    const Foreground foreground = Foreground::read(request.options, &arguments, {input.type, input.shape}, request.axes);
+    const Foreground foreground =
+        Foreground::read(request.options, &arguments, {input.type, input.shape}, request.axes);
     std::optional<View> intensity;
     if (request.options.intensity != nullptr) {
       intensity = arguments.input("intensity", request.options.intensity, kIntensityTypes);
     }
     const auto outputs = read_outputs(given_outputs);
-    const auto output = [&](const char* name, const foveal_tensor* tensor, int32_t which) -> std::optional<View> {
+    const auto output = [&](const char* name, const foveal_tensor* tensor,
+                            int32_t which) -> std::optional<View> {
       if (tensor == nullptr) return std::nullopt;
       return arguments.output(name, tensor, request.spec(which));
     };
@@ -87,8 +93,10 @@ foveal_status foveal_label(foveal_context* context, const foveal_tensor* image,
     const auto centroid = output("centroid", outputs.centroid, FOVEAL_OUTPUT_CENTROID);
     const auto first = output("first", outputs.first, FOVEAL_OUTPUT_FIRST);
     const auto lowest = output("intensity_min", outputs.intensity_min, FOVEAL_OUTPUT_INTENSITY_MIN);
-    const auto highest = output("intensity_max", outputs.intensity_max, FOVEAL_OUTPUT_INTENSITY_MAX);
-    const auto mean = output("intensity_mean", outputs.intensity_mean, FOVEAL_OUTPUT_INTENSITY_MEAN);
+    const auto highest =
+        output("intensity_max", outputs.intensity_max, FOVEAL_OUTPUT_INTENSITY_MAX);
+    const auto mean =
+        output("intensity_mean", outputs.intensity_mean, FOVEAL_OUTPUT_INTENSITY_MEAN);
     if (input.size() == 0) {
       for (const auto& view : {count, area, bbox, centroid, first, lowest, highest, mean}) {
         if (view) call.fill(*view, 0);
@@ -99,8 +107,9 @@ foveal_status foveal_label(foveal_context* context, const foveal_tensor* image,
     ComponentJob job;
     job.rules = request.rules;
     job.labels = data_or_null<int32_t>(labels);
-    job.table = {request.options.max_components, data_or_null<int32_t>(area), data_or_null<int32_t>(bbox),
-                 data_or_null<double>(centroid), data_or_null<int32_t>(first)};
+    job.table = {request.options.max_components, data_or_null<int32_t>(area),
+                 data_or_null<int32_t>(bbox), data_or_null<double>(centroid),
+                 data_or_null<int32_t>(first)};
     job.intensity = {{}, elements_of(lowest), elements_of(highest), data_or_null<double>(mean)};
     Held intensity_rows;
     if (intensity && job.shades()) {

@@ -71,7 +71,8 @@ Request read_request(const Dims& shape, const foveal_spot_options* given) {
                     "a threshold other than the quantile q");
   require_range("sigma", options.sigma, 0, 128);
   require_range("q", options.q, 0, 1);
-  require(options.connectivity == 4 || options.connectivity == 8, "connectivity is ", options.connectivity, ", but must be 4 or 8");
+  require(options.connectivity == 4 || options.connectivity == 8, "connectivity is ",
+          options.connectivity, ", but must be 4 or 8");
   require_table_rows(options.max_components);
   require_range("top_k", options.top_k, 0, kMostChosen);
   require_range("patch_size", options.patch_size, 1, kLargestPatch);
@@ -144,8 +145,8 @@ class Steps {
       job.chosen.bbox = bbox.view.as<int32_t>();
       job.chosen.centroid = centroid.view.as<double>();
     }
-    find_components(call_, score.view, {score.view.shape.part(0, 1), score.view.shape.part(1, 3)}, {std::nullopt, threshold.view}, job,
-                 outputs_[FOVEAL_OUTPUT_COUNT]);
+    find_components(call_, score.view, {score.view.shape.part(0, 1), score.view.shape.part(1, 3)},
+                    {std::nullopt, threshold.view}, job, outputs_[FOVEAL_OUTPUT_COUNT]);
     if (!aims) return;
 
     const Held gazes = hold(FOVEAL_OUTPUT_GAZES);

@@ -78,8 +78,6 @@ def test_label_asks_what_three_axes_mean():
         foveal.label(np.zeros((2, 3, 9), bool))
     with pytest.warns(UserWarning, match="colour photograph"):
         foveal.label(np.zeros((9, 9, 3), bool), connectivity=8)
-    with pytest.raises(NotImplementedError, match="connectivity 26"):
-        foveal.label(np.zeros((2, 3, 9), bool), connectivity=26)
     with pytest.raises(TypeError, match="positional"):
         foveal.label(np.eye(2), 4)
 

@@ -47,7 +47,9 @@ std::vector<int32_t> flood(Array<Element>& unseen, int32_t start, int connectivi
       const int x = pixels[next] % width + by[2];
       if (std::min({z, y, x}) < 0 || z >= depth || y >= height || x >= width) continue;
       const int flat = (z * height + y) * width + x;
-      if (std::abs(by[0]) + std::abs(by[1]) + std::abs(by[2]) > most_steps || unseen.values[flat] != value) continue;
+      if (std::abs(by[0]) + std::abs(by[1]) + std::abs(by[2]) > most_steps ||
+          unseen.values[flat] != value)
+        continue;
       unseen.values[flat] = 0;
       pixels.push_back(flat);
     }
@@ -57,8 +59,8 @@ std::vector<int32_t> flood(Array<Element>& unseen, int32_t start, int connectivi
 
 inline Component describe(const std::vector<int32_t>& pixels, const Shape& shape) {
   const size_t axes = shape.size();
-  Component component{static_cast<int32_t>(pixels.size()), pixels.front(), std::vector<int32_t>(axes, INT32_MAX),
-                      std::vector<double>(axes), pixels};
+  Component component{static_cast<int32_t>(pixels.size()), pixels.front(),
+                      std::vector<int32_t>(axes, INT32_MAX), std::vector<double>(axes), pixels};
   component.bbox.resize(2 * axes);
   for (int64_t flat : pixels) {
     for (size_t axis = axes; axis-- > 0; flat /= shape[axis]) {
@@ -82,13 +84,15 @@ Labelling label(Array<Element> image, const LabelRules& rules) {
     const Component found = describe(flood(image, flat, rules.connectivity), image.shape);
     bool on_border = false;
     for (size_t axis = 0; axis < axes; ++axis) {
-      on_border = on_border || found.bbox[axis] == 0 || found.bbox[axes + axis] == image.shape[axis];
+      on_border =
+          on_border || found.bbox[axis] == 0 || found.bbox[axes + axis] == image.shape[axis];
     }
     if (found.area < rules.min_area || found.area > rules.max_area) continue;
     if (rules.clear_border && on_border) continue;
     result.components.push_back(found);
     const auto number = static_cast<int32_t>(result.components.size());
-    for (const int32_t pixel : found.pixels) result.labels.values[pixel] = rules.compact ? number : flat + 1;
+    for (const int32_t pixel : found.pixels)
+      result.labels.values[pixel] = rules.compact ? number : flat + 1;
   }
   return result;
 }
@@ -99,7 +103,10 @@ struct Table {
   Array<double> centroid;
 
   Table(const std::vector<Component>& components, int64_t rows, int64_t axes = 2)
-      : area(Shape{rows}), bbox(Shape{rows, 2 * axes}), first(Shape{rows}), centroid(Shape{rows, axes}) {
+      : area(Shape{rows}),
+        bbox(Shape{rows, 2 * axes}),
+        first(Shape{rows}),
+        centroid(Shape{rows, axes}) {
     for (int64_t row = 0; row < rows && row < static_cast<int64_t>(components.size()); ++row) {
       area(row) = components[row].area;
       first(row) = components[row].first;

@@ -25,8 +25,8 @@ class LabelFixture : public BackendTest {
     const Tensor bbox = poisoned<int32_t>({images, rows, 2 * axes}, output_misalignment);
     const Tensor centroid = poisoned<double>({images, rows, axes}, output_misalignment);
     const Tensor first = poisoned<int32_t>({images, rows});
-    const foveal_label_outputs outputs{sizeof outputs, 0,    labels,   count,
-                                       area,           bbox, centroid, first, nullptr, nullptr, nullptr};
+    const foveal_label_outputs outputs{sizeof outputs, 0,     labels,  count,   area,   bbox,
+                                       centroid,       first, nullptr, nullptr, nullptr};
     ASSERT_OK(foveal_label(context(), image, &outputs, &options));
     const Tensor labels_alone = poisoned<int32_t>(mask.shape, output_misalignment);
     foveal_label_outputs only_labels = defaults(foveal_label_outputs_init);
@@ -63,7 +63,8 @@ class LabelFixture : public BackendTest {
     Shape coarse = shape;
     for (size_t axis = 1; axis < shape.size(); ++axis) coarse[axis] = shape[axis] / side + 1;
     Mask grid(coarse);
-    for (uint8_t& cell : grid.values) cell = random.uniform(0, 1) < density ? random.between(1, values) : 0;
+    for (uint8_t& cell : grid.values)
+      cell = random.uniform(0, 1) < density ? random.between(1, values) : 0;
     Mask mask(shape);
     for (int64_t flat = 0; flat < size_of(shape); ++flat) {
       int64_t cell = 0;

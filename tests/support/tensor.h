@@ -34,7 +34,8 @@ class Tensor {
   // Of the whole allocation, whatever view was taken since. Also checks the guards.
   template <typename Element>
   Array<Element> read() const {
-    EXPECT_EQ(dtype_of<Element>().code, raw_.dtype.code == FOVEAL_BOOL ? uint8_t{FOVEAL_UINT} : raw_.dtype.code);
+    EXPECT_EQ(dtype_of<Element>().code,
+              raw_.dtype.code == FOVEAL_BOOL ? uint8_t{FOVEAL_UINT} : raw_.dtype.code);
     EXPECT_EQ(dtype_of<Element>().bits, raw_.dtype.bits);
     Array<Element> array(whole_shape_);
     read_bytes(array.values.data());

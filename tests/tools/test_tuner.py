@@ -75,7 +75,7 @@ def test_measuring_resumes_after_an_interruption(folder):
 
 # Each takes the place of a candidate. The output is the kernel's last argument.
 FAULTS = {
-    "wrong result: element 3839": "int code = real(ARGUMENTS); ((float*)output[2])[3839] += 0.01f; return code;",
+    "wrong result: element 3839": "real(ARGUMENTS); ((float*)output[2])[3839] += 0.01f; return 0;",
     "wrong result: element 0 is -nan": "return 0;",
     "crashed: Segmentation fault": "return *(volatile int*)0;",
     "hung": "for (;;) pause();",

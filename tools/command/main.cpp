@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "tools/command/label.h"
 #include "tools/command/spot.h"
 
 namespace command {
@@ -9,14 +10,68 @@ namespace {
 
 constexpr int kUsageError = 2;
 
+struct Settings {
+  std::string device = "auto";
+  int threads = 0;
+  bool verbose = false;
+};
+
+void add_settings(CLI::App& command, Settings& settings) {
+  command.add_option("--device", settings.device, "Where to run; auto takes a GPU if there is one")
+      ->check(CLI::IsMember({"cpu", "cuda", "auto"}))
+      ->capture_default_str();
+  command.add_option("--threads", settings.threads, "Most CPU threads; 0 is all")
+      ->capture_default_str();
+  command.add_flag("-v,--verbose", settings.verbose, "Name each kernel variant that runs");
+}
+
+void add_files(CLI::App& command, Files& files, const std::string& outputs) {
+  command.add_option("images", files.inputs, "PNG, JPEG, TIFF or .npy files")->required();
+  command.add_option("-o,--output", files.folder, "Folder for " + outputs)->capture_default_str();
+}
+
+template <typename Options>
+void add_filters(CLI::App& command, Options& options) {
+  command.add_option("--min-area", options.min_area, "Drop smaller objects")->capture_default_str();
+  command.add_option("--max-area", options.max_area, "Drop larger objects");
+  command.add_flag("--clear-border", options.clear_border, "Drop objects that touch the border");
+}
+
+void add_label_options(CLI::App& label, LabelRequest& request) {
+  foveal_label_options& options = request.options;
+  check(foveal_label_options_init(&options, sizeof options));
+  options.connectivity = 0;
+  label.footer(
+      "Example:\n  foveal label coins.png -o found --threshold 107 --fill-holes --min-area 100");
+  add_files(label, request.files, "STEM.objects.csv and STEM.labels.tif");
+  label.add_option("--connectivity", options.connectivity,
+                   "4 or 8 (default) for an image or a stack of them; 6, 18 or 26 for a volume");
+  CLI::Option* threshold =
+      label
+          .add_option("--threshold", options.threshold,
+                      "Foreground is above this, not simply non-zero")
+          ->each([&](const std::string& /*text*/) { options.use_threshold = 1; });
+  CLI::Option* multivalue =
+      label.add_flag("--multivalue", options.multivalue, "Join only equal integers")
+          ->excludes(threshold);
+  label.add_flag("--fill-holes", request.fill_holes, "First fill the holes in objects")
+      ->excludes(multivalue);
+  label
+      .add_option("--keep-largest", request.keep_largest,
+                  "Then keep only this many objects, of each value")
+      ->check(CLI::NonNegativeNumber);
+  add_filters(label, options);
+  label.add_flag_callback(
+      "--raw", [&] { options.compact = 0; }, "Label by first pixel, not 1 to n");
+  label.add_option("--intensity", request.intensity,
+                   "An image of the same shape, to measure in each object");
+}
+
 void add_spot_options(CLI::App& spot, SpotRequest& request) {
   foveal_spot_options& options = request.options;
   check(foveal_spot_options_init(&options, sizeof options));
   spot.footer("Example:\n  foveal spot sky.jpg -o found --q 0.99 --min-area 20");
-  spot.add_option("images", request.images, "PNG, JPEG, TIFF or .npy files")->required();
-  spot.add_option("-o,--output", request.folder,
-                  "Folder for STEM.objects.csv, .labels.tif, .overlay.png and .patches.png")
-      ->capture_default_str();
+  add_files(spot, request.files, "STEM.objects.csv, .labels.tif, .overlay.png and .patches.png");
   const auto number = [&](const char* name, auto& field, const char* help) {
     spot.add_option(name, field, help)->capture_default_str();
   };
@@ -24,9 +79,7 @@ void add_spot_options(CLI::App& spot, SpotRequest& request) {
   spot.add_flag("--dark", options.dark, "Find dark objects on a light ground");
   number("--q", options.q, "Quantile of the blurred image to cut at");
   number("--connectivity", options.connectivity, "4 or 8");
-  number("--min-area", options.min_area, "Drop smaller objects");
-  spot.add_option("--max-area", options.max_area, "Drop larger objects");
-  spot.add_flag("--clear-border", options.clear_border, "Drop objects that touch the border");
+  add_filters(spot, options);
   number("--top-k", options.top_k, "Patches, of the largest objects");
   number("--patch-size", options.patch_size, "A patch's side in pixels");
   number("--extent", options.extent, "A patch's radius over its object's longer side");
@@ -51,17 +104,16 @@ int run(int argc, char** argv) {
   app.set_version_flag("--version", foveal_version());
   app.require_subcommand(1);
 
-  SpotRequest request;
-  std::string device = "auto";
-  int threads = 0;
+  Settings settings;
+  SpotRequest spot_request;
   CLI::App& spot = *app.add_subcommand("spot", "Find and measure objects, and sample the largest");
-  add_spot_options(spot, request);
-  spot.add_option("--device", device, "Where to run; auto takes a GPU if there is one")
-      ->check(CLI::IsMember({"cpu", "cuda", "auto"}))
-      ->capture_default_str();
-  spot.add_option("--threads", threads, "Most CPU threads; 0 is all")->capture_default_str();
-  bool verbose = false;
-  spot.add_flag("-v,--verbose", verbose, "Name each kernel variant that runs");
+  add_spot_options(spot, spot_request);
+  add_settings(spot, settings);
+
+  LabelRequest label_request;
+  CLI::App& label = *app.add_subcommand("label", "Label and measure a mask, an image or a volume");
+  add_label_options(label, label_request);
+  add_settings(label, settings);
 
   bool with_variants = false;
   CLI::App& info = *app.add_subcommand("info", "Show the version and the devices");
@@ -76,12 +128,13 @@ int run(int argc, char** argv) {
     print_info(with_variants);
     return 0;
   }
-  const Device chosen(device, threads);
+  const Device chosen(settings.device, settings.threads);
   const auto log = [](void* /*unused*/, const char* name) {
     std::cerr << "variant: " << name << '\n';
   };
-  if (verbose) check(foveal_context_set_trace(chosen.context(), log, nullptr));
-  return run_spot(chosen, request) ? 0 : 1;
+  if (settings.verbose) check(foveal_context_set_trace(chosen.context(), log, nullptr));
+  return (spot.parsed() ? run_spot(chosen, spot_request) : run_label(chosen, label_request)) ? 0
+                                                                                             : 1;
 }
 
 }  // namespace

@@ -1,27 +1,25 @@
 #include "tools/command/spot.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
-#include <iomanip>
 #include <iostream>
-#include <map>
 #include <sstream>
 
 #include "tools/command/io/files.h"
+#include "tools/command/object_table.h"
 #include "tools/command/output_files.h"
 #include "tools/command/pictures.h"
 
 namespace command {
 namespace {
 
-namespace fs = std::filesystem;
 using support::Raster;
 using support::Tensor;
 
 struct Found {
   int32_t count = 0;
-  Raster score, threshold, labels, area, bbox, centroid, chosen_bbox, patches;
+  Objects objects;
+  Raster score, threshold, labels, chosen_bbox, patches;
 };
 
 Raster to_channels_last(Raster image, const std::string& layout) {
@@ -76,26 +74,12 @@ Found find(const Device& device, const Raster& image, foveal_spot_options option
     return find(device, image, options);
   }
   return {found,
+          {count.download(), area.download(), centroid.download(), bbox.download(), {}, {}},
           found == 0 ? score.download() : Raster(),
           threshold.download(),
           labels.download(),
-          area.download(),
-          bbox.download(),
-          centroid.download(),
           chosen_bbox.download(),
           patches.download()};
-}
-
-std::string object_table(const Found& found) {
-  std::ostringstream text;
-  text << "label,area,y,x,top,left,bottom,right\n" << std::setprecision(17);
-  for (int64_t row = 0; row < found.count; ++row) {
-    text << row + 1 << ',' << found.area.as<int32_t>()[row];
-    for (int i = 0; i < 2; ++i) text << ',' << found.centroid.as<double>()[2 * row + i];
-    for (int i = 0; i < 4; ++i) text << ',' << found.bbox.as<int32_t>()[4 * row + i];
-    text << '\n';
-  }
-  return text.str();
 }
 
 // Why nothing was found.
@@ -114,16 +98,17 @@ std::string explain_none(const Found& found, const foveal_spot_options& options)
 }
 
 void spot_one(const Device& device, const SpotRequest& request, const std::string& path) {
-  const Raster image = to_channels_last(io::read_raster(path), request.layout);
+  const Raster image = to_channels_last(as_image(io::read_raster(path)), request.layout);
   foveal_spot_options options = request.options;
   options.layout = FOVEAL_CHANNELS_LAST;
   options.max_components += image.shape[0] * image.shape[1] / 256;
   const Found found = find(device, image, options);
 
   const Shading shade(image);
-  const std::string stem = (fs::path(request.folder) / fs::path(path).stem()).string();
+  const std::string stem = output_stem(request.files, path);
   OutputFiles files;
-  files.add(stem + ".objects.csv", [&](const auto& to) { write_text(to, object_table(found)); });
+  files.add(stem + ".objects.csv",
+            [&](const auto& to) { write_text(to, object_table(found.objects)); });
   files.add(stem + ".labels.tif", [&](const auto& to) { io::write_tiff(to, found.labels); });
   files.add(stem + ".overlay.png", [&](const auto& to) {
     io::write_png(to, draw_overlay(image, shade, found.labels, found.chosen_bbox));
@@ -138,38 +123,14 @@ void spot_one(const Device& device, const SpotRequest& request, const std::strin
   std::cout << "\n  " << stem << ".{objects.csv,labels.tif,overlay.png,patches.png}\n";
 }
 
-// Before any file is read, so that a bad option is reported once.
-void check_request(const SpotRequest& request) {
-  std::array<int64_t, 2> shape{1, 1};
-  const foveal_tensor pixel{nullptr, {FOVEAL_CPU, 0}, 2, support::kUint8, shape.data(), nullptr, 0};
-  foveal_spec spec;
-  check(foveal_spot_query(&pixel, &request.options, FOVEAL_OUTPUT_COUNT, &spec));
-  std::map<fs::path, std::string> by_stem;
-  for (const std::string& path : request.images) {
-    const auto [first, is_new] = by_stem.emplace(fs::path(path).stem(), path);
-    if (is_new) continue;
-    throw std::runtime_error(first->second + " and " + path +
-                             " would write the same files; give each its own --output");
-  }
-}
-
 }  // namespace
 
 bool run_spot(const Device& device, const SpotRequest& request) {
-  check_request(request);
-  std::cout << "device: " << device.description() << '\n';
-  bool succeeded = true;
-  for (const std::string& path : request.images) {
-    try {
-      spot_one(device, request, path);
-    } catch (const std::exception& error) {
-      const bool no_memory = dynamic_cast<const std::bad_alloc*>(&error) != nullptr;
-      std::cerr << "foveal: " << path << ": " << (no_memory ? "out of memory" : error.what())
-                << '\n';
-      succeeded = false;
-    }
-  }
-  return succeeded;
+  // Before any file is read, so that a bad option is reported once.
+  foveal_spec spec;
+  check(foveal_spot_query(one_pixel(2), &request.options, FOVEAL_OUTPUT_COUNT, &spec));
+  return for_each_file(device, request.files,
+                       [&](const std::string& path) { spot_one(device, request, path); });
 }
 
 }  // namespace command

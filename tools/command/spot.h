@@ -4,18 +4,13 @@
 #include <foveal/foveal.h>
 
 #include <string>
-#include <vector>
 
-#include "tools/support/device.h"
+#include "tools/command/batch.h"
 
 namespace command {
 
-using support::check;
-using support::Device;
-
 struct SpotRequest {
-  std::vector<std::string> images;
-  std::string folder = ".";
+  Files files;
   std::string layout;  // Of a .npy with three axes. Empty: by its shape.
   foveal_spot_options options{};
 };

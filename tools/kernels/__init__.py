@@ -1,1 +1,1 @@
-"""Turns the variant list and the tuning tables into compiled kernels, for the build and the tuner."""
+"""Compiles kernels from the variant list and the tuning tables, for the build and the tuner."""

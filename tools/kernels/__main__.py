@@ -1,4 +1,4 @@
-"""The steps that CMake runs: `plan` and `compile` for the library, `embed` for foveal_add_kernel."""
+"""What CMake runs: `plan` and `compile` for the library, and `embed` for foveal_add_kernel."""
 
 import argparse
 import json

@@ -44,7 +44,8 @@ def _variant_row(variant: Variant, rows: Sequence[Row]) -> str:
 
 def _tuned_row(row: Row, variants: Sequence[Variant]) -> str:
     return (
-        f"  {{{json.dumps(row.machine.name)}, InstructionSet::k{_camel(row.machine.instruction_set)}, "
+        f"  {{{json.dumps(row.machine.name)}, "
+        f"InstructionSet::k{_camel(row.machine.instruction_set)}, "
         f"{{{', '.join(map(str, row.operation.signature()))}}}, {variants.index(row.variant)}}},"
     )
 

@@ -1,4 +1,4 @@
-"""Builds the static library of foveal_add_kernel: one operation with its shapes and options fixed."""
+"""Builds the static library of foveal_add_kernel: one operation, with all about it fixed."""
 
 import argparse
 import fcntl

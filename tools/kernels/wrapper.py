@@ -103,7 +103,7 @@ def _quantile(rows: Quantile) -> Interface:
         "double q": "from 0 to 1",
         "float* y": f"[{rows.rows}]",
     }
-    body = [
+    body: list[Step | str] = [
         "q >= 0 && q <= 1 ? 0 : INVALID_ARGUMENT",
         _main_step(rows, {"rows": "x", "output": "y"}),
     ]
@@ -213,7 +213,8 @@ def _call(step: Step, functions: Sequence[str], device: str) -> str:
         return (
             f"runtime_status(&self->runtime, {ready} || {functions[0]}(&self->runtime{arguments}))"
         )
-    chosen = f"((__typeof__({functions[0]})*[]){{{', '.join(functions)}}})[self->runtime.instruction_set]"
+    table = f"((__typeof__({functions[0]})*[]){{{', '.join(functions)}}})"
+    chosen = f"{table}[self->runtime.instruction_set]"
     return f"runtime_status(&self->runtime, {chosen}(&self->runtime{arguments}))"
 
 

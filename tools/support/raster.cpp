@@ -18,4 +18,10 @@ float Raster::value(size_t index) const {
   return static_cast<float>(dtype.bits == 8 ? bytes[index] : as<uint16_t>()[index]);
 }
 
+Raster as_image(Raster raster) {
+  if (raster.has_type(kUint8) || raster.has_type(kUint16) || raster.has_type(kFloat32))
+    return raster;
+  return raster.mapped<float>(kFloat32, [](auto value) { return static_cast<float>(value); });
+}
+
 }  // namespace support

@@ -3,6 +3,7 @@
 
 #include <foveal/foveal.h>
 
+#include <algorithm>
 #include <cstdint>
 #include <stdexcept>
 #include <string>
@@ -20,13 +21,17 @@ struct Raster {
   foveal_dtype dtype = kUint8;
   std::vector<int64_t> shape;
   std::vector<unsigned char> bytes;
+  bool has_channels = false;  // Known to be a picture whose last axis is colour.
 
   Raster() = default;
   // Zeroed. Refuses more than 2^31 - 1 elements before taking any memory.
   Raster(foveal_dtype type, std::vector<int64_t> extents);
 
   static Raster picture(foveal_dtype type, int64_t height, int64_t width, int64_t channels) {
-    return channels == 1 ? Raster(type, {height, width}) : Raster(type, {height, width, channels});
+    if (channels == 1) return {type, {height, width}};
+    Raster raster(type, {height, width, channels});
+    raster.has_channels = true;
+    return raster;
   }
 
   size_t size() const { return bytes.size() / (dtype.bits / 8); }
@@ -38,8 +43,44 @@ struct Raster {
   const Element* as() const {
     return reinterpret_cast<const Element*>(bytes.data());
   }
+  bool has_type(foveal_dtype type) const {
+    return dtype.code == type.code && dtype.bits == type.bits;
+  }
+
+  // Calls visit(pointer to the elements, in their type).
+  template <typename Visit>
+  auto with_elements(Visit visit) const {
+    const auto is = [&](int code, int bits) { return dtype.code == code && dtype.bits == bits; };
+    if (is(FOVEAL_UINT, 8) || is(FOVEAL_BOOL, 8)) return visit(as<uint8_t>());
+    if (is(FOVEAL_UINT, 16)) return visit(as<uint16_t>());
+    if (is(FOVEAL_UINT, 32)) return visit(as<uint32_t>());
+    if (is(FOVEAL_UINT, 64)) return visit(as<uint64_t>());
+    if (is(FOVEAL_INT, 8)) return visit(as<int8_t>());
+    if (is(FOVEAL_INT, 16)) return visit(as<int16_t>());
+    if (is(FOVEAL_INT, 32)) return visit(as<int32_t>());
+    if (is(FOVEAL_INT, 64)) return visit(as<int64_t>());
+    if (is(FOVEAL_FLOAT, 32)) return visit(as<float>());
+    if (is(FOVEAL_FLOAT, 64)) return visit(as<double>());
+    throw std::runtime_error("its " + std::to_string(dtype.bits) + "-bit type is not supported");
+  }
+
+  // A raster of `type`, whose elements are `Element`, with convert(each of these).
+  template <typename Element, typename Convert>
+  Raster mapped(foveal_dtype type, Convert convert) const {
+    Raster result(type, shape);
+    result.has_channels = has_channels;
+    with_elements([&](const auto* values) {
+      std::transform(values, values + size(), reinterpret_cast<Element*>(result.bytes.data()),
+                     convert);
+    });
+    return result;
+  }
+
   // Element `index` of a uint8, uint16 or float32 raster.
   float value(size_t index) const;
 };
+
+// As it is if it is uint8, uint16 or float32, and otherwise as float32.
+Raster as_image(Raster raster);
 
 }  // namespace support

@@ -1,5 +1,6 @@
 """Step 2: checks and times the candidates, on the machine that they are for."""
 
+import contextlib
 import dataclasses
 import json
 import select
@@ -55,10 +56,8 @@ class Runner:
         requests, answers = self._process.stdin, self._process.stdout
         assert requests is not None
         assert answers is not None
-        try:
+        with contextlib.suppress(BrokenPipeError):  # Its last words are still to be read.
             requests.write(request.encode() + b"\n")
-        except BrokenPipeError:
-            pass  # What it said before it ended is still to be read.
         if not select.select([answers], [], [], timeout)[0]:
             raise RejectedError(f"hung: no answer in {timeout:.0f} s")
         verdict, _, rest = answers.readline().decode(errors="replace").strip().partition(" ")
@@ -84,7 +83,7 @@ def _identify_machine(folder: Folder, words: Sequence[str], threads: int) -> Non
         write_whole(folder.path / "machine.json", json.dumps(dataclasses.asdict(now)))
     elif (before.name, before.threads) != (now.name, threads):
         raise TuningError(
-            f"{folder.path} was measured on {before.name} with --threads {before.threads}, and times "
+            f"{folder.path} was measured on {before.name} with --threads {before.threads}. Times "
             f"from {now.name} with --threads {threads} would not compare; delete its machine.json "
             "and results.jsonl to start again"
         )

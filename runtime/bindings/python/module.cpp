@@ -103,7 +103,7 @@ void bind_basics(nb::module_& module) {
       .def_prop_ro("dtype",
                    [](const foveal_spec& self) {
                      if (self.dtype.code == FOVEAL_BOOL) return std::string("bool");
-const char* kind = std::array{"int", "uint", "float"}.at(self.dtype.code);
+                     const char* kind = std::array{"int", "uint", "float"}.at(self.dtype.code);
                      return kind + std::to_string(self.dtype.bits);
                    })
       .def("reshaped", [](foveal_spec self, const std::vector<int64_t>& shape) {
@@ -147,13 +147,17 @@ void bind_label(nb::module_& module) {
       .def_rw("min_area", &Options::min_area)
       .def_rw("max_area", &Options::max_area)
       .def_rw("max_components", &Options::max_components);
-  module.def("label_query", [](const Tensor& image, const Tensor* intensity, Options options, int32_t output) {
-    options.intensity = or_null(intensity);
-    return query(foveal_label_query, image.get(), &options, output);
-  }, nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+  module.def(
+      "label_query",
+      [](const Tensor& image, const Tensor* intensity, Options options, int32_t output) {
+        options.intensity = or_null(intensity);
+        return query(foveal_label_query, image.get(), &options, output);
+      },
+      nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
   module.def(
       "label",
-      [](const Context& context, const Tensor& image, const Tensor* thresholds, const Tensor* intensity, const Outputs& given, Options options) {
+      [](const Context& context, const Tensor& image, const Tensor* thresholds,
+         const Tensor* intensity, const Outputs& given, Options options) {
         options.thresholds = or_null(thresholds);
         options.intensity = or_null(intensity);
         const foveal_label_outputs outputs{sizeof outputs,
@@ -163,7 +167,10 @@ void bind_label(nb::module_& module) {
                                            find(given, FOVEAL_OUTPUT_AREA),
                                            find(given, FOVEAL_OUTPUT_BBOX),
                                            find(given, FOVEAL_OUTPUT_CENTROID),
-                                           find(given, FOVEAL_OUTPUT_FIRST), find(given, FOVEAL_OUTPUT_INTENSITY_MIN), find(given, FOVEAL_OUTPUT_INTENSITY_MAX), find(given, FOVEAL_OUTPUT_INTENSITY_MEAN)};
+                                           find(given, FOVEAL_OUTPUT_FIRST),
+                                           find(given, FOVEAL_OUTPUT_INTENSITY_MIN),
+                                           find(given, FOVEAL_OUTPUT_INTENSITY_MAX),
+                                           find(given, FOVEAL_OUTPUT_INTENSITY_MEAN)};
         context.call(foveal_label, image.get(), &outputs, &options);
       },
       nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg(), nb::arg());
@@ -181,8 +188,10 @@ void bind_cleanups(nb::module_& module) {
     return query(foveal_cleanup_query, image.get(), &options);
   });
   const auto bind = [&](const char* name, auto function) {
-    module.def(name, [function](const Context& context, const Tensor& image, const Tensor* thresholds, int64_t amount,
-                                const Tensor& output, Options options) {
+    module.def(
+        name,
+        [function](const Context& context, const Tensor& image, const Tensor* thresholds,
+                   int64_t amount, const Tensor& output, Options options) {
           options.thresholds = or_null(thresholds);
           context.call(function, image.get(), amount, output.get(), &options);
         },

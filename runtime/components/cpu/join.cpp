@@ -19,25 +19,31 @@ void Labeller::join_rows(int32_t row, const RowBehind& other, Join join) const {
     const int32_t x = index * kWordBits;
     contacts.for_each(
         straight,
-        [&](int a, int b) { return !values.present() || values.at(row, x + a) == values.at(other.row, x + b); },
+        [&](int a, int b) {
+          return !values.present() || values.at(row, x + a) == values.at(other.row, x + b);
+        },
         [&](Word a, Word b) { join(pair.lower_in(lower, a), pair.upper_in(upper, b)); });
   });
 }
 
 // Enters a binary row's runs while joining them to the row above, most of them without a union.
-void Labeller::start_row(int32_t row, int32_t first_of_strip, int32_t area) const {
+void Labeller::start_row(int32_t row, int32_t rows_above, int32_t first_of_strip,
+                         int32_t area) const {
   const Forest forest = forest_;
   const bool diagonals = job_.rules.diagonals();
+  const Word* two_above = diagonals && rows_above > 1 ? strips_.row(row - 2).words : nullptr;
   RowPair pair = strips_.pair(row, row - 1);
-  pair.for_each_word([&](int /*index*/, const Pixels<Word>& lower, const Pixels<Word>& upper) {
+  pair.for_each_word([&](int index, const Pixels<Word>& lower, const Pixels<Word>& upper) {
     const Contacts<Word> contacts(lower, upper, diagonals, false);
     int32_t run = pair.lower_run;
     for (Word bits = lower.starts; bits != 0; bits &= bits - 1) {
       forest.start(run++, std::max(pair.upper_in(upper, through_lowest(bits)), first_of_strip),
                    (contacts.lower_starts & bits & -bits) != 0, area);
     }
-    for (Word bits = contacts.upper_starts; bits != 0; bits &= bits - 1) {
-      forest.unite(pair.lower_in(lower, through_lowest(bits)), pair.upper_in(upper, through_lowest(bits)));
+    const Word needless = two_above != nullptr ? joined_from_above(upper, two_above[index]) : 0;
+    for (Word bits = contacts.upper_starts & ~needless; bits != 0; bits &= bits - 1) {
+      forest.unite(pair.lower_in(lower, through_lowest(bits)),
+                   pair.upper_in(upper, through_lowest(bits)));
     }
   });
 }
@@ -57,13 +63,15 @@ void Labeller::join_strip(const Strip& strip) const {
     const int32_t y = row % height;
     const bool has_above = y > 0 && row > strip.top;
     if (has_above && !job_.values.present()) {
-      start_row(row, first, area);
+      start_row(row, std::min(y, row - strip.top), first, area);
     } else {
-      for (int32_t run = strips_.first_run(row); run < strips_.first_run(row + 1); ++run) forest.set_value(run, area);
+      for (int32_t run = strips_.first_run(row); run < strips_.first_run(row + 1); ++run)
+        forest.set_value(run, area);
       if (has_above) join_rows(row, {row - 1, rules.diagonals(), -1, -1}, unite);
     }
     if (row - y <= strip.top) continue;
-    for_each_row_behind(job_.size, rules, row, y, [&](const RowBehind& other) { join_rows(row, other, unite); });
+    for_each_row_behind(job_.size, rules, row, y,
+                        [&](const RowBehind& other) { join_rows(row, other, unite); });
   }
   forest.flatten(first, last);
   if (!rules.filters()) return;

@@ -42,7 +42,7 @@ class Labeller {
   // In join.cpp.
   template <typename Join>
   void join_rows(int32_t row, const RowBehind& other, Join join) const;
-  void start_row(int32_t row, int32_t first_of_strip, int32_t area) const;
+  void start_row(int32_t row, int32_t rows_above, int32_t first_of_strip, int32_t area) const;
   void join_strip(const Strip& strip) const;
   void join_seams();
 

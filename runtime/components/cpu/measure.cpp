@@ -31,7 +31,9 @@ void Labeller::measure(const Table& table) {
     if (row >= 0 && row < table.rows) Tally::load(side.table(), index).add_to(table, row);
   }
   if (table.centroid == nullptr) return;
-  strips_.in_parallel([&](const Strip& strip) { for_own_rows(strip, [&](int64_t row) { Tally::finish(table, row); }); });
+  strips_.in_parallel([&](const Strip& strip) {
+    for_own_rows(strip, [&](int64_t row) { Tally::finish(table, row); });
+  });
 }
 
 void Labeller::shade(const int32_t* areas) {
@@ -55,14 +57,18 @@ void Labeller::shade(const int32_t* areas) {
       if (row >= 0 && row < rows) add(shades[row], shades[rows + index]);
     }
   };
-  gather([&](const Run& run, int32_t /*row*/) { return reader.extremes(run.row, run.left, run.right); },
+  gather([&](const Run& run,
+             int32_t /*row*/) { return reader.extremes(run.row, run.left, run.right); },
          [](Shade& target, const Shade& part) {
            target.lowest = std::min(target.lowest, part.lowest);
            target.highest = std::max(target.highest, part.highest);
          });
   if (job_.intensity.mean != nullptr) {
-    gather([&](const Run& run, int32_t row) { return Shade{0, 0, reader.sum(run.row, run.left, run.right, shades[row], areas[row])}; },
-           [](Shade& target, const Shade& part) { target.sum += part.sum; });
+    gather(
+        [&](const Run& run, int32_t row) {
+          return Shade{0, 0, reader.sum(run.row, run.left, run.right, shades[row], areas[row])};
+        },
+        [](Shade& target, const Shade& part) { target.sum += part.sum; });
   }
   for (int64_t row = 0; row < job_.table.rows; ++row) {
     reader.write(row, row < rows ? shades[row] : Shade(), row < rows ? areas[row] : 0);

@@ -42,13 +42,15 @@ void Labeller::number() {
   const auto for_each_entry = [&](const Strip& strip, auto visit) {
     const Forest forest = forest_;
     const Rules rules = job_.rules;
-    for (int32_t run = strips_.first_run(strip.top), last = strips_.first_run(strip.bottom); run < last; ++run) {
+    for (int32_t run = strips_.first_run(strip.top), last = strips_.first_run(strip.bottom);
+         run < last; ++run) {
       visit(run, forest.value(run), static_cast<int32_t>(rules.keeps(forest.value(run))));
     }
   };
   strips_.in_parallel([&](Strip& strip) {
     int32_t numbered = 0;
-    for_each_entry(strip, [&](int32_t /*run*/, int32_t /*value*/, int32_t kept) { numbered += kept; });
+    for_each_entry(strip,
+                   [&](int32_t /*run*/, int32_t /*value*/, int32_t kept) { numbered += kept; });
     strip.numbered = numbered;
   });
   for (Strip& strip : strips_.all()) {

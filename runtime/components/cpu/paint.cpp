@@ -9,7 +9,8 @@ void Labeller::paint() {
   if (!job_.rules.compact) {
     strips_.in_parallel([&](const Strip& strip) {
       strips_.for_each_run(strip, [&](const Run& run) {
-        if (forest_.value(run.index) > 0) forest_.set_value(run.index, run.row * width + run.left + 1);
+        if (forest_.value(run.index) > 0)
+          forest_.set_value(run.index, run.row * width + run.left + 1);
       });
     });
   }
@@ -21,11 +22,13 @@ void Labeller::paint() {
     const Forest forest = forest_;
     const int64_t entries = int64_t{1} + width + kPaintSlack;
     const Scratch<int32_t> run_labels = make_scratch<int32_t>(*job_.call, entries);
-    const Scratch<int32_t> spare_row = make_scratch<int32_t>(*job_.call, job_.labels == nullptr ? width : 0);
+    const Scratch<int32_t> spare_row =
+        make_scratch<int32_t>(*job_.call, job_.labels == nullptr ? width : 0);
     std::fill_n(run_labels.get(), entries, 0);
     for (int32_t row = strip.top; row < strip.bottom; ++row) {
       int32_t* next = run_labels.get() + 1;
-      for (int32_t run = strips_.first_run(row), last = strips_.first_run(row + 1); run < last; ++run) {
+      for (int32_t run = strips_.first_run(row), last = strips_.first_run(row + 1); run < last;
+           ++run) {
         *next++ = forest.value(forest.hop(run));
       }
       const MaskRow mask = strips_.row(row);
@@ -34,7 +37,8 @@ void Labeller::paint() {
       if (!spare_row) continue;
       const Cleaned cleaned = job_.cleaned;
       const Source values = job_.values;
-      for (int32_t x = 0; x < width; ++x) cleaned.write(row, x, width, mask.is_set(x), labels[x] != 0, values);
+      for (int32_t x = 0; x < width; ++x)
+        cleaned.write(row, x, width, mask.is_set(x), labels[x] != 0, values);
     }
   });
 }

@@ -64,8 +64,12 @@ struct RowPair {
   }
 
   // The last run to start in `bits` of the current word, or else before it.
-  int32_t lower_in(const Pixels<Word>& lower, Word bits) const { return lower_run + count_bits(lower.starts & bits) - 1; }
-  int32_t upper_in(const Pixels<Word>& upper, Word bits) const { return upper_run + count_bits(upper.starts & bits) - 1; }
+  int32_t lower_in(const Pixels<Word>& lower, Word bits) const {
+    return lower_run + count_bits(lower.starts & bits) - 1;
+  }
+  int32_t upper_in(const Pixels<Word>& upper, Word bits) const {
+    return upper_run + count_bits(upper.starts & bits) - 1;
+  }
 };
 
 }  // namespace foveal::cpu

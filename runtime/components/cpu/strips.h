@@ -44,7 +44,8 @@ class Strips {
     }
     first_run_[0] = 0;
     in_parallel([&](const Strip& strip) {
-      for (int32_t at = strip.top; at < strip.bottom; ++at) first_run_[at + 1] = row(at).count_runs();
+      for (int32_t at = strip.top; at < strip.bottom; ++at)
+        first_run_[at + 1] = row(at).count_runs();
     });
     std::partial_sum(first_run_.get(), first_run_.get() + size_.rows() + 1, first_run_.get());
   }
@@ -74,7 +75,8 @@ class Strips {
 
   template <typename Body>
   void in_parallel(Body body) {
-    call_.parallel_for(static_cast<int>(strips_.size()), [&](int index) { alone([&] { body(strips_[index]); }); });
+    call_.parallel_for(static_cast<int>(strips_.size()),
+                       [&](int index) { alone([&] { body(strips_[index]); }); });
   }
 
   template <typename Visit>

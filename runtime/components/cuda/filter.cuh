@@ -14,13 +14,16 @@ __device__ void weigh_tiles(const Plan& plan) {
   const Rules& rules = plan.job.rules;
   ResolvedTile<kValues> tile(plan, shared);
   const Image<kValues>& image = tile.image;
-  tile.resolve([&](int place) { return image.link_of(tile.segment(place)) + 1; }, [](int32_t link) { return link + 1; });
-  reduce_outlines(tile, INT32_MAX, rules.clear_border, false, [&](int32_t key, const Tally& tally, bool is_whole) {
-    if (!is_whole) atomicSub(image.links() + key - 1, tally.area);
-    if ((is_whole && !rules.keeps(tally.area)) || (rules.clear_border && tally.touches_border(plan.job.size, rules.volume))) {
-      image.drop(image.segment_of(key - 1));
-    }
-  });
+  tile.resolve([&](int place) { return image.link_of(tile.segment(place)) + 1; },
+               [](int32_t link) { return link + 1; });
+  reduce_outlines(tile, INT32_MAX, rules.clear_border, false,
+                  [&](int32_t key, const Tally& tally, bool is_whole) {
+                    if (!is_whole) atomicSub(image.links() + key - 1, tally.area);
+                    if ((is_whole && !rules.keeps(tally.area)) ||
+                        (rules.clear_border && tally.touches_border(plan.job.size, rules.volume))) {
+                      image.drop(image.segment_of(key - 1));
+                    }
+                  });
 }
 FOVEAL_KERNELS(weigh_tiles)
 
@@ -32,8 +35,11 @@ struct Contender {
   Ranking& ranking;
 
   __device__ Contender(const Plan& plan, const Image<kValues>& image, const Segment& root)
-      : key((Wide(~image.links()[image.link_of(root)]) + 1 << plan.link_bits) - 1 - image.link_of(root)),
-        ranking(plan.rankings[kValues ? blockIdx.y * 256 + image.value(root.row, image.first_x(root)) : blockIdx.y]) {}
+      : key((Wide(~image.links()[image.link_of(root)]) + 1 << plan.link_bits) - 1 -
+            image.link_of(root)),
+        ranking(
+            plan.rankings[kValues ? blockIdx.y * 256 + image.value(root.row, image.first_x(root))
+                                  : blockIdx.y]) {}
 };
 
 // One pass of a radix selection: counts the next digit of the keys that have the prefix.
@@ -53,7 +59,8 @@ __device__ void count_digits(const Plan& plan) {
 FOVEAL_KERNELS(count_digits)
 
 // A block per value. With too few components every digit is 0, and all stay.
-extern "C" __global__ void __launch_bounds__(kBlockThreads) choose_digit(const __grid_constant__ Plan plan) {
+extern "C" __global__ void __launch_bounds__(kBlockThreads)
+    choose_digit(const __grid_constant__ Plan plan) {
   using Scan = cub::BlockScan<int, kBlockThreads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage storage;
   Ranking& ranking = plan.rankings[blockIdx.y * gridDim.x + blockIdx.x];

@@ -43,7 +43,9 @@ struct Shading {
   }
 #endif
 
-  __device__ void report(int32_t number, const Shade& part, bool /*is_whole*/) const { merge(shades[number - 1], part); }
+  __device__ void report(int32_t number, const Shade& part, bool /*is_whole*/) const {
+    merge(shades[number - 1], part);
+  }
 };
 
 template <bool kValues>
@@ -54,30 +56,39 @@ __device__ void shade_tiles(const Plan& plan, bool sums) {
   ResolvedTile<kValues> tile(plan, shared);
   tile.resolve_numbers();
   const int64_t rows = plan.job.table.rows;
-  const Shading shading{tile.at, ShadeReader(plan.job.intensity.of_image(blockIdx.y, rows)), plan.shades + blockIdx.y * rows,
+  const Shading shading{tile.at, ShadeReader(plan.job.intensity.of_image(blockIdx.y, rows)),
+                        plan.shades + blockIdx.y * rows,
                         sums ? plan.working.of_image(blockIdx.y).area : nullptr};
   Reducer(tile, parts, shading, rows).run();
 }
 
 template <bool kValues>
-__device__ void find_extremes(const Plan& plan) { shade_tiles<kValues>(plan, false); }
+__device__ void find_extremes(const Plan& plan) {
+  shade_tiles<kValues>(plan, false);
+}
 FOVEAL_KERNELS(find_extremes)
 
 template <bool kValues>
-__device__ void sum_intensities(const Plan& plan) { shade_tiles<kValues>(plan, true); }
+__device__ void sum_intensities(const Plan& plan) {
+  shade_tiles<kValues>(plan, true);
+}
 FOVEAL_KERNELS(sum_intensities)
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads) start_shades(const __grid_constant__ Plan plan) {
+extern "C" __global__ void __launch_bounds__(kBlockThreads)
+    start_shades(const __grid_constant__ Plan plan) {
   const int64_t rows = plan.job.table.rows;
   if (global_index() < rows) plan.shades[blockIdx.y * rows + global_index()] = Shade();
 }
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads) export_shades(const __grid_constant__ Plan plan) {
+extern "C" __global__ void __launch_bounds__(kBlockThreads)
+    export_shades(const __grid_constant__ Plan plan) {
   const int64_t rows = plan.job.table.rows;
   const int row = global_index();
   if (row >= rows) return;
-  const int32_t area = row < plan.count[blockIdx.y] ? plan.working.of_image(blockIdx.y).area[row] : 0;
-  ShadeReader(plan.job.intensity.of_image(blockIdx.y, rows)).write(row, plan.shades[blockIdx.y * rows + row], area);
+  const int32_t area =
+      row < plan.count[blockIdx.y] ? plan.working.of_image(blockIdx.y).area[row] : 0;
+  ShadeReader(plan.job.intensity.of_image(blockIdx.y, rows))
+      .write(row, plan.shades[blockIdx.y * rows + row], area);
 }
 
 }  // namespace foveal::cuda

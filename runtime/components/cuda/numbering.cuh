@@ -8,7 +8,8 @@
 namespace foveal::cuda {
 
 // Each block counts one chunk, and the last to finish adds up the chunks.
-extern "C" __global__ void __launch_bounds__(kBlockThreads) count_roots(const __grid_constant__ Plan plan) {
+extern "C" __global__ void __launch_bounds__(kBlockThreads)
+    count_roots(const __grid_constant__ Plan plan) {
   constexpr int kEach = kChunkWords / kBlockThreads;
   using Scan = cub::BlockScan<int, kBlockThreads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage storage;
@@ -19,7 +20,8 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads) count_roots(const __
   int total = 0;
 
   const int word = static_cast<int>(blockIdx.x) * kChunkWords + own;
-  for (int i = 0; i < kEach; ++i) counts[i] = word + i < plan.words ? __popc(image.roots()[word + i].staying) : 0;
+  for (int i = 0; i < kEach; ++i)
+    counts[i] = word + i < plan.words ? __popc(image.roots()[word + i].staying) : 0;
   Scan(storage).ExclusiveSum(counts, counts, total);
   for (int i = 0; i < kEach; ++i) {
     if (word + i < plan.words) image.roots_before()[word + i] = counts[i];

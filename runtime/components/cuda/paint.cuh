@@ -44,7 +44,8 @@ __device__ void paint(const ResolvedTile<kValues>& tile) {
       place += static_cast<int>(starts >> bit >> step & 1);
       return (pixels >> step & 1) != 0 ? tile.value(owner, place) : 0;
     };
-    __stcs(reinterpret_cast<int4*>(labels + row * size.width + x), int4{next(0), next(1), next(2), next(3)});
+    __stcs(reinterpret_cast<int4*>(labels + row * size.width + x),
+           int4{next(0), next(1), next(2), next(3)});
   });
 }
 
@@ -69,7 +70,8 @@ __device__ void paint_raw_tiles(const Plan& plan) {
   }
   const ComponentJob job = plan.job.from_image(blockIdx.y);
   for_each_span<1>(plan, tile.at, [&](int row, int x, int owner, int bit) {
-    job.cleaned.write(row, x, job.size.width, (tile.set(owner) >> bit & 1) != 0, value_at(tile, owner, bit) != 0, job.values);
+    job.cleaned.write(row, x, job.size.width, (tile.set(owner) >> bit & 1) != 0,
+                      value_at(tile, owner, bit) != 0, job.values);
   });
 }
 FOVEAL_KERNELS(paint_raw_tiles)
@@ -85,28 +87,32 @@ __device__ void measure_tiles(const Plan& plan) {
   Table table = plan.working.of_image(blockIdx.y);
   for_each_bit(table.first != nullptr ? tile.roots.staying : 0, [&](int place) {
     const int32_t row = tile.value(thread_index(), place) - 1;
-    if (row < table.rows) table.first[row] = tile.at.row * plan.job.size.width + tile.image.first_x(tile.segment(place));
+    if (row < table.rows)
+      table.first[row] =
+          tile.at.row * plan.job.size.width + tile.image.first_x(tile.segment(place));
   });
   table.first = nullptr;
   reduce_outlines(tile, table.rows, table.bbox != nullptr, table.centroid != nullptr,
                   [&](int32_t number, const Tally& tally, bool is_whole) {
-    if (is_whole) {
-      Table integers = table;
-      integers.centroid = nullptr;
-      tally.store(integers, number - 1);
-      tally.store_centroid(table, number - 1);
-      return;
-    }
-    const auto add = [](auto& slot, auto value) {
-      if constexpr (sizeof value == sizeof(Wide)) {
-        atomicAdd(reinterpret_cast<Wide*>(&slot), static_cast<Wide>(value));
-      } else {
-        atomicAdd(&slot, value);
-      }
-    };
-    tally.combine(table, number - 1, add, [](int32_t& slot, int32_t value) { atomicMin(&slot, value); },
-                  [](int32_t& slot, int32_t value) { atomicMax(&slot, value); });
-  });
+                    if (is_whole) {
+                      Table integers = table;
+                      integers.centroid = nullptr;
+                      tally.store(integers, number - 1);
+                      tally.store_centroid(table, number - 1);
+                      return;
+                    }
+                    const auto add = [](auto& slot, auto value) {
+                      if constexpr (sizeof value == sizeof(Wide)) {
+                        atomicAdd(reinterpret_cast<Wide*>(&slot), static_cast<Wide>(value));
+                      } else {
+                        atomicAdd(&slot, value);
+                      }
+                    };
+                    tally.combine(
+                        table, number - 1, add,
+                        [](int32_t& slot, int32_t value) { atomicMin(&slot, value); },
+                        [](int32_t& slot, int32_t value) { atomicMax(&slot, value); });
+                  });
 }
 FOVEAL_KERNELS(measure_tiles)
 

@@ -19,6 +19,8 @@ constexpr int kTileRows = 32;
 constexpr int kTileWidth = kTileWords * kWordBits;
 constexpr int kBlockThreads = kTileWords * kTileRows;  // In a tile's block, one per word.
 constexpr int kChunkWords = 1024;                      // Words whose roots one block counts.
+// They share a word of a seam, so that no thread has many unions to make in a row.
+constexpr int kSeamThreads = 8;
 constexpr int kChooseThreads = 1024;
 constexpr int kMostChosen = 4096;
 constexpr int kRankDigitBits = 8;  // A bin per thread.

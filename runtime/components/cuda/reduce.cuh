@@ -18,20 +18,26 @@ class TileReducer {
  public:
   using Part = typename Measure::Part;
 
-  // Open pieces of one component share a slot, found by hashing its key. Other pieces have one each.
+  // Open pieces of one component share a slot, found by hashing its key. Other pieces have one
+  // each.
   static constexpr int kHashed = 128;
   static constexpr int kBatch = kValues ? 224 : 672;  // Only noise has more pieces in one tile.
 
   struct Shared {
     alignas(Part) unsigned char parts[(kHashed + kBatch) * sizeof(Part)];
-    int32_t keys[kHashed];
+    int32_t keys[kHashed + kBatch];    // Past the hashed ones, negated for an open piece.
     uint32_t unhashed[kBlockThreads];  // The places of such pieces' roots.
     uint16_t unhashed_before[kBlockThreads];
     int unhashed_count;
   };
 
-  __device__ TileReducer(const ResolvedTile<kValues>& tile, Shared& shared, const Measure& measure, int64_t most_key)
-      : tile_(tile), shared_(shared), parts_(reinterpret_cast<Part*>(shared.parts)), measure_(measure), most_key_(most_key) {}
+  __device__ TileReducer(const ResolvedTile<kValues>& tile, Shared& shared, const Measure& measure,
+                         int64_t most_key)
+      : tile_(tile),
+        shared_(shared),
+        parts_(reinterpret_cast<Part*>(shared.parts)),
+        measure_(measure),
+        most_key_(most_key) {}
 
   __device__ void run() const {
     const int own = thread_index();
@@ -39,17 +45,21 @@ class TileReducer {
     for (int first = 0; first == 0 || first < shared_.unhashed_count; first += kBatch) {
       const int count = min(kBatch, shared_.unhashed_count - first);
       for (int slot = own; slot < kHashed + count; slot += kBlockThreads) parts_[slot] = Part();
+      int index = shared_.unhashed_before[own] - first;
+      for_each_bit(shared_.unhashed[own], [&](int place) {
+        const int32_t sign = (tile_.roots.open >> place & 1) != 0 ? -1 : 1;
+        if (index >= 0 && index < kBatch)
+          shared_.keys[kHashed + index] = sign * tile_.value(own, place);
+        ++index;
+      });
       __syncthreads();
       add_segments(first);
       __syncthreads();
-      if (first == 0 && own < kHashed && shared_.keys[own] != 0) measure_.report(shared_.keys[own], parts_[own], false);
-      int index = shared_.unhashed_before[own] - first;
-      for_each_bit(shared_.unhashed[own], [&](int place) {
-        if (index >= 0 && index < kBatch) {
-          measure_.report(tile_.value(own, place), parts_[kHashed + index], (tile_.roots.open >> place & 1) == 0);
-        }
-        ++index;
-      });
+      for (int slot = own + (first > 0 ? kHashed : 0); slot < kHashed + count;
+           slot += kBlockThreads) {
+        const int32_t key = shared_.keys[slot];
+        if (key != 0) measure_.report(abs(key), parts_[slot], slot >= kHashed && key > 0);
+      }
       __syncthreads();
     }
   }
@@ -72,7 +82,8 @@ class TileReducer {
       if (holder != 0 && holder != key) unhashed |= 1U << place;
     });
     shared_.unhashed[own] = unhashed;
-    shared_.unhashed_before[own] = unhashed != 0 ? atomicAdd(&shared_.unhashed_count, __popc(unhashed)) : 0;
+    shared_.unhashed_before[own] =
+        unhashed != 0 ? atomicAdd(&shared_.unhashed_count, __popc(unhashed)) : 0;
     __syncthreads();
   }
 
@@ -103,7 +114,8 @@ class TileReducer {
       measure_.add(part, key, pixels);
     });
 #if __CUDA_ARCH__ >= 800
-    const bool shares = slot == static_cast<int>(__reduce_min_sync(~0U, static_cast<uint32_t>(slot)));
+    const bool shares =
+        slot == static_cast<int>(__reduce_min_sync(~0U, static_cast<uint32_t>(slot)));
     const Part together = Measure::across_warp(shares ? part : Part());
     const bool leads = lowest_bit(__ballot_sync(~0U, shares)) == thread_index() % 32;
     if (shares && !leads) return;
@@ -157,7 +169,8 @@ struct Outline {
 #if __CUDA_ARCH__ >= 800
   __device__ static Part across_warp(const Part& own) {
     return {__reduce_add_sync(~0U, own.area_and_sum_y), __reduce_add_sync(~0U, own.sum_x),
-            __reduce_or_sync(~0U, own.lines), __reduce_min_sync(~0U, own.left), __reduce_max_sync(~0U, own.right)};
+            __reduce_or_sync(~0U, own.lines), __reduce_min_sync(~0U, own.left),
+            __reduce_max_sync(~0U, own.right)};
   }
 #endif
 
@@ -165,16 +178,20 @@ struct Outline {
     const int32_t top = at.y - at.line;
     const int32_t left = at.tile_x * kTileWidth;
     const int64_t area = part.area_and_sum_y % (1U << kAreaBits);
-    const Tally tally{static_cast<int32_t>(area), INT32_MAX,
-                      {at.z, top + lowest_bit(part.lines), left + static_cast<int32_t>(part.left)},
-                      {at.z + 1, top + kTileRows - __clz(static_cast<int>(part.lines)), left + static_cast<int32_t>(part.right)},
-                      {at.z * area, top * area + (part.area_and_sum_y >> kAreaBits), left * area + part.sum_x}};
+    const Tally tally{
+        static_cast<int32_t>(area),
+        INT32_MAX,
+        {at.z, top + lowest_bit(part.lines), left + static_cast<int32_t>(part.left)},
+        {at.z + 1, top + kTileRows - __clz(static_cast<int>(part.lines)),
+         left + static_cast<int32_t>(part.right)},
+        {at.z * area, top * area + (part.area_and_sum_y >> kAreaBits), left * area + part.sum_x}};
     send(key, tally, is_whole);
   }
 };
 
 template <bool kValues, typename Report>
-__device__ void reduce_outlines(const ResolvedTile<kValues>& tile, int64_t most_key, bool needs_box, bool needs_sums, Report report) {
+__device__ void reduce_outlines(const ResolvedTile<kValues>& tile, int64_t most_key, bool needs_box,
+                                bool needs_sums, Report report) {
   using Reducer = TileReducer<kValues, Outline<Report>>;
   __shared__ typename Reducer::Shared shared;
   const Outline<Report> outline{tile.at, needs_box, needs_sums, report};

@@ -38,8 +38,12 @@ class ResolvedTile {
     shared.starts[threadIdx.x] = word.starts();
   }
 
-  __device__ int32_t& value(int owner, int place) const { return shared_.values[owner * (kPlaces<kValues> + 1) + place]; }
-  __device__ int32_t& value(int id) const { return value(id / kPlaces<kValues>, id % kPlaces<kValues>); }
+  __device__ int32_t& value(int owner, int place) const {
+    return shared_.values[owner * (kPlaces<kValues> + 1) + place];
+  }
+  __device__ int32_t& value(int id) const {
+    return value(id / kPlaces<kValues>, id % kPlaces<kValues>);
+  }
   __device__ uint32_t set(int owner) const { return shared_.set[owner]; }
   __device__ uint32_t starts(int owner) const { return shared_.starts[owner]; }
   __device__ Segment segment(int place) const { return {at.row, at.word_x, place}; }
@@ -50,7 +54,8 @@ class ResolvedTile {
     const int own = thread_index();
     const int places = word.last_place() + 1;
     const auto resolve_open = [&](int id) {
-      value(id) = of_open(image.find(image.link_in_tile(at.row - at.line, at.word_x - at.column, id)));
+      value(id) =
+          of_open(image.find(image.link_in_tile(at.row - at.line, at.word_x - at.column, id)));
     };
     if (own == 0) shared_.open_count = 0;
     __syncthreads();
@@ -69,9 +74,11 @@ class ResolvedTile {
         resolve_open(id);
       }
     });
-    for_each_bit(piece_roots & ~roots.open, [&](int place) { value(own, place) = of_closed(place); });
+    for_each_bit(piece_roots & ~roots.open,
+                 [&](int place) { value(own, place) = of_closed(place); });
     __syncthreads();
-    for (int i = own; i < min(shared_.open_count, kListed); i += kBlockThreads) resolve_open(shared_.open[i]);
+    for (int i = own; i < min(shared_.open_count, kListed); i += kBlockThreads)
+      resolve_open(shared_.open[i]);
     __syncthreads();
     for (int place = 0; place < places; ++place) {
       if ((piece_roots >> place & 1) == 0) value(own, place) = value(value(own, place));
@@ -81,12 +88,14 @@ class ResolvedTile {
 
   // To the components' numbers; 0 where they are dropped.
   __device__ void resolve_numbers() {
-    const int32_t before = at.inside(plan) ? image.numbered_before(image.word_index(at.row, at.word_x)) : 0;
-    resolve([&](int place) {
-              const uint32_t through = roots.staying << (kWordBits - 1 - place);
-              return through >> (kWordBits - 1) != 0 ? before + __popc(through) : 0;
-            },
-            [&](int32_t link) { return image.number_of(image.segment_of(link)); });
+    const int32_t before =
+        at.inside(plan) ? image.numbered_before(image.word_index(at.row, at.word_x)) : 0;
+    resolve(
+        [&](int place) {
+          const uint32_t through = roots.staying << (kWordBits - 1 - place);
+          return through >> (kWordBits - 1) != 0 ? before + __popc(through) : 0;
+        },
+        [&](int32_t link) { return image.number_of(image.segment_of(link)); });
   }
 
   // To 1 + the components' first pixels; 0 where they are dropped.
@@ -94,7 +103,8 @@ class ResolvedTile {
     const auto label = [&](const Segment& root) {
       return image.stays(root) ? root.row * plan.job.size.width + image.first_x(root) + 1 : 0;
     };
-    resolve([&](int place) { return label(segment(place)); }, [&](int32_t link) { return label(image.segment_of(link)); });
+    resolve([&](int place) { return label(segment(place)); },
+            [&](int32_t link) { return label(image.segment_of(link)); });
   }
 
  private:

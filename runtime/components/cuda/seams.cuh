@@ -26,7 +26,8 @@ class SeamWord {
   }
 
  private:
-  __device__ SeamWord(const Plan& plan, int word_x, int z, int y, int row, const Image<kValues>& image)
+  __device__ SeamWord(const Plan& plan, int word_x, int z, int y, int row,
+                      const Image<kValues>& image)
       : word_x(word_x),
         row(row),
         pixels(image.word(word_x, row).after(image.word(word_x - 1, row))),
@@ -46,11 +47,14 @@ class Joiner {
  public:
   __device__ explicit Joiner(const Plan& plan) : image_(plan) {}
 
-  // Leaves out the contacts in `needless`.
-  __device__ void join_words(const SeamWord<kValues>& lower, const SeamWord<kValues>& upper, bool diagonals, uint32_t needless = 0) {
-    const Contacts<uint32_t> contacts(lower.pixels, upper.pixels, diagonals, kValues);
+  // Takes only the contacts in `bits`.
+  __device__ void join_words(const SeamWord<kValues>& lower, const SeamWord<kValues>& upper,
+                             bool diagonals, uint32_t bits) {
+    Contacts<uint32_t> contacts(lower.pixels, upper.pixels, diagonals, kValues);
+    contacts.lower_corners &= bits;
+    contacts.upper_corners &= bits;
     const int x = lower.word_x * kWordBits;
-    contacts.for_each((contacts.lower_starts | contacts.upper_starts) & ~needless,
+    contacts.for_each((contacts.lower_starts | contacts.upper_starts) & bits,
                       [&](int a, int b) { return image_.same(lower.row, x + a, upper.row, x + b); },
                       [&](uint32_t a, uint32_t b) { join(lower.piece_in(a), upper.piece_in(b)); });
   }
@@ -76,7 +80,9 @@ __device__ void join_sideways(const Plan& plan, int word_x, int z, int y) {
   const SeamWord<kValues> above(plan, word_x, z, has_above ? y - 1 : y);
   // Whether a pixel here joins one above. Side 0 is the left of the seam, and 1 the right.
   const auto joins_above = [&](int side, int side_above) {
-    const auto is_set = [](const Pixels<uint32_t>& pixels, int at) { return ((at == 0 ? pixels.left_set : pixels.set) & 1) != 0; };
+    const auto is_set = [](const Pixels<uint32_t>& pixels, int at) {
+      return ((at == 0 ? pixels.left_set : pixels.set) & 1) != 0;
+    };
     const int x = word_x * kWordBits - 1;
     return has_above && is_set(here.pixels, side) && is_set(above.pixels, side_above) &&
            image.same(here.row, x + side, above.row, x + side_above);
@@ -98,15 +104,18 @@ __device__ void join_sideways(const Plan& plan, int word_x, int z, int y) {
 template <bool kValues>
 __device__ void join_seams(const Plan& plan) {
   const Size& size = plan.job.size;
-  const int across = (plan.tiles_y - 1) * plan.words_x;
+  const int across = (plan.tiles_y - 1) * plan.words_x * kSeamThreads;
   const int per_slice = across + (plan.tiles_x - 1) * size.height;
   const int z = global_index() / per_slice;
   const int index = global_index() % per_slice;
   if (z >= size.depth) return;
   if (index < across) {
-    const int word_x = index % plan.words_x;
-    const int y = (index / plan.words_x + 1) * kTileRows;
-    Joiner<kValues>(plan).join_words({plan, word_x, z, y}, {plan, word_x, z, y - 1}, plan.job.rules.diagonals());
+    constexpr int kBits = kWordBits / kSeamThreads;
+    const int word_x = index / kSeamThreads % plan.words_x;
+    const int y = (index / kSeamThreads / plan.words_x + 1) * kTileRows;
+    Joiner<kValues>(plan).join_words({plan, word_x, z, y}, {plan, word_x, z, y - 1},
+                                     plan.job.rules.diagonals(),
+                                     ((1U << kBits) - 1) << index % kSeamThreads * kBits);
   } else {
     const int seam = (index - across) / size.height + 1;
     join_sideways<kValues>(plan, seam * kTileWords, z, (index - across) % size.height);
@@ -129,10 +138,14 @@ __device__ void join_slices(const Plan& plan) {
   Joiner<kValues> joiner(plan);
   for_each_row_behind(size, plan.job.rules, row, y, [&](const RowBehind& other) {
     const auto bridge = [&](int between) {
-      return bridged(image.word(word_x, between).after(image.word(word_x - 1, between)), other.diagonals);
+      return bridged(image.word(word_x, between).after(image.word(word_x - 1, between)),
+                     other.diagonals);
     };
-    const uint32_t needless = kValues || other.bridge_behind < 0 ? 0 : bridge(other.bridge_behind) | bridge(other.bridge_beside);
-    joiner.join_words(lower, {plan, word_x, z - 1, other.row - (z - 1) * size.height}, other.diagonals, needless);
+    const uint32_t needless = kValues || other.bridge_behind < 0
+                                  ? 0
+                                  : bridge(other.bridge_behind) | bridge(other.bridge_beside);
+    joiner.join_words(lower, {plan, word_x, z - 1, other.row - (z - 1) * size.height},
+                      other.diagonals, ~needless);
   });
 }
 FOVEAL_KERNELS(join_slices)

@@ -18,26 +18,32 @@ __device__ void for_each_shared_row(const Plan& plan, Visit visit) {
   });
 }
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads) start_rows(const __grid_constant__ Plan plan) {
+extern "C" __global__ void __launch_bounds__(kBlockThreads)
+    start_rows(const __grid_constant__ Plan plan) {
   for_each_shared_row(plan, [](const Table& table, int32_t row) { Tally().store(table, row); });
 }
 
-// The caller's rows: unused ones are cleared, and the others copied if they were gathered elsewhere.
+// The caller's rows: unused ones are cleared, and the others copied if they were gathered
+// elsewhere.
 __device__ inline void export_row(const Plan& plan) {
   const Table table = plan.job.table.of_image(blockIdx.y);
   const int row = global_index();
   if (row >= table.rows) return;
   const bool used = row < plan.count[blockIdx.y];
-  if (!used || plan.job.chooses()) table.copy_row(row, plan.working.of_image(blockIdx.y), used ? row : -1);
+  if (!used || plan.job.chooses())
+    table.copy_row(row, plan.working.of_image(blockIdx.y), used ? row : -1);
 }
 
 // Where the caller's table is the working one, this also clears its unused rows.
-extern "C" __global__ void __launch_bounds__(kBlockThreads) finish_rows(const __grid_constant__ Plan plan) {
-  if (plan.working.centroid != nullptr) for_each_shared_row(plan, [](const Table& table, int32_t row) { Tally::finish(table, row); });
+extern "C" __global__ void __launch_bounds__(kBlockThreads)
+    finish_rows(const __grid_constant__ Plan plan) {
+  if (plan.working.centroid != nullptr)
+    for_each_shared_row(plan, [](const Table& table, int32_t row) { Tally::finish(table, row); });
   if (!plan.job.chooses()) export_row(plan);
 }
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads) export_table(const __grid_constant__ Plan plan) {
+extern "C" __global__ void __launch_bounds__(kBlockThreads)
+    export_table(const __grid_constant__ Plan plan) {
   export_row(plan);
 }
 

@@ -15,7 +15,9 @@ class TileForest {
   __device__ explicit TileForest(uint32_t* entries) : entries_(entries) {}
 
   // Swizzled, so that threads at the same place in their words use different banks.
-  __device__ uint32_t& operator[](uint32_t id) const { return entries_[id ^ (id / 32 % kPlaces<kValues>)]; }
+  __device__ uint32_t& operator[](uint32_t id) const {
+    return entries_[id ^ (id / 32 % kPlaces<kValues>)];
+  }
 
   // Other threads may be linking and shortening too. Every entry only ever moves to an ancestor.
   __device__ uint32_t find(uint32_t id) const {
@@ -35,7 +37,9 @@ class TileForest {
   }
 
  private:
-  __device__ uint32_t read(uint32_t id) const { return *static_cast<volatile uint32_t*>(&(*this)[id]); }
+  __device__ uint32_t read(uint32_t id) const {
+    return *static_cast<volatile uint32_t*>(&(*this)[id]);
+  }
 
   uint32_t* entries_;
 };
@@ -70,7 +74,9 @@ class TileLabeller {
       if (root == first_id_ + place) roots.staying |= 1U << place;
     }
     roots.open = plan_.all_open ? roots.staying : open_among(roots.staying);
-    for_each_bit(roots.open, [&](int place) { image_.links()[image_.link_of({at_.row, at_.word_x, place})] = ~0; });
+    for_each_bit(roots.open, [&](int place) {
+      image_.links()[image_.link_of({at_.row, at_.word_x, place})] = ~0;
+    });
     if (at_.inside(plan_)) image_.roots()[image_.word_index(at_.row, at_.word_x)] = roots;
   }
 
@@ -85,15 +91,19 @@ class TileLabeller {
     const Word above = neighbour(at_.line > 0, kTileWords);
     const Word above_left = neighbour(at_.column > 0 && at_.line > 0, kTileWords + 1);
     const Pixels<uint32_t> lower = word_.after(left);
-    const Contacts<uint32_t> contacts(lower, above.after(above_left), plan_.job.rules.diagonals(), kValues);
+    const Contacts<uint32_t> contacts(lower, above.after(above_left), plan_.job.rules.diagonals(),
+                                      kValues);
 
     // The last segment to start in `bits` of a word, or else the last of the word before.
-    const auto id_in = [](uint32_t first_id, const Word& word, const Word& previous, uint32_t bits) {
+    const auto id_in = [](uint32_t first_id, const Word& word, const Word& previous,
+                          uint32_t bits) {
       const int place = word.place_in(bits);
       return first_id + (place >= 0 ? place : previous.last_place() - kPlaces<kValues>);
     };
     const auto lower_id = [&](uint32_t bits) { return id_in(first_id_, word_, left, bits); };
-    const auto upper_id = [&](uint32_t bits) { return id_in(first_id_ - kTileWords * kPlaces<kValues>, above, above_left, bits); };
+    const auto upper_id = [&](uint32_t bits) {
+      return id_in(first_id_ - kTileWords * kPlaces<kValues>, above, above_left, bits);
+    };
     const auto same = [&](int lower_bit, int upper_bit) {
       const int x = at_.word_x * kWordBits;
       return image_.same(at_.row, x + lower_bit, at_.row - 1, x + upper_bit);
@@ -111,7 +121,11 @@ class TileLabeller {
     __syncthreads();
     // All threads shorten their own paths at once, which halves every chain at each step.
     for (uint32_t own = first_id_; own < id; ++own) forest_.find(own);
-    contacts.for_each(contacts.upper_starts, same,
+    uint32_t unions = contacts.upper_starts;
+    if (!kValues && plan_.job.rules.diagonals()) {
+      unions &= ~joined_from_above(above.after({}), neighbour(at_.line > 1, 2 * kTileWords).set);
+    }
+    contacts.for_each(unions, same,
                       [&](uint32_t a, uint32_t b) { forest_.unite(lower_id(a), upper_id(b)); });
   }
 
@@ -125,7 +139,9 @@ class TileLabeller {
     if (left && (word_.set & 1) != 0) on_seam |= 1;
     if (right && word_.set >> (kWordBits - 1) != 0) on_seam |= 1U << word_.last_place();
     __syncthreads();
-    for_each_bit(on_seam & ~roots, [&](int place) { atomicOr(&forest_[forest_[first_id_ + place]], TileForest<kValues>::kOpen); });
+    for_each_bit(on_seam & ~roots, [&](int place) {
+      atomicOr(&forest_[forest_[first_id_ + place]], TileForest<kValues>::kOpen);
+    });
     __syncthreads();
     uint32_t open = on_seam & roots;
     for_each_bit(roots & ~open, [&](int place) {

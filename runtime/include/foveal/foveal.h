@@ -168,7 +168,7 @@ FOVEAL_API foveal_status foveal_context_set_trace(foveal_context* context,
 
 typedef struct foveal_label_options {
   uint32_t struct_size;
-  int32_t connectivity; /* 4 or 8 (default) for the last two axes; 6, 18 or 26 for three. */
+  int32_t connectivity;  /* 4 or 8 (default) for the last two axes; 6, 18 or 26 for three. */
   int32_t use_threshold; /* Default 0: foreground is image != 0. Otherwise image > threshold. */
   int32_t multivalue;    /* Default 0. Otherwise only equal integers join; no threshold. */
   double threshold;      /* Rounded to float32 for a float32 image; exact against integers. */
@@ -179,7 +179,8 @@ typedef struct foveal_label_options {
   int64_t min_area;       /* Default 0. Smaller components become background. */
   int64_t max_area;       /* Default INT64_MAX. Larger components become background. */
   int64_t max_components; /* Default 4096: the table's rows per image, M below. */
-  /* Default NULL. Otherwise uint8, uint16 or float32 in the image's shape, for three more columns. */
+  /* Default NULL. Otherwise uint8, uint16 or float32 in the image's shape, for three more columns.
+   */
   const foveal_tensor* intensity;
 } foveal_label_options;
 
@@ -188,12 +189,12 @@ typedef struct foveal_label_options {
 typedef struct foveal_label_outputs {
   uint32_t struct_size;
   uint32_t reserved;             /* Zero. */
-  const foveal_tensor* labels; /* int32, in the image's shape; 0 is background. */
-  const foveal_tensor* count; /* int32 [...]: the true count, even above M. */
-  const foveal_tensor* area; /* int32 [..., M] */
-  const foveal_tensor* bbox; /* int32 [..., M, 4 or 6]: minima, then maxima + 1. */
+  const foveal_tensor* labels;   /* int32, in the image's shape; 0 is background. */
+  const foveal_tensor* count;    /* int32 [...]: the true count, even above M. */
+  const foveal_tensor* area;     /* int32 [..., M] */
+  const foveal_tensor* bbox;     /* int32 [..., M, 4 or 6]: minima, then maxima + 1. */
   const foveal_tensor* centroid; /* float64 [..., M, 2 or 3], from exact integer sums. */
-  const foveal_tensor* first; /* int32 [..., M]: the flat index of the first pixel. */
+  const foveal_tensor* first;    /* int32 [..., M]: the flat index of the first pixel. */
   /* [..., M]: the extremes in the intensity's type, and the mean in float64. Floats are summed in
    * fixed point, so the order cannot matter. One NaN pixel makes its component's three NaN. */
   const foveal_tensor* intensity_min;
@@ -233,12 +234,14 @@ FOVEAL_API foveal_status foveal_label_query(const foveal_tensor* image,
  *     0 0 0 1      0 0 0 1
  *     1 0 1 0  ->  2 0 1 0    with connectivity 8
  *
- * @param image bool, uint8, int16, uint16, int32, uint32 or float32: [..., H, W] or [..., D, H, W]. */
+ * @param image bool, uint8, int16, uint16, int32, uint32 or float32: [..., H, W] or [..., D, H, W].
+ */
 FOVEAL_API foveal_status foveal_label(foveal_context* context, const foveal_tensor* image,
                                       const foveal_label_outputs* outputs,
                                       const foveal_label_options* options);
 
-/* ---- Clean-ups: labelling with a filter, and an image for a result ---------------------------- */
+/* ---- Clean-ups: labelling with a filter, and an image for a result ----------------------------
+ */
 
 /** As for foveal_label, except where it says otherwise. */
 typedef struct foveal_cleanup_options {
@@ -254,21 +257,26 @@ typedef struct foveal_cleanup_options {
 FOVEAL_API foveal_status foveal_cleanup_options_init(foveal_cleanup_options* options, size_t size);
 
 /** The output has the image's shape. It is bool, or with multivalue has the image's type. */
-FOVEAL_API foveal_status foveal_cleanup_query(const foveal_tensor* image, const foveal_cleanup_options* options, foveal_spec* spec);
+FOVEAL_API foveal_status foveal_cleanup_query(const foveal_tensor* image,
+                                              const foveal_cleanup_options* options,
+                                              foveal_spec* spec);
 
 /** Keeps the components of at least min_area pixels. */
-FOVEAL_API foveal_status foveal_remove_small(foveal_context* context, const foveal_tensor* image, int64_t min_area,
-    const foveal_tensor* output, const foveal_cleanup_options* options);
+FOVEAL_API foveal_status foveal_remove_small(foveal_context* context, const foveal_tensor* image,
+                                             int64_t min_area, const foveal_tensor* output,
+                                             const foveal_cleanup_options* options);
 
 /** Keeps the k largest components; ties go to the lower label. With multivalue the image is uint8,
  * and each value keeps k. */
-FOVEAL_API foveal_status foveal_keep_largest(foveal_context* context, const foveal_tensor* image, int64_t k,
-    const foveal_tensor* output, const foveal_cleanup_options* options);
+FOVEAL_API foveal_status foveal_keep_largest(foveal_context* context, const foveal_tensor* image,
+                                             int64_t k, const foveal_tensor* output,
+                                             const foveal_cleanup_options* options);
 
 /** Adds to the foreground the background's components of at most max_area pixels (INT64_MAX for
  * any) that touch no border. */
-FOVEAL_API foveal_status foveal_fill_holes(foveal_context* context, const foveal_tensor* image, int64_t max_area,
-    const foveal_tensor* output, const foveal_cleanup_options* options);
+FOVEAL_API foveal_status foveal_fill_holes(foveal_context* context, const foveal_tensor* image,
+                                           int64_t max_area, const foveal_tensor* output,
+                                           const foveal_cleanup_options* options);
 
 /* ---- conv ------------------------------------------------------------------------------------ */
 

@@ -8,34 +8,6 @@
 #include "tools/command/io/formats.h"
 
 namespace io {
-namespace {
-
-template <typename Element>
-bool convert_if(const Raster& source, int code, Raster& target) {
-  if (source.dtype.code != code || source.dtype.bits != 8 * sizeof(Element)) return false;
-  const auto* values = source.as<Element>();
-  auto* floats = reinterpret_cast<float*>(target.bytes.data());
-  for (size_t i = 0; i < source.size(); ++i) floats[i] = static_cast<float>(values[i]);
-  return true;
-}
-
-}  // namespace
-
-Raster with_supported_type(Raster raster) {
-  const auto [code, bits, lanes] = raster.dtype;
-  if ((code == FOVEAL_UINT && bits <= 16) || (code == FOVEAL_FLOAT && bits == 32)) return raster;
-  Raster floats(support::kFloat32, raster.shape);
-  if (convert_if<int8_t>(raster, FOVEAL_INT, floats) ||
-      convert_if<int16_t>(raster, FOVEAL_INT, floats) ||
-      convert_if<int32_t>(raster, FOVEAL_INT, floats) ||
-      convert_if<int64_t>(raster, FOVEAL_INT, floats) ||
-      convert_if<uint32_t>(raster, FOVEAL_UINT, floats) ||
-      convert_if<uint64_t>(raster, FOVEAL_UINT, floats) ||
-      convert_if<double>(raster, FOVEAL_FLOAT, floats)) {
-    return floats;
-  }
-  throw std::runtime_error("its " + std::to_string(bits) + "-bit type is not supported");
-}
 
 File open_file(const std::string& path, const char* mode) {
   File file(std::fopen(path.c_str(), mode));

@@ -9,13 +9,13 @@ namespace io {
 
 using support::Raster;
 
-// Takes PNG, JPEG, TIFF or .npy, by content. The result is uint8, uint16 or float32, without alpha.
-// Throws std::runtime_error with the cause.
+// Takes PNG, JPEG, TIFF or .npy, by content, in its own type and without alpha. Throws
+// std::runtime_error with the cause.
 Raster read_raster(const std::string& path);
 
 // uint8, grey or RGB.
 void write_png(const std::string& path, const Raster& raster);
-// One channel of int32.
+// int32 (y, x), or (page, y, x).
 void write_tiff(const std::string& path, const Raster& raster);
 
 }  // namespace io

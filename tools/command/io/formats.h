@@ -15,9 +15,6 @@ using File = std::unique_ptr<std::FILE, CloseFile>;
 
 File open_file(const std::string& path, const char* mode);
 
-// `bytes` as elements of any real type, in one that foveal takes: as they are, or as float32.
-Raster with_supported_type(Raster raster);
-
 Raster read_png(std::FILE* file);
 Raster read_jpeg(std::FILE* file);
 Raster read_npy(std::FILE* file);

@@ -86,7 +86,7 @@ Raster read_npy(std::FILE* file) {
     std::reverse(at, at + element);
   }
   if (*value_of(header, "fortran_order") == 'T') raster = from_column_major(raster);
-  return with_supported_type(std::move(raster));
+  return raster;
 }
 
 }  // namespace io

@@ -9,15 +9,31 @@ from ._options import NO_LIMIT, fill, integer
 
 
 def _clean(
-    function: Callable[..., None], source: Foreground, amount: int, connectivity: int | None, border: bool = False
+    function: Callable[..., None],
+    source: Foreground,
+    amount: int,
+    connectivity: int | None,
+    border: bool = False,
 ) -> Array:
     if connectivity == 0:  # In C that means the default.
         raise ValueError("connectivity is 0, but must be 4 or 8, or for volumes 6, 18 or 26")
     framework = source.framework
-    options = fill(_core.CleanupOptions(), **source.fields, connectivity=connectivity or 0, border=int(bool(border)))
+    options = fill(
+        _core.CleanupOptions(),
+        **source.fields,
+        connectivity=connectivity or 0,
+        border=int(bool(border)),
+    )
     output = framework.empty(_core.cleanup_query(source.tensor, options))
     amount = max(min(amount, NO_LIMIT), -NO_LIMIT)
-    function(framework.context, source.tensor, source.thresholds, amount, framework.tensor(output), options)
+    function(
+        framework.context,
+        source.tensor,
+        source.thresholds,
+        amount,
+        framework.tensor(output),
+        options,
+    )
     if source.fields["multivalue"] and type_name(output) != type_name(source.array):
         return source.array * (framework.shared(output) != 0)
     return output
@@ -56,7 +72,9 @@ def keep_largest(
     """
     source = Foreground(image, connectivity, threshold, multivalue, stream)
     if multivalue and type_name(source.array) not in ("uint8", "bool"):
-        raise TypeError(f"image has type {type_name(source.array)}, but with multivalue must be a uint8 class map")
+        raise TypeError(
+            f"image has type {type_name(source.array)}, but with multivalue must be a uint8 class map"
+        )
     return _clean(_core.keep_largest, source, integer("k", k), connectivity)
 
 

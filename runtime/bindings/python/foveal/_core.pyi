@@ -39,7 +39,9 @@ class LabelOptions:
 class SpotOptions:
     max_components: int
 
-def label_query(image: Tensor, intensity: Tensor | None, options: LabelOptions, output: int, /) -> Spec: ...
+def label_query(
+    image: Tensor, intensity: Tensor | None, options: LabelOptions, output: int, /
+) -> Spec: ...
 def label(
     context: Context,
     image: Tensor,

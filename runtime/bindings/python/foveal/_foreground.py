@@ -34,7 +34,12 @@ class Foreground:
     """
 
     def __init__(
-        self, image: Array, connectivity: int | None, threshold: Array, multivalue: bool, stream: int | None
+        self,
+        image: Array,
+        connectivity: int | None,
+        threshold: Array,
+        multivalue: bool,
+        stream: int | None,
     ) -> None:
         self.framework = framework = framework_of(image, stream)
         self.array = image = framework.real("image", image)
@@ -46,7 +51,9 @@ class Foreground:
         self.tensor = framework.tensor(framework.typed("image", image, _TYPES))
 
         is_number = isinstance(threshold, numbers.Real)
-        self.thresholds = None if threshold is None or is_number else framework.floats("threshold", threshold)
+        self.thresholds = (
+            None if threshold is None or is_number else framework.floats("threshold", threshold)
+        )
         self.fields = {
             "use_threshold": int(is_number),
             "threshold": threshold if is_number else 0.0,

@@ -92,6 +92,8 @@ def label(
             options,
             max_components,
             lambda output: _core.label_query(source.tensor, shades, options, output),
-            lambda outputs: _core.label(framework.context, source.tensor, source.thresholds, shades, outputs, options),
+            lambda outputs: _core.label(
+                framework.context, source.tensor, source.thresholds, shades, outputs, options
+            ),
         )
     )

@@ -1,0 +1,47 @@
+#include "tools/command/object_table.h"
+
+#include <iomanip>
+#include <numeric>
+#include <sstream>
+
+namespace command {
+namespace {
+
+// With the digits that bring the same value back.
+void write_cells(std::ostream& text, const support::Raster& column, int64_t row, int64_t width) {
+  text << std::setprecision(column.dtype.bits == 64 ? 17 : 9);
+  column.with_elements([&](const auto* values) {
+    for (int64_t i = 0; i < width; ++i) text << ',' << +values[row * width + i];
+  });
+}
+
+}  // namespace
+
+int64_t Objects::total() const {
+  return std::accumulate(count.as<int32_t>(), count.as<int32_t>() + count.size(), int64_t{0});
+}
+
+std::string object_table(const Objects& objects) {
+  const bool is_stack = !objects.count.shape.empty();
+  const int64_t axes = objects.centroid.shape.back();
+  std::ostringstream text;
+  text << (is_stack ? "image," : "") << "label,area,"
+       << (axes == 3 ? "z,y,x,front,top,left,back,bottom,right" : "y,x,top,left,bottom,right")
+       << (objects.intensities.empty() ? "" : ",intensity_min,intensity_max,intensity_mean")
+       << '\n';
+  for (size_t image = 0; image < objects.count.size(); ++image) {
+    for (int32_t index = 0; index < objects.count.as<int32_t>()[image]; ++index) {
+      const int64_t row = static_cast<int64_t>(image) * objects.area.shape.back() + index;
+      if (is_stack) text << image << ',';
+      text << 1 + (objects.first.bytes.empty() ? index : objects.first.as<int32_t>()[row]);
+      write_cells(text, objects.area, row, 1);
+      write_cells(text, objects.centroid, row, axes);
+      write_cells(text, objects.bbox, row, 2 * axes);
+      for (const support::Raster& column : objects.intensities) write_cells(text, column, row, 1);
+      text << '\n';
+    }
+  }
+  return text.str();
+}
+
+}  // namespace command

@@ -1,0 +1,22 @@
+// The text of STEM.objects.csv.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/support/raster.h"
+
+namespace command {
+
+struct Objects {
+  support::Raster count;  // One number, or one per image of a stack.
+  support::Raster area, centroid, bbox;
+  support::Raster first;                     // If present, labels are raw.
+  std::vector<support::Raster> intensities;  // None, or the minimum, maximum and mean.
+
+  int64_t total() const;
+};
+
+std::string object_table(const Objects& objects);
+
+}  // namespace command
