@@ -80,7 +80,7 @@ struct Label {
     return !is_nan_bits(bits) && (order_key(bits) > high || order_key(bits) < low);
   }
 
-  // Background is one interval, which one unsigned comparison finds.
+  // Background is one interval.
   Test integer_test(const Halide::Expr& value, const Rule& rule) const {
     using Halide::cast;
     const Halide::Type type = value.type();
@@ -92,16 +92,11 @@ struct Label {
                        is_nan_bits(bits_of(cast<float>(given))), highest, Halide::floor(given));
     // An empty interval is the inverse of a full one.
     const Halide::Expr none = limit < lowest;
-    const Halide::Type bits = type.with_code(Halide::Type::UInt);
     const Halide::Expr high =
         cast(type, Halide::select(none, highest, Halide::clamp(limit, lowest, highest)));
     if (type.is_uint()) return {value > high, rule.invert != none};
     const Halide::Expr low = Halide::select(rule.use_threshold, type.min(), cast(type, 0));
-    // A cast here would be merged with the one from double, which on a GPU clamps at zero.
-    const auto above_low = [&](const Halide::Expr& number) {
-      return Halide::reinterpret(bits, number) - Halide::reinterpret(bits, low);
-    };
-    return {above_low(value) > above_low(high), rule.invert != none};
+    return {value > high || value < low, rule.invert != none};
   }
 };
 

@@ -136,6 +136,7 @@ TEST_P(LabelTest, MatchesReferenceAcrossTilesAndStrips) {
     for (const int cell : {1, 5})
       check_both_connectivities(random.mask({1, 290, 777}, density, cell));
   }
+  check_both_connectivities(random.mask({1, 1030, 2050}, 0.5, 3));  // Written past the cache.
   check_both_connectivities(random.mask({3, 256, 512}, 0.5));
   check_both_connectivities(random.mask({1, 40000, 3}, 0.7));
   check_both_connectivities(random.mask({1, 3, 40000}, 0.7));

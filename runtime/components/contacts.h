@@ -82,9 +82,19 @@ FOVEAL_ANY_DEVICE Word joined_from_above(const Pixels<Word>& upper, Word above_u
 struct RowBehind {
   int32_t row;
   bool diagonals;
-  // For a row off to one side, the two rows between the pair; otherwise -1. In a binary volume,
-  // foreground in either already joins whatever the pair's contact there would.
+  // Two rows whose foreground can make a contact needless in a binary volume; or -1. For a row off
+  // to one side they lie between the pair, and either does. For the row straight behind they are
+  // the pair above, which is joined already, and it takes both.
   int32_t bridge_behind, bridge_beside;
+  bool takes_both = false;
+
+  template <typename Word>
+  FOVEAL_ANY_DEVICE Word needless(const Pixels<Word>& behind, const Pixels<Word>& beside) const {
+    const auto near = [&](const Pixels<Word>& bridge) {
+      return diagonals ? bridge.set | bridge.left_set : bridge.set;
+    };
+    return takes_both ? near(behind) & near(beside) : near(behind) | near(beside);
+  }
 };
 
 // Calls visit(RowBehind) for row `y` of a slice that is not the first.
@@ -92,17 +102,11 @@ template <typename Visit>
 FOVEAL_ANY_DEVICE void for_each_row_behind(const Size& size, const Rules& rules, int32_t row,
                                            int32_t y, Visit visit) {
   const int32_t behind = row - size.height;
-  visit(RowBehind{behind, rules.diagonals(), -1, -1});
+  visit(RowBehind{behind, rules.diagonals(), y > 0 ? behind - 1 : -1, row - 1, true});
   for (int32_t step = -1; step <= 1 && rules.reach >= 2; step += 2) {
     if (y + step < 0 || y + step >= size.height) continue;
     visit(RowBehind{behind + step, rules.reach == 3, behind, row + step});
   }
-}
-
-// The bits at which a bridging row makes a contact needless.
-template <typename Word>
-FOVEAL_ANY_DEVICE Word bridged(const Pixels<Word>& bridge, bool diagonals) {
-  return diagonals ? bridge.set | bridge.left_set : bridge.set;
 }
 
 }  // namespace foveal

@@ -5,18 +5,17 @@
 
 namespace foveal {
 
-// Knobs: rows per task; span, the bytes of mask whose flags are held at once.
+// Knobs: rows per task. A row of mask is whole vectors of 8 bytes, whose 64 flags stay in
+// registers.
 inline void schedule_cpu(Label& p, const Knobs& knobs) {
-  const Halide::Var strip("strip"), piece("piece"), task("task");
+  const Halide::Var strip("strip"), lane("lane"), task("task");
   p.mask.compute_root()
       .split(p.y, strip, p.y, knobs["rows"], kGuard)
-      .split(p.byte, piece, p.byte, knobs["span"], kGuard)
-      .vectorize(p.byte, 8, kGuard)
+      .split(p.byte, p.byte, lane, 8, kRoundUp)
+      .vectorize(lane)
       .fuse(strip, p.n, task)
       .parallel(task);
-  p.flag.compute_at(p.mask, piece)
-      .store_in(Halide::MemoryType::Stack)
-      .vectorize(p.x, 4 * knobs.lanes(), kRoundUp);
+  p.flag.compute_at(p.mask, p.byte).vectorize(p.x);
 }
 
 }  // namespace foveal

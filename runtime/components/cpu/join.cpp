@@ -8,13 +8,14 @@ template <typename Join>
 void Labeller::join_rows(int32_t row, const RowBehind& other, Join join) const {
   const Source& values = job_.values;
   const bool has_bridges = other.bridge_behind >= 0 && !values.present();
+  if (strips_.is_empty(row) || strips_.is_empty(other.row)) return;
   RowPair pair = strips_.pair(row, other.row);
   pair.for_each_word([&](int index, const Pixels<Word>& lower, const Pixels<Word>& upper) {
     const Contacts<Word> contacts(lower, upper, other.diagonals, values.present());
     Word straight = contacts.lower_starts | contacts.upper_starts;
     if (has_bridges && straight != 0) {
-      straight &= ~bridged(strips_.row(other.bridge_behind)[index], other.diagonals) &
-                  ~bridged(strips_.row(other.bridge_beside)[index], other.diagonals);
+      straight &= ~other.needless(strips_.row(other.bridge_behind)[index],
+                                  strips_.row(other.bridge_beside)[index]);
     }
     const int32_t x = index * kWordBits;
     contacts.for_each(

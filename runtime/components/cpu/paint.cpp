@@ -16,6 +16,7 @@ void Labeller::paint() {
   }
   for (const Merged& part : merged_) forest_.set_value(part.run, forest_.value(part.root));
 
+  const bool large = job_.labels != nullptr && job_.size.pixels() >= 1 << 21;
   // Eight pixels of several values can hold more runs than one shuffle reaches.
   const bool use_vectors = strips_.uses_avx2() && !job_.values.present();
   strips_.in_parallel([&](const Strip& strip) {
@@ -33,13 +34,14 @@ void Labeller::paint() {
       }
       const MaskRow mask = strips_.row(row);
       int32_t* labels = spare_row ? spare_row.get() : job_.labels + int64_t{row} * width;
-      paint_row(use_vectors, mask, run_labels.get(), width, labels);
+      paint_row(use_vectors, large, mask, run_labels.get(), width, labels);
       if (!spare_row) continue;
       const Cleaned cleaned = job_.cleaned;
       const Source values = job_.values;
       for (int32_t x = 0; x < width; ++x)
         cleaned.write(row, x, width, mask.is_set(x), labels[x] != 0, values);
     }
+    finish_painting();
   });
 }
 

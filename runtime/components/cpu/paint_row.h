@@ -48,18 +48,32 @@ constexpr std::array<uint64_t, 256> kRunningCounts = [] {
   return table;
 }();
 
+// A label image that the cache cannot hold is better written past it, which spares reading it
+// first.
+__attribute__((target("avx2"))) inline void store_eight(bool past_cache, __m256i* target,
+                                                        __m256i labels) {
+  if (!past_cache) {
+    _mm256_storeu_si256(target, labels);
+    return;
+  }
+  auto* halves = reinterpret_cast<__m128i*>(target);
+  _mm_stream_si128(halves, _mm256_castsi256_si128(labels));
+  _mm_stream_si128(halves + 1, _mm256_extracti128_si256(labels, 1));
+}
+
 // Eight pixels take their labels with one shuffle, however many runs they hold.
-__attribute__((target("avx2,popcnt"))) inline void paint_vectors(const MaskRow& row,
+__attribute__((target("avx2,popcnt"))) inline void paint_vectors(bool large, const MaskRow& row,
                                                                  const int32_t* labels, int width,
                                                                  int32_t* out) {
   const __m256i to_sign = _mm256_setr_epi32(31, 30, 29, 28, 27, 26, 25, 24);
   const int whole_words = width / kWordBits;
+  const bool past_cache = large && reinterpret_cast<uintptr_t>(out) % sizeof(__m128i) == 0;
   auto* target = reinterpret_cast<__m256i*>(out);
   for (int index = 0; index < whole_words; ++index) {
     const Pixels<Word> pixels = row[index];
     if (pixels.starts == 0 && pixels.set + 1 <= 1) {  // All background, or all of one run.
       const __m256i label = _mm256_set1_epi32(pixels.set == 0 ? 0 : *labels);
-      for (int i = 0; i < 8; ++i) _mm256_storeu_si256(target++, label);
+      for (int i = 0; i < 8; ++i) store_eight(past_cache, target++, label);
       continue;
     }
     for (int shift = 0; shift < kWordBits; shift += 8) {
@@ -69,7 +83,8 @@ __attribute__((target("avx2,popcnt"))) inline void paint_vectors(const MaskRow& 
       const __m256i near = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(labels));
       const __m256i bits = _mm256_set1_epi32(static_cast<int32_t>(pixels.set >> shift));
       const __m256i set = _mm256_srai_epi32(_mm256_sllv_epi32(bits, to_sign), 31);
-      _mm256_storeu_si256(target++, _mm256_and_si256(_mm256_permutevar8x32_epi32(near, runs), set));
+      store_eight(past_cache, target++,
+                  _mm256_and_si256(_mm256_permutevar8x32_epi32(near, runs), set));
       labels += count_bits(starts);
     }
   }
@@ -78,11 +93,18 @@ __attribute__((target("avx2,popcnt"))) inline void paint_vectors(const MaskRow& 
 
 #endif
 
-inline void paint_row([[maybe_unused]] bool use_avx2, const MaskRow& row, const int32_t* labels,
-                      int width, int32_t* out) {
+// After the last row: stores that went past the cache are not ordered with the others.
+inline void finish_painting() {
+#ifdef __x86_64__
+  _mm_sfence();
+#endif
+}
+
+inline void paint_row([[maybe_unused]] bool use_avx2, [[maybe_unused]] bool large,
+                      const MaskRow& row, const int32_t* labels, int width, int32_t* out) {
 #ifdef __x86_64__
   if (use_avx2) {
-    paint_vectors(row, labels, width, out);
+    paint_vectors(large, row, labels, width, out);
     return;
   }
 #endif

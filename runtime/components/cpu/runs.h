@@ -51,13 +51,13 @@ struct RowPair {
   MaskRow lower_row, upper_row;
   int32_t lower_run, upper_run;  // The first to start in the current word.
 
-  // visit(word's index, its lower pixels, its upper pixels)
+  // visit(word's index, its lower pixels, its upper pixels), where the lower row has any to join.
   template <typename Visit>
   void for_each_word(Visit visit) {
     for (int index = 0; index < lower_row.size; ++index) {
       const Pixels<Word> lower = lower_row[index];
       const Pixels<Word> upper = upper_row[index];
-      visit(index, lower, upper);
+      if ((lower.set | lower.left_set) != 0) visit(index, lower, upper);
       lower_run += count_bits(lower.starts);
       upper_run += count_bits(upper.starts);
     }

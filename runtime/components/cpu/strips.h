@@ -59,6 +59,7 @@ class Strips {
   }
   // Also for the row past the last.
   int32_t first_run(int32_t row) const { return first_run_[row]; }
+  bool is_empty(int32_t row) const { return first_run(row) == first_run(row + 1); }
   RowPair pair(int32_t lower, int32_t upper) const {
     return {row(lower), row(upper), first_run(lower), first_run(upper)};
   }

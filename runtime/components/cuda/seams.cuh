@@ -138,12 +138,12 @@ __device__ void join_slices(const Plan& plan) {
   Joiner<kValues> joiner(plan);
   for_each_row_behind(size, plan.job.rules, row, y, [&](const RowBehind& other) {
     const auto bridge = [&](int between) {
-      return bridged(image.word(word_x, between).after(image.word(word_x - 1, between)),
-                     other.diagonals);
+      return image.word(word_x, between).after(image.word(word_x - 1, between));
     };
-    const uint32_t needless = kValues || other.bridge_behind < 0
-                                  ? 0
-                                  : bridge(other.bridge_behind) | bridge(other.bridge_beside);
+    const uint32_t needless =
+        kValues || other.bridge_behind < 0
+            ? 0
+            : other.needless(bridge(other.bridge_behind), bridge(other.bridge_beside));
     joiner.join_words(lower, {plan, word_x, z - 1, other.row - (z - 1) * size.height},
                       other.diagonals, ~needless);
   });
