@@ -60,25 +60,34 @@ def _labels_then_numpy(mask: Array) -> tuple[Array, ...]:
     return labels, area[stays], bbox, (np.stack(sums) / area[stays]).T
 
 
-def _patches(frame: Array, gazes: Array) -> Array:
+def _pyramid(frame: Array) -> list[Array]:
+    planes = [frame.astype(np.float32)]
+    while len(planes) < LEVELS:
+        size = (planes[-1].shape[1] // 2, planes[-1].shape[0] // 2)
+        planes.append(cv2.pyrDown(planes[-1], dstsize=size, borderType=cv2.BORDER_REPLICATE))
+    return planes
+
+
+def _all_gazes(planes: list[Array], gazes: Array) -> Array:
     x, y, wanted = (a.reshape(-1, 4 * PATCH) for a in common.warp(np, _POSITIONS, gazes))
-    plane = frame.astype(np.float32)
     total, weights = np.zeros_like(x), np.zeros_like(x)
     # Levels further than this from every sample's own weigh under 1e-7.
-    for level in range(min(LEVELS, int(wanted.max() + 1.5) + 1)):
-        if level > 0:
-            size = (plane.shape[1] // 2, plane.shape[0] // 2)
-            plane = cv2.pyrDown(plane, dstsize=size, borderType=cv2.BORDER_REPLICATE)
+    for level, plane in enumerate(planes[: int(wanted.max() + 1.5) + 1]):
         exponent = np.square(wanted - level) * (-0.5 / common.LOD_SIGMA**2)
         weight = np.exp(exponent.clip(min=-60))
-        across = x * (plane.shape[1] / frame.shape[1]) - 0.5
-        down = y * (plane.shape[0] / frame.shape[0]) - 0.5
+        across = x * (plane.shape[1] / planes[0].shape[1]) - 0.5
+        down = y * (plane.shape[0] / planes[0].shape[0]) - 0.5
         total += weight * cv2.remap(
             plane, across, down, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE
         )
         weights += weight
     means = cv2.resize(total / weights, None, fx=0.25, fy=0.25, interpolation=cv2.INTER_AREA)
     return means.reshape(-1, PATCH, PATCH)
+
+
+def _gaze_by_gaze(planes: list[Array], gazes: Array) -> Array:
+    """Its temporary arrays stay in the cache."""
+    return np.concatenate([_all_gazes(planes, gaze[None]) for gaze in gazes])
 
 
 def _spot(steps: Steps, frame: Array) -> Found:
@@ -88,14 +97,13 @@ def _spot(steps: Steps, frame: Array) -> Found:
     labels, area, bbox, centroid = steps.run((_with_stats, _labels_then_numpy), mask)
     chosen = np.argsort(-area, kind="stable")[: common.TOP_K]
     gazes = common.aim(np, bbox[chosen], centroid[chosen]).astype(np.float32)
-    return Found(
-        threshold, labels, area, bbox, centroid, chosen, steps.run((_patches,), frame, gazes)
-    )
+    patches = steps.run((_all_gazes, _gaze_by_gaze), steps.run((_pyramid,), frame), gazes)
+    return Found(threshold, labels, area, bbox, centroid, chosen, patches)
 
 
 def prepare(frame: Array, threads: int) -> Timer:
     """Picks the routines and checks the result."""
     cv2.setNumThreads(threads)
     steps = Steps(wait=lambda: None)
-    common.check(frame, _spot(steps, frame), lambda gazes: _patches(frame, gazes))
+    common.check(frame, _spot(steps, frame), lambda gazes: _gaze_by_gaze(_pyramid(frame), gazes))
     return timer(lambda: _spot(steps, frame), wait=lambda: None)

@@ -10,7 +10,7 @@
 enum {
   ALIGNMENT = 128, /* Also the slack after scratch: a kernel may load one vector past its end. */
   MOST_THREADS = 4096,
-  SPINS = 100000 /* About 50 microseconds, which is what waking a thread would take. */
+  SPINS = 2000 /* About 50 microseconds, which is what waking a thread would take. */
 };
 
 typedef struct Pool {
@@ -28,6 +28,13 @@ typedef struct Pool {
   pthread_t workers[];
 } Pool;
 
+/* Leaves the core to its other hardware thread, which may be the one that is awaited. */
+static void relax(void) {
+#ifdef __x86_64__
+  __builtin_ia32_pause();
+#endif
+}
+
 static void take_tasks(Pool* pool) {
   int first = pool->next;
   while (first < pool->end) {
@@ -43,7 +50,7 @@ static void take_tasks(Pool* pool) {
 static void* work(void* argument) {
   Pool* pool = argument;
   for (unsigned seen = 0;;) {
-    for (int spin = 0; spin < SPINS && pool->loop_number == seen;) ++spin;
+    for (int spin = 0; spin < SPINS && pool->loop_number == seen; ++spin) relax();
     pthread_mutex_lock(&pool->mutex);
     while (!pool->stopping && pool->loop_number == seen)
       pthread_cond_wait(&pool->wake, &pool->mutex);
@@ -82,7 +89,7 @@ int HOOK(halide_do_par_for)(Runtime* runtime, halide_task_t task, int first, int
   pthread_cond_broadcast(&pool->wake);
   take_tasks(pool);
 
-  for (int spin = 0; spin < SPINS && pool->helpers > 0;) ++spin;
+  for (int spin = 0; spin < SPINS && pool->helpers > 0; ++spin) relax();
   pthread_mutex_lock(&pool->mutex);
   pool->open = 0;
   while (pool->helpers > 0) pthread_cond_wait(&pool->done, &pool->mutex);
