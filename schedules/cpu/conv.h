@@ -23,11 +23,14 @@ inline void schedule_cpu(Conv& p, const Knobs& knobs) {
       .tile(p.x, p.y, xo, yo, p.x, p.y, knobs["span"], knobs["rows"], kGuard)
       .split(p.c, p.c, ci, tile_c, kGuard)
       .never_partition_all();
+  // Without a loop of its own, bounds inference loses sight of a task having a single z.
+  const Halide::Var zi("zi");
+  p.output.split(p.z, p.z, zi, 1, kGuard);
   const Halide::Var dense_in_tile = p.channels_last ? ci : xi;
   const Halide::Var other_in_tile = p.channels_last ? xi : ci;
   p.output.split(dense_in_tile, dense_in_tile, lane, lanes)
       .vectorize(lane)
-      .reorder(lane, dense_in_tile, other_in_tile, yi, p.x, p.y, p.c, xo, yo);
+      .reorder(lane, dense_in_tile, other_in_tile, yi, p.x, p.y, p.c, zi, xo, yo);
   fuse_all(p.output, {xo, yo, p.z, p.g, p.n}, task).parallel(task);
 
   const Halide::Var dense = p.channels_last ? p.c : p.x;

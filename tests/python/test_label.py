@@ -165,7 +165,8 @@ def test_the_command_cleans_labels_and_measures(command, device):
     coins = data.coins()
     Image.fromarray(coins).save("coins.png")
     done = command(
-        f"coins.png --threshold 130 --fill-holes --keep-largest 20 --intensity coins.png --device {device}"
+        "coins.png --threshold 130 --fill-holes --keep-largest 20 "
+        f"--intensity coins.png --device {device}"
     )
     assert "coins.png: 20 objects" in done.stdout, done.stderr
     labels, _ = ndimage.label(ndimage.binary_fill_holes(coins > 130), structure(8))

@@ -73,7 +73,7 @@ def keep_largest(
     source = Foreground(image, connectivity, threshold, multivalue, stream)
     if multivalue and type_name(source.array) not in ("uint8", "bool"):
         raise TypeError(
-            f"image has type {type_name(source.array)}, but with multivalue must be a uint8 class map"
+            f"image has type {type_name(source.array)}, but multivalue needs a uint8 class map"
         )
     return _clean(_core.keep_largest, source, integer("k", k), connectivity)
 
