@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -46,7 +47,7 @@ def prepare(mask: Bytes, threads: int, library: str, connectivity: str) -> Timer
     """Checks the peer's count against foveal's."""
     makers: dict[str, Callable[[Bytes, int, int], Run]] = {
         "opencv": _opencv,
-        "opencv_stats": lambda *arguments: _opencv(*arguments, stats=True),
+        "opencv_stats": partial(_opencv, stats=True),
         "cc3d": _cc3d,
         "cupy": _cupy,
     }
