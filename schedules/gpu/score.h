@@ -20,22 +20,26 @@ inline void schedule_gpu(Score& p, const Knobs& knobs) {
   fuse_all(p.output, {p.x, p.y}, block).gpu_blocks(block, p.n);
 
   Halide::Func tile = p.blur_y.in();
-  tile.compute_at(p.output, block).bound_extent(p.y, rows).unroll(p.y).never_partition_all();
+  // Rounding up by a split, since a bound would be checked inside the kernel.
+  tile.compute_at(p.output, block)
+      .split(p.y, p.y, row, rows, kRoundUp)
+      .unroll(row)
+      .never_partition_all();
   const auto radius = Halide::Internal::as_const_int(p.radius);
   if (radius) {
     // A few more threads take the halo, which is cheaper than a second pass for all.
-    tile.bound_extent(p.x, threads + 2 * p.radius).rename(p.x, tx).reorder(p.y, tx);
+    tile.bound_extent(p.x, threads + 2 * p.radius).rename(p.x, tx).reorder(row, p.y, tx);
   } else {
-    tile.split(p.x, pass, tx, threads, kGuard).reorder(p.y, pass, tx);
+    tile.split(p.x, pass, tx, threads, kGuard).reorder(row, p.y, pass, tx);
   }
   tile.gpu_threads(tx);
 
-  const Halide::LoopLevel column(tile, radius ? tx : pass);
+  const Halide::LoopLevel column(tile, p.y);
   unroll_into_registers(p.blur_y, column, {p.y});
   unroll_into_registers(p.blur_x, {p.output, tx}, {p.y});
   for (Halide::Func sum : {p.blur_y, p.blur_x}) {
     sum.bound_extent(p.x, 1).bound_extent(p.y, rows);
-    sum.update().reorder(p.y, p.offset).unroll(p.y);
+    sum.update().reorder(p.y, p.offset).unroll(p.y).never_partition_all();
     if (radius) sum.update().unroll(p.offset);
   }
   if (radius) {
