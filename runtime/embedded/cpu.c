@@ -127,9 +127,9 @@ int runtime_open(Runtime* runtime, int threads) {
   pthread_cond_init(&pool->wake, NULL);
   pthread_cond_init(&pool->done, NULL);
   /* The count is a limit: those that do start share the work. */
-  while (pool->started < threads - 1 &&
-         pthread_create(&pool->workers[pool->started], NULL, work, pool) == 0) {
-    ++pool->started;
+  for (int index = 0; index < threads - 1; ++index) {
+    if (pthread_create(&pool->workers[index], NULL, work, pool) != 0) break;
+    pool->started = index + 1;
   }
   return 0;
 }

@@ -18,10 +18,10 @@ int runtime_open(Runtime* runtime, int threads) {
   (void)threads;
   CUdevice device = 0;
   CUresult result = cuCtxGetDevice(&device);
-  if (!result)
+  if (!result) {
     result =
         cuDeviceGetAttribute(&runtime->workers, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
-  /* A pool of its own keeps scratch between calls. */
+  } /* A pool of its own keeps scratch between calls. */
   const CUmemPoolProps properties = {
       .allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
       .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device}};

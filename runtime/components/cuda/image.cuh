@@ -65,15 +65,14 @@ struct TileWord {
 
 // The word of a tile that a thread of a tile's block takes.
 struct OwnWord : TileWord {
-  int tile_x, tile_y, z;
+  int tile_x, tile_y, z = 0;
   int word_x, y, row;
 
   __device__ explicit OwnWord(const Plan& plan)
       : TileWord{static_cast<int>(blockIdx.x), thread_index() % kTileWords,
                  thread_index() / kTileWords},
         tile_x(tile % plan.tiles_x),
-        tile_y(tile / plan.tiles_x),
-        z(0) {
+        tile_y(tile / plan.tiles_x) {
     if (plan.job.size.depth > 1) {
       z = tile_y / plan.tiles_y;
       tile_y -= z * plan.tiles_y;

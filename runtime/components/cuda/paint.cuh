@@ -87,9 +87,10 @@ __device__ void measure_tiles(const Plan& plan) {
   Table table = plan.working.of_image(blockIdx.y);
   for_each_bit(table.first != nullptr ? tile.roots.staying : 0, [&](int place) {
     const int32_t row = tile.value(thread_index(), place) - 1;
-    if (row < table.rows)
+    if (row < table.rows) {
       table.first[row] =
           tile.at.row * plan.job.size.width + tile.image.first_x(tile.segment(place));
+    }
   });
   table.first = nullptr;
   reduce_outlines(tile, table.rows, table.bbox != nullptr, table.centroid != nullptr,

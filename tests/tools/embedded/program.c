@@ -56,6 +56,7 @@ static void save(const char* name, const float* values, size_t count) {
   CHECK(fclose(file));
 }
 
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): the arrays last as long as the program. */
 int main(void) {
   start();
   layer* conv = NULL;
@@ -87,3 +88,4 @@ int main(void) {
 #endif
   return 0;
 }
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
