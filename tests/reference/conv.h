@@ -37,7 +37,8 @@ inline Array<double> conv(const Array<double>& x, const Array<float>& weight,
   const auto source = [&](int64_t pixel, int64_t tap) -> int64_t {
     int64_t flat = 0;
     int64_t scale = 1;
-    for (int a = axes - 1; a >= 0; --a) {
+    for (int a = 2; a >= 0; --a) {
+      if (a >= axes) continue;
       const int64_t at = pixel % shape[2 + a] * options.stride[a] +
                          tap % weight.shape[2 + a] * options.dilation[a] -
                          options.padding_before[a];

@@ -9,8 +9,10 @@
 struct CountingAllocator {
   foveal_context* source;
   int until_failure = -1;  // The allocation that finds this at 0 is refused.
-  std::map<void*, size_t> live{};
+  std::map<void*, size_t> live;
   size_t live_bytes = 0, peak_bytes = 0;
+
+  explicit CountingAllocator(foveal_context* from) : source(from) {}
 
   foveal_context_options attached_to(foveal_context_options options) {
     options.user_data = this;
