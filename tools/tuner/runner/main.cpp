@@ -66,7 +66,7 @@ class Bench {
     if (words.size() > 2) load(words);
     check(foveal_context_prefer_variant(device_.context(),
                                         words.size() == 2 ? words[1].c_str() : nullptr));
-    const std::string taken = run_once();
+    std::string taken = run_once();
     if (words.at(0) == "which") return taken;
     if (taken != words.at(1)) throw std::runtime_error("the call took " + taken + " instead");
     if (words[0] == "reference") {
@@ -138,9 +138,9 @@ class Bench {
     const double budget = on_gpu ? 0.01 / static_cast<double>(calls_.size()) : 0.1;
     const support::Timer timer = make_timer(device_, calls_);
     std::vector<double> times;
-    for (double spent = 0; times.size() < 3 || (spent < budget && times.size() < 1000);
-         spent += times.back()) {
-      times.push_back(timer());
+    double spent = 0;
+    while (times.size() < 3 || (spent < budget && times.size() < 1000)) {
+      spent += times.emplace_back(timer());
     }
     std::sort(times.begin(), times.end());
     return times[times.size() / 2];

@@ -131,8 +131,8 @@ class Builder {
   Tensor output(Query query, Arguments... arguments) {
     foveal_spec spec;
     check(query(arguments..., &spec));
-    bytes_ +=
-        std::accumulate(spec.shape, spec.shape + spec.ndim, sizeof(float), std::multiplies<>());
+    bytes_ += std::accumulate(spec.shape, spec.shape + spec.ndim, int64_t{sizeof(float)},
+                              std::multiplies<>());
     return {device_, spec};
   }
 
@@ -176,8 +176,8 @@ class Builder {
   const support::Device& device_;
   foveal_context* context_;
   const Description& description_;
-  std::minstd_rand random_{
-      1};  // NOLINT(bugprone-random-generator-seed): the same values each time.
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): every workload must hold the same values.
+  std::minstd_rand random_{1};
   size_t bytes_ = 0;
 };
 
