@@ -43,20 +43,28 @@ void add_timed(const std::string& name, const std::function<Timer()>& prepare) {
 
 }  // namespace
 
-void add(const std::string& name, int sets, const std::function<Call(const Device&)>& prepare) {
-  for (const char* choice : {"cpu", "cuda"}) {
-    add_timed(name + "/" + choice + "/foveal", [=] {
-      struct Prepared {
-        Device device;
-        std::vector<Call> calls;
-        Timer timer;
-      };
-      const auto held = std::make_shared<Prepared>(Prepared{{choice, threads()}, {}, {}});
-      for (int set = 0; set < sets; ++set) held->calls.emplace_back(prepare(held->device))();
-      held->timer = make_timer(held->device, held->calls);
-      return [held] { return held->timer(); };
-    });
-  }
+void add_on(const std::string& name, const std::string& device, int sets, const Prepare& prepare) {
+  add_timed(name + "/" + device + "/foveal", [=] {
+    struct Prepared {
+      Device device;
+      std::vector<Call> calls;
+      Timer timer;
+    };
+    const auto held = std::make_shared<Prepared>(Prepared{{device, threads()}, {}, {}});
+    for (int set = 0; set < sets; ++set) held->calls.emplace_back(prepare(held->device))();
+    held->timer = make_timer(held->device, held->calls);
+    return [held] { return held->timer(); };
+  });
+}
+
+void add(const std::string& name, int sets, const Prepare& prepare) {
+  for (const char* device : {"cpu", "cuda"}) add_on(name, device, sets, prepare);
+}
+
+std::string joined(const std::vector<int64_t>& numbers) {
+  std::string text;
+  for (const int64_t number : numbers) text += (text.empty() ? "" : "x") + std::to_string(number);
+  return text;
 }
 
 void add_peer(const std::string& name, const std::string& device, const std::string& peer,
@@ -86,6 +94,8 @@ int main(int argc, char** argv) {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
   bench::add_spot_benchmarks();
   bench::add_label_benchmarks();
+  bench::add_conv_benchmarks();
+  bench::add_quantile_benchmarks();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   return 0;

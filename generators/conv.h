@@ -3,94 +3,86 @@
 
 #include <Halide.h>
 
-#include <array>
-#include <vector>
-
-#include "foveal/foveal.h"
-#include "generators/float_bits.h"
-#include "generators/layout.h"
+#include "generators/columns.h"
 #include "generators/pack_weights.h"
 
 namespace foveal {
 
-struct Conv {
-  struct Axis {
-    Halide::Expr kernel, stride, dilation, padding;  // Padding before; the output's size ends it.
+struct Conv : Columns {
+  // How the product is cut up. Only the order of the sums, and so their rounding, depends on it.
+  struct Partition {
+    Reach reach;
+    int depth = 1;              // Input channels are taken this many at a time.
+    Halide::Expr parts;         // If defined, shares of the channels that are summed on their own.
+    bool fixed_window = false;  // The height and width of the kernel, and its steps, are constants.
+    bool output_in_fours = false;  // Along its dense axis, aligned.
+    bool groups_in_lanes = false;  // The weights were packed with channel and group exchanged.
   };
 
-  struct Request {
-    std::array<Axis, 3> axes;  // x, y, z.
-    Halide::Expr padding_mode, activation, has_bias;
-  };
+  Halide::Var tap{"tap"}, part{"part"};
+  Halide::Func filters{"filters"}, bias{"bias"}, product{"product"}, total{"total"};
+  Halide::Func result{"result"}, output{"convolved"};
+  Halide::RVar step, in_step;      // The input channel.
+  Halide::RVar at_x, at_y, at_z;  // The place in the kernel.
+  Halide::RDom share;
+  Halide::Expr activation;
+  Partition partition;
 
-  // Channels c count within group g.
-  Halide::Var x{"x"}, y{"y"}, z{"z"}, c{"c"}, g{"g"}, n{"n"};
-  Halide::Var kx{"kx"}, ky{"ky"}, kz{"kz"}, ci{"input_channel"}, tap{"tap"};
-  Halide::Func padded{"padded"}, columns{"columns"}, filters{"filters"};
-  Halide::Func product{"product"}, output{"convolved"};
-  Halide::RDom term;  // Input channel, then the kernel's x, y and z.
-  Request request;
-  bool channels_last;
-
-  // `input` is (x, y, z, c, g, n), `weights` as PackWeights leaves them, and `bias` (c, g).
-  Conv(const Halide::ImageParam& input, const Halide::Func& weights, const Halide::Expr& blocks,
-       const Halide::ImageParam& bias, const Request& request, bool channels_last)
-      : request(request), channels_last(channels_last) {
+  // `weights` is as PackWeights leaves it.
+  Conv(const Halide::ImageParam& input, const Halide::ImageParam& weights, const Window& window,
+       const Halide::Expr& activation, const Partition& partition)
+      : Columns(input, window, partition.reach), activation(activation), partition(partition) {
     using Halide::Expr;
-    const Layout layout(input, 3);
-    const auto& [ax, ay, az] = request.axes;
-    define_padded(input);
-
-    const auto reach = [](const Axis& axis, const Expr& at, const Expr& offset) {
-      return at * axis.stride + offset * axis.dilation - axis.padding;
+    const Expr channels = Layout(input, 3).channels();
+    const Expr bias_row = weights.dim(1).extent() - 1;
+    const auto weight = [&](const Expr& row) {
+      const Expr lane = partition.groups_in_lanes ? g : c;
+      const Expr other = partition.groups_in_lanes ? c : g;
+      // A tile may pass the last channel or group.
+      return weights(lane % kWeightBlock, Halide::unsafe_promise_clamped(row, 0, bias_row),
+                     Halide::min(lane / kWeightBlock, weights.dim(2).extent() - 1),
+                     Halide::min(other, weights.dim(3).extent() - 1));
     };
-    columns(x, y, z, ci, kx, ky, kz, g, n) =
-        padded(reach(ax, x, kx), reach(ay, y, ky), reach(az, z, kz), ci, g, n);
-    // A tile of output channels may pass the last block.
     filters(c, ci, tap, g) =
-        weights(c % kWeightBlock, ci, tap, Halide::min(c / kWeightBlock, blocks - 1), g);
+        partition.reach.past_channels
+            ? float_of(bits_of(weight(tap * channels + within(ci, channels))) & mask_within(ci, channels))
+            : weight(tap * channels + ci);
 
-    term = Halide::RDom({{0, layout.channels()}, {0, ax.kernel}, {0, ay.kernel}, {0, az.kernel}},
-                        "term");
-    const Expr flat_tap = (term.w * ay.kernel + term.z) * ax.kernel + term.y;
-    product(x, y, z, c, g, n) = 0.0f;
-    product(x, y, z, c, g, n) +=
-        filters(c, term.x, flat_tap, g) * columns(x, y, z, term.x, term.y, term.z, term.w, g, n);
+    const bool is_split = partition.parts.defined();
+    const Expr steps = (channels + partition.depth - 1) / partition.depth;
+    const Expr steps_per_part = is_split ? (steps - 1) / partition.parts + 1 : steps;
+    const auto& [ax, ay, az] = window.axes;
+    const Halide::RDom term({{0, partition.depth}, {0, ax.kernel}, {0, ay.kernel}, {0, az.kernel}, {0, steps_per_part}}, "term");
+    in_step = term[0], at_x = term[1], at_y = term[2], at_z = term[3], step = term[4];
+    const Expr channel = (part * steps_per_part + step) * partition.depth + in_step;
+    const Expr flat_tap = (at_z * ay.kernel + at_y) * ax.kernel + at_x;
+    bias(c, g) = weight(bias_row);
+    product(x, y, z, c, g, n, part) = Halide::select(part == 0, bias(c, g), 0.0f);
+    product(x, y, z, c, g, n, part) +=
+        filters(c, channel, flat_tap, g) * columns(x, y, z, channel, at_x, at_y, at_z, g, n);
 
-    const Expr sum = product(x, y, z, c, g, n) + Halide::select(request.has_bias, bias(c, g), 0.0f);
-    output(x, y, z, c, g, n) = activated(sum);
+    if (is_split) {
+      share = Halide::RDom(0, (steps - 1) / steps_per_part + 1, "share");
+      total(x, y, z, c, g, n) = 0.0f;
+      total(x, y, z, c, g, n) += product(x, y, z, c, g, n, share);
+    } else {
+      total(x, y, z, c, g, n) = product(x, y, z, c, g, n, 0);
+    }
+    result(x, y, z, c, g, n) = activated(total(x, y, z, c, g, n));
+    output(x, y, z, c, g, n) = result(x, y, z, c, g, n);
   }
+
+  Halide::Expr is_linear() const { return activation == FOVEAL_ACTIVATION_NONE; }
 
  private:
-  void define_padded(const Halide::ImageParam& input) {
-    using Halide::Expr;
-    const Layout layout(input, 3);
-    const Expr zeros = request.padding_mode == FOVEAL_PAD_ZEROS;
-    const Expr reflect = request.padding_mode == FOVEAL_PAD_REFLECT;
-    std::vector<Expr> source;
-    std::vector<Expr> outside;
-    for (const Expr& at : {Expr(x), Expr(y), Expr(z)}) {
-      const Expr last = layout.extent(static_cast<int>(source.size())) - 1;
-      const Expr edge = Halide::clamp(at, 0, last);
-      const Expr beyond = Halide::clamp(Halide::select(reflect, edge - (at - edge), edge), 0, last);
-      outside.push_back(at < 0 || at > last);
-      source.push_back(Halide::select(outside.back(), beyond, replicated(at, last + 1)));
-    }
-    Expr value = input(source[0], source[1], source[2], c, g, n);
-    for (const Expr& out : outside) {
-      value = Halide::select(out, Halide::select(zeros, 0.0f, value), Halide::likely(value));
-    }
-    padded(x, y, z, c, g, n) = value;
-  }
-
   // Comparing bits lets NaN through, as in PyTorch.
   Halide::Expr activated(const Halide::Expr& sum) const {
     const Halide::Expr bits = bits_of(sum);
-    const Halide::Expr lowest =
-        Halide::select(request.activation == FOVEAL_ACTIVATION_NONE, Halide::Int(32).min(), 0);
-    const Halide::Expr highest = Halide::select(request.activation == FOVEAL_ACTIVATION_RELU6,
+    const Halide::Expr highest = Halide::select(activation == FOVEAL_ACTIVATION_RELU6,
                                                 bits_of(Halide::Expr(6.0f)), kMagnitudeMask);
-    return float_of(Halide::select(is_nan_bits(bits), bits, Halide::clamp(bits, lowest, highest)));
+    return Halide::select(
+        is_linear(), sum,
+        float_of(Halide::select(is_nan_bits(bits), bits, Halide::clamp(bits, 0, highest))));
   }
 };
 

@@ -21,8 +21,8 @@ class KernelGenerator : public Halide::Generator<Derived> {
 
  protected:
   bool on_gpu() const { return this->get_target().has_gpu_feature(); }
-  bool has_form(const std::string& name) const { return form.value() == name; }
-  Knobs parsed_knobs() const { return {knobs.value(), this->get_target()}; }
+  bool has_form(const std::string& tag) const { return parsed_knobs().has(tag); }
+  Knobs parsed_knobs() const { return {form.value(), knobs.value(), this->get_target()}; }
 
   // Applies one of the forms "planar" and "rgb" to an image; any other leaves its strides free.
   void constrain_image(const Halide::OutputImageParam& image) const {

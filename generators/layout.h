@@ -51,6 +51,30 @@ inline void make_dense(Halide::OutputImageParam buffer) {
   }
 }
 
+// The dense axis comes in whole vectors, each of which starts at a multiple of its size.
+inline void make_aligned(Halide::OutputImageParam buffer, int dense_axis, int vector, int free_axis = -1) {
+  buffer.set_host_alignment(vector * buffer.type().bytes());
+  for (int axis = 0; axis < buffer.dimensions(); ++axis) {
+    auto dim = buffer.dim(axis);
+    if (axis == dense_axis) {
+      dim.set_extent(dim.extent() / vector * vector);
+    } else if (axis != free_axis) {
+      dim.set_stride(dim.stride() / vector * vector);
+    }
+  }
+}
+
+// For a tile that may pass the end of an axis. A vector, which divides the extent, stays dense.
+inline Halide::Expr within(const Halide::Expr& index, const Halide::Expr& extent, int vector = 1) {
+  if (vector == 1) return Halide::min(Halide::likely(index), extent - 1);
+  return Halide::min(index / vector, extent / vector - 1) * vector + index % vector;
+}
+
+// All ones up to the end of the axis, and zero past it.
+inline Halide::Expr mask_within(const Halide::Expr& index, const Halide::Expr& extent, int vector = 1) {
+  return Halide::select(index / vector < extent / vector, -1, 0);
+}
+
 // An index that repeats the edge.
 inline Halide::Expr replicated(const Halide::Expr& index, const Halide::Expr& extent) {
   return Halide::clamp(Halide::likely(index), 0, extent - 1);

@@ -9,11 +9,14 @@ namespace foveal {
 class PackWeightsGenerator : public KernelGenerator<PackWeightsGenerator> {
  public:
   Input<Buffer<float, 4>> weight{"weight"};
-  Output<Buffer<float, 5>> output{"output"};
+  Input<Buffer<float, 2>> bias{"bias"};
+  Input<bool> has_bias{"has_bias"};
+  Output<Buffer<float, 4>> output{"output"};
 
   void generate() {
     make_strided(weight);
-    PackWeights pack(weight);
+    make_strided(bias);
+    PackWeights pack(weight, bias, has_bias);
     output = pack.output;
     output.dim(0).set_extent(kWeightBlock);
     make_dense(output);

@@ -5,7 +5,7 @@
 
 namespace foveal {
 
-// Forms: "copy" keeps the type; "to_float" gives float32.
+// Forms: "copy" keeps the type; "widen" gives float32.
 class RepackGenerator : public KernelGenerator<RepackGenerator> {
  public:
   Input<Buffer<void, 4>> input{"input"};

@@ -18,10 +18,10 @@ class ScoreGenerator : public KernelGenerator<ScoreGenerator> {
   void configure() { image.set_type(element); }
 
   void generate() {
-    const bool fixed_radius = has_form("grey_5") || has_form("rgb_5");
+    const bool fixed_radius = has_form("5");
     int channels = 0;
-    if (has_form("grey") || has_form("grey_5")) channels = 1;
-    if (has_form("rgb") || has_form("rgb_5")) channels = 3;
+    if (has_form("grey")) channels = 1;
+    if (has_form("rgb")) channels = 3;
     make_strided(image);
     if (channels == 1) Layout(image, 2).make_planar();
     if (channels == 3) Layout(image, 2).make_packed(3);

@@ -21,8 +21,10 @@ add_library(foveal STATIC
   ops/cleanup.cpp
   ops/components.cpp
   ops/conv.cpp
+  ops/conv_kernel.cpp
   ops/conv_shapes.cpp
   ops/foveate.cpp
+  ops/im2col.cpp
   ops/images.cpp
   ops/label.cpp
   ops/pyramid.cpp

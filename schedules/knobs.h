@@ -4,6 +4,7 @@
 #include <Halide.h>
 
 #include <map>
+#include <set>
 #include <sstream>
 #include <stdexcept>
 #include <string>
@@ -22,10 +23,23 @@ inline std::map<std::string, int> parse_numbers(const std::string& text) {
   return values;
 }
 
+// The tags of a form like "rows_planar_3x3".
+inline std::set<std::string> split_form(const std::string& form) {
+  std::set<std::string> tags;
+  std::istringstream items(form);
+  for (std::string tag; std::getline(items, tag, '_');) tags.insert(tag);
+  return tags;
+}
+
 class Knobs {
  public:
-  Knobs(const std::string& text, const Halide::Target& target)
-      : values_(parse_numbers(text)), target_(target) {}
+  Knobs(const std::string& form, const std::string& text, const Halide::Target& target)
+      : tags_(split_form(form)), values_(parse_numbers(text)), target_(target) {}
+
+  // Whether the variant's form has this tag.
+  bool has(const std::string& tag) const { return tags_.count(tag) != 0; }
+
+  int or_one(const std::string& name) const { return values_.count(name) != 0 ? (*this)[name] : 1; }
 
   int operator[](const std::string& name) const {
     const auto found = values_.find(name);
@@ -37,6 +51,7 @@ class Knobs {
   int lanes() const { return target_.natural_vector_size<float>(); }
 
  private:
+  std::set<std::string> tags_;
   std::map<std::string, int> values_;
   Halide::Target target_;
 };

@@ -4,7 +4,7 @@ add_executable(foveal_tests
   cleanup_test.cpp
   context_test.cpp
   conv_test.cpp
-  foveation_test.cpp
+  foveation_test.cpp im2col_test.cpp
   label_test.cpp
   label_options_test.cpp
   quantile_test.cpp

@@ -1,6 +1,7 @@
 #include "tests/reference/conv.h"
 
 #include "tests/support/backend.h"
+#include "tests/support/conv_case.h"
 
 namespace {
 
@@ -44,49 +45,40 @@ class ConvTest : public BackendTest {
 
   // `x` is channels first. It is checked in both layouts.
   template <typename Element>
-  void check(const Array<Element>& x, const Floats& weight, const std::vector<float>& bias = {}) {
+  void check(const Array<Element>& x, const Floats& weight, const std::vector<float>& bias = {}, int misalignment = 1) {
     SCOPED_TRACE(testing::PrintToString(x.shape) + " by " + testing::PrintToString(weight.shape));
     const Array<double> expected = reference::conv(x.template as<double>(), weight, bias, options);
     const size_t rank = x.shape.size();
     options.layout = FOVEAL_CHANNELS_LAST;
-    const Floats last = convolve(upload(x.permuted(moving(rank, 1, rank - 1)), 1), weight, bias);
+    const Floats last = convolve(upload(x.permuted(moving(rank, 1, rank - 1)), misalignment), weight, bias);
     EXPECT_LT(relative_error(last.permuted(moving(rank, rank - 1, 1)), expected), 1e-5);
     options.layout = FOVEAL_CHANNELS_FIRST;
-    const Floats first = convolve(upload(x, 1), weight, bias);
+    const Floats first = convolve(upload(x, misalignment), weight, bias);
     ASSERT_EQ(first.shape, expected.shape);
     EXPECT_LT(relative_error(first, expected), 1e-5);
   }
 
-  void check_random_case(int seed) {
+  // Random in all that a variant's form leaves open.
+  void check_random_case(int seed, const std::string& form) {
     SCOPED_TRACE("seed " + std::to_string(seed));
+    const ConvCase layer = random_conv_case(seed, form);
+    options = layer.options;
     Random random(seed);
-    const int axes = 1 + seed % 3;
-    options = defaults(foveal_conv_options_init);
-    options.groups = seed % 2 == 0 ? 1 : random.between(2, 3);
-    options.padding_mode = random.between(0, 2);
-    options.activation = random.between(0, 2);
-    const int64_t in = random.between(1, 9);
-    const int64_t out = seed % 4 < 2 ? random.between(1, 3) : random.between(4, 70);
-    Shape shape{random.between(1, 2), in * options.groups};
-    Shape kernel{out * options.groups, in};
-    for (int axis = 0; axis < axes; ++axis) {
-      kernel.push_back(random.between(1, 3));
-      options.stride[axis] = std::max(1, random.between(0, 3));
-      options.dilation[axis] = random.between(1, 2);
-      options.padding_before[axis] = random.between(0, 3);
-      options.padding_after[axis] = random.between(0, 3);
-      shape.push_back(random.between(5, axis == axes - 1 ? 90 / axes : 9));
-    }
-    const Floats bias = random.normal({seed % 5 == 0 ? 0 : kernel[0]});
-    check(random.normal(shape), random.normal(kernel), bias.values);
+    const Floats bias = random.normal({seed % 5 == 0 ? 0 : layer.weight[0]});
+    check(random.normal(layer.x), random.normal(layer.weight), bias.values, layer.misalignment);
   }
 };
 
+TEST_P(ConvTest, MatchesReferenceOnRandomRequests) {
+  for (int seed = 0; seed < 150; ++seed) check_random_case(seed, "");
+  for_each_variant("pack_weights", [&] { check_random_case(102, ""); });
+}
+
 TEST_P(ConvTest, EveryVariantMatchesReference) {
-  for_each_variant("conv", [&] {
-    for (int seed = 0; seed < 24; ++seed) check_random_case(seed);
+  int seed = 0;
+  for_each_variant("conv", [&](const std::string& form) {
+    for (int i = 0; i < 12; ++i) check_random_case(seed++, form);
   });
-  for_each_variant("pack_weights", [&] { check_random_case(102); });
 }
 
 TEST_P(ConvTest, MatchesReferenceAtEverySmallSize) {

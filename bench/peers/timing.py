@@ -1,5 +1,6 @@
 """Times a peer, and picks its best routine for a step."""
 
+import importlib
 import sys
 import time
 from collections.abc import Callable
@@ -17,6 +18,25 @@ def timer(run: Callable[[], object], wait: Callable[[], object]) -> Timer:
         run()
         wait()
         return time.perf_counter() - start
+
+    return seconds
+
+
+def graph_timer(run: Callable[[], object], calls: int) -> Timer:
+    """Replays PyTorch's capture of `run`, which makes this many calls, between two events."""
+    torch = importlib.import_module("torch")
+    run()
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        run()
+    start, end = (torch.cuda.Event(enable_timing=True) for _ in range(2))
+
+    def seconds(_keeps_its_tensors_alive: object = run) -> float:
+        start.record()
+        graph.replay()
+        end.record()
+        end.synchronize()
+        return float(start.elapsed_time(end)) / 1e3 / calls
 
     return seconds
 

@@ -3,12 +3,15 @@
 import math
 import re
 from collections.abc import Sequence
+from collections.abc import Callable
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from skimage import data
 
+Array = NDArray[Any]
 Bytes = NDArray[np.uint8]
 
 
@@ -61,10 +64,26 @@ def _mask(name: str, shape: Sequence[int]) -> Bytes:
     return _tiled(source, tall).reshape(shape)
 
 
+def _values(kind: str, shape: list[int]) -> Array:
+    random = np.random.default_rng(1)
+    if kind == "bytes":
+        return random.integers(0, 256, shape, np.uint8)
+    normal = random.standard_normal(shape, np.float32)
+    kinds: dict[str, Callable[[], Array]] = {
+        "normal": lambda: normal,
+        "constant": lambda: np.full_like(normal, 0.9),
+        "sorted": lambda: np.sort(normal),
+        "two_valued": lambda: (normal > 0).astype(np.float32),
+        "heavy_tailed": lambda: normal / random.standard_normal(shape, np.float32),  # Cauchy.
+    }
+    return kinds[kind]()
+
+
 @lru_cache(1)
-def make(name: str) -> Bytes:
-    """The array called "frame", or one with a name like "mask:d50g4:64x512x512"."""
+def make(name: str) -> Array:
+    """The array called "frame", or one with a name like "mask:d50g4:64x512" or "normal:8x99"."""
     if name == "frame":
         return _tiled(data.hubble_deep_field()[..., 1], (2160, 3840))
-    _, mask, shape = name.split(":")
-    return _mask(mask, [int(side) for side in shape.split("x")])
+    *kind, size = name.split(":")
+    shape = [int(side) for side in size.split("x")]
+    return _mask(kind[1], shape) if kind[0] == "mask" else _values(kind[0], shape)

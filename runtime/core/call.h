@@ -57,20 +57,34 @@ class Call {
     rethrow_failure();
   }
 
-  // Runs the variant of a kernel that suits `choice`.
+  template <typename Function>
+  struct Picked {
+    const Variant* variant;
+    Function* entry;
+  };
+
+  // The variant of a kernel that suits `choice`.
+  template <typename Function>
+  Picked<Function> pick(const Kernel<Function>& kernel, const Choice& choice) const {
+    if (const Trial* trial = trial_for(kernel.list, choice)) {
+      return {&trial->variant, reinterpret_cast<Function*>(trial->entry)};
+    }
+    const size_t index = choice.pick(kernel.list, context_);
+    return {&kernel.list.variants[index],
+            kernel.entries[index][static_cast<size_t>(context_.instruction_set)]};
+  }
+
   template <typename Function, typename... Arguments>
   void run(const Kernel<Function>& kernel, const Choice& choice, Arguments&&... arguments) {
-    const size_t index = choice.pick(kernel.list, context_);
-    const Variant* variant = &kernel.list.variants[index];
-    Function* entry = kernel.entries[index][static_cast<size_t>(context_.instruction_set)];
-    if (const Trial* trial = trial_for(kernel.list, choice)) {
-      variant = &trial->variant;
-      entry = reinterpret_cast<Function*>(trial->entry);
-    }
-    begin_variant(*variant);
-    const int code = entry(this, std::forward<Arguments>(arguments)...);
+    run(pick(kernel, choice), std::forward<Arguments>(arguments)...);
+  }
+
+  template <typename Function, typename... Arguments>
+  void run(const Picked<Function>& picked, Arguments&&... arguments) {
+    begin_variant(*picked.variant);
+    const int code = picked.entry(this, std::forward<Arguments>(arguments)...);
     rethrow_failure();
-    if (code != 0) fail(FOVEAL_INTERNAL_ERROR, variant->name, " failed with code ", code);
+    if (code != 0) fail(FOVEAL_INTERNAL_ERROR, picked.variant->name, " failed with code ", code);
   }
 
   // No exception may cross generated code. This keeps the first for `run`, and gives a Halide

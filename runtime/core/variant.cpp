@@ -7,6 +7,22 @@
 #include "runtime/core/error.h"
 
 namespace foveal {
+namespace {
+
+template <typename Test>
+bool any_tag(std::string_view form, Test test) {
+  for (size_t end = 0; end != std::string_view::npos; form.remove_prefix(std::min(end, form.size() - 1) + 1)) {
+    end = form.find('_');
+    if (test(form.substr(0, end))) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+bool has_tag(const Variant& variant, std::string_view tag) {
+  return any_tag(variant.form, [&](std::string_view own) { return own == tag; });
+}
 
 Choice& Choice::shape(std::initializer_list<int64_t> numbers, size_t compared) {
   std::copy(numbers.begin(), numbers.end(), signature_.begin());
@@ -23,8 +39,7 @@ const Tuned* Choice::nearest(const VariantList& list, const foveal_context& cont
   double least = 0;
   for (const Tuned* row = list.tuned; row != list.tuned + list.tuned_count; ++row) {
     if ((device == FOVEAL_CPU && row->instruction_set != context.instruction_set) ||
-        context.device->name() != row->device_name ||
-        !accepts(list.variants[row->variant], device)) {
+        context.device->name() != row->device_name) {
       continue;
     }
     double distance = 1;
@@ -32,18 +47,19 @@ const Tuned* Choice::nearest(const VariantList& list, const foveal_context& cont
       const auto [low, high] = std::minmax(signature_[i], row->signature[i]);
       distance *= static_cast<double>(high) / low;
     }
+    if (distance > kFurthest || !accepts(list.variants[row->variant], device)) continue;
     if (row->signature == signature_) return row;
-    if (distance <= kFurthest && (best == nullptr || distance < least))
-      best = row, least = distance;
+    if (best == nullptr || distance < least) best = row, least = distance;
   }
   return best;
 }
 
 bool Choice::accepts(const Variant& variant, int32_t device) const {
-  const auto* end = forms_.begin() + count_;
+  const auto* end = traits_.begin() + count_;
+  const auto is_false = [&](std::string_view tag) { return std::find(traits_.begin(), end, tag) == end; };
   return variant.device == device && variant.type == type_ &&
          (variant.only_for == nullptr || *variant.only_for == signature_) &&
-         std::find(forms_.begin(), end, variant.form) != end;
+         !any_tag(variant.form, is_false);
 }
 
 size_t Choice::pick(const VariantList& list, const foveal_context& context) const {
@@ -57,11 +73,8 @@ size_t Choice::pick(const VariantList& list, const foveal_context& context) cons
     }
   }
   if (const Tuned* row = nearest(list, context)) return row->variant;
-  for (size_t rank = 0; rank < count_; ++rank) {
-    for (size_t index = 0; index < list.count; ++index) {
-      const Variant& variant = list.variants[index];
-      if (accepts(variant, device) && forms_[rank] == variant.form) return index;
-    }
+  for (size_t index = 0; index < list.count; ++index) {
+    if (accepts(list.variants[index], device)) return index;
   }
   fail(FOVEAL_INTERNAL_ERROR, "this build has no variant of ", list.kernel, " for type ", type_);
 }

@@ -25,6 +25,8 @@ struct Variant {
   const Signature* only_for;  // Null, unless it was scheduled automatically for one shape.
 };
 
+bool has_tag(const Variant& variant, std::string_view tag);
+
 // A row of a tuning table.
 struct Tuned {
   const char* device_name;
@@ -60,9 +62,10 @@ class Choice {
  public:
   explicit Choice(Type type) : type_(type) {}
 
-  // Adds a form that can serve the call. Better ones come first.
-  Choice& form(std::string_view name, bool usable = true) {
-    if (usable) forms_.at(count_++) = name;
+  // Adds something that is true of the call. A variant can serve it if all the tags of its form,
+  // like "rows_planar_3x3", are.
+  Choice& trait(std::string_view tag, bool holds = true) {
+    if (holds) traits_.at(count_++) = tag;
     return *this;
   }
 
@@ -71,7 +74,7 @@ class Choice {
 
   bool accepts(const Variant& variant, int32_t device) const;
 
-  // The index of the preferred variant, or else the nearest tuned one, or else the default.
+  // The index of the preferred variant, or else the nearest tuned one, or else the first that fits.
   size_t pick(const VariantList& list, const foveal_context& context) const;
 
  private:
@@ -80,7 +83,7 @@ class Choice {
   Type type_;
   Signature signature_{};
   size_t compared_ = 0;
-  std::array<std::string_view, 6> forms_;
+  std::array<std::string_view, 20> traits_;
   size_t count_ = 0;
 };
 

@@ -152,12 +152,6 @@ int runtime_allocate(void** memory, size_t bytes) {
 
 void runtime_free(void* memory) { free(memory); }
 
-int runtime_copy(Runtime* runtime, void* target, const void* source, size_t bytes) {
-  (void)runtime;
-  memcpy(target, source, bytes); /* NOLINT(clang-analyzer-security.insecureAPI.*) */
-  return 0;
-}
-
 void* HOOK(halide_malloc)(Runtime* runtime, size_t bytes) {
   (void)runtime;
   void* memory = NULL;

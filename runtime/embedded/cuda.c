@@ -48,10 +48,6 @@ void runtime_free(void* memory) {
   if (memory != NULL) cuMemFree((CUdeviceptr)memory);
 }
 
-int runtime_copy(Runtime* runtime, void* target, const void* source, size_t bytes) {
-  return status_of(cuMemcpyAsync((CUdeviceptr)target, (CUdeviceptr)source, bytes, runtime->stream));
-}
-
 int runtime_select(Runtime* runtime, _Atomic(void*)* module, const unsigned char* image) {
   if (*module == NULL) {
     CUlibrary library = NULL;

@@ -28,14 +28,12 @@ typedef struct Runtime {
 #define runtime_close HOOK(runtime_close)
 #define runtime_allocate HOOK(runtime_allocate)
 #define runtime_free HOOK(runtime_free)
-#define runtime_copy HOOK(runtime_copy)
 #define runtime_select HOOK(runtime_select)
 
 int runtime_open(Runtime* runtime, int threads);
 void runtime_close(Runtime* runtime);
 int runtime_allocate(void** memory, size_t bytes);
 void runtime_free(void* memory);
-int runtime_copy(Runtime* runtime, void* target, const void* source, size_t bytes);
 
 /* Keeps a hook's failure for runtime_status, and gives Halide an error code. */
 static inline int runtime_fail(Runtime* runtime, int status) {

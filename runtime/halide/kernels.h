@@ -11,18 +11,24 @@ namespace foveal::kernels {
 using Raw = halide_buffer_t*;
 
 using Aim = int(const void* call, Raw bbox, Raw centroid, double extent, Raw output);
-using Conv = int(const void* call, Raw input, Raw weights, Raw bias, bool has_bias,  //
+using Conv = int(const void* call, Raw input, Raw weights,  //
                  int kernel_x, int kernel_y, int kernel_z,                           //
                  int stride_x, int stride_y, int stride_z,                           //
                  int dilation_x, int dilation_y, int dilation_z,                     //
                  int padding_x, int padding_y, int padding_z,                        //
-                 int padding_mode, int activation, Raw output);
+                 int size_x, int size_y, int size_z,  //
+ int padding_mode, int activation, int workers, Raw output);
 using Foveate = int(const void* call, Raw image, Raw, Raw, Raw, Raw, Raw, Raw, Raw level_7,
                     int level_count, Raw gazes, int patch_width, int patch_height,
                     bool blank_unused, Raw output);
+using Im2col = int(const void* call, Raw input,  //
+  int kernel_x, int kernel_y, int kernel_z,  //
+  int stride_x, int stride_y, int stride_z,  //
+  int dilation_x, int dilation_y, int dilation_z,  //
+  int padding_x, int padding_y, int padding_z, int padding_mode, Raw output);
 using Label = int(const void* call, Raw image, bool use_threshold, bool per_image, double threshold,
                   Raw thresholds, bool invert, void* job, Raw count);
-using PackWeights = int(const void* call, Raw weight, Raw output);
+using PackWeights = int(const void* call, Raw weight, Raw bias, bool has_bias, Raw output);
 using Pyramid = int(const void* call, Raw image, Raw output);
 using Quantile = int(const void* call, Raw rows, double q, int method, int nan_policy,
                      uint64_t opaque_zero, int workers, Raw output);
@@ -32,6 +38,7 @@ using Score = int(const void* call, Raw image, double sigma, int radius, float s
 extern const Kernel<Aim> kAim;
 extern const Kernel<Conv> kConv;
 extern const Kernel<Foveate> kFoveate;
+extern const Kernel<Im2col> kIm2col;
 extern const Kernel<Label> kLabel;
 extern const Kernel<PackWeights> kPackWeights;
 extern const Kernel<Pyramid> kPyramid;

@@ -116,9 +116,9 @@ void find_components(Call& call, const View& image, const LabelAxes& axes, Foreg
     const bool binary = !foreground.multivalue;
     call.run(kernels::kLabel,
              Choice(part.type)
-                 .form("values", !binary)
-                 .form("aligned", binary && is_aligned(part))
-                 .form("rows", binary),
+                 .trait("values", !binary)
+                 .trait("aligned", binary && is_aligned(part))
+                 .trait("rows", binary),
              Buffer(call, part), cuts, foreground.thresholds.has_value(),
              foreground.threshold.value_or(0), Buffer(call, thresholds.view.slice(0, first, group)),
              job.cleaned.fills, &own,

@@ -4,6 +4,7 @@
 
 #include "runtime/core/options.h"
 #include "runtime/ops/images.h"
+#include "runtime/ops/repack.h"
 
 namespace foveal {
 namespace {
@@ -38,6 +39,24 @@ ConvAxis read_axis(const foveal_conv_options& options, int axis, int64_t input, 
           static_cast<int>(before),      static_cast<int>(output)};
 }
 
+// As (n, z, y, x), with the channel axis where the layout has it.
+View with_all_axes(View view, const ConvLayer& layer) {
+  if (view.rank() == layer.spatial_axes() + 1) view = view.with_axis(0);
+  while (view.rank() < kConvAxes + 2) view = view.with_axis(layer.channels_last() ? 1 : 2);
+  return view;
+}
+
+View in_groups(const View& view, const ConvLayer& layer) {
+  const View channels_first = layer.channels_last() ? view.permuted({0, 4, 1, 2, 3}) : view;
+  View grouped = channels_first.split(1, layer.options.groups);
+  // The stride of a single entry is free, and kernels check it against their form.
+  for (int axis = 0; axis < grouped.rank(); ++axis) {
+    if (grouped.shape[axis] == 1) grouped.strides[axis] = 0;
+  }
+  grouped.strides[layer.is_interleaved() ? 2 : 5] = 1;
+  return grouped;
+}
+
 }  // namespace
 
 foveal_conv_options default_conv_options() {
@@ -70,9 +89,11 @@ ConvLayer::ConvLayer(const Dims& weight_shape, const foveal_conv_options* given)
 
 Spec ConvLayer::packed_weights() const {
   constexpr int64_t kBlock = 16;
-  const int64_t blocks = divide_up(weight[0] / options.groups, kBlock);
-  return {Type::kFloat32,
-          {options.groups, blocks, weight.part(2, weight.size()).product(), weight[1], kBlock}};
+  int64_t in_lanes = weight[0] / options.groups;
+  int64_t other = options.groups;
+  if (has_groups_in_lanes()) std::swap(in_lanes, other);
+  const int64_t rows = std::min(weight.part(1, weight.size()).product(), kMostElements) + 1;
+  return {Type::kFloat32, {other, divide_up(in_lanes, kBlock), rows, kBlock}};
 }
 
 ConvShapes::ConvShapes(const ConvLayer& layer, const Dims& x) {
@@ -97,6 +118,17 @@ ConvShapes::ConvShapes(const ConvLayer& layer, const Dims& x) {
   const Dims image = layer.channels_last() ? size + Dims{weight[0]} : Dims{weight[0]} + size;
   require_indexable("the output", "image", image);
   output = {Type::kFloat32, x.part(0, batch_axes) + image};
+}
+
+Held conv_input(Call& call, const ConvLayer& layer, const View& x) {
+  const int dense_axis = layer.channels_last() && !layer.is_interleaved() ? 3 : 4;
+  Held source = arranged(call, with_all_axes(x, layer), Type::kFloat32, {1, 2, 3, 4, 5}, dense_axis);
+  source.view = in_groups(source.view, layer);
+  return source;
+}
+
+View conv_view(const ConvLayer& layer, const View& dense) {
+  return in_groups(with_all_axes(dense, layer), layer);
 }
 
 }  // namespace foveal

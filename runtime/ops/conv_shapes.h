@@ -1,9 +1,9 @@
-// Checks a convolution's options and shapes.
+// Checks a convolution's options and shapes, and gives its tensors the kernels' axes.
 #pragma once
 
 #include <array>
 
-#include "runtime/core/view.h"
+#include "runtime/core/call.h"
 
 namespace foveal {
 
@@ -20,6 +20,14 @@ struct ConvLayer {
 
   int spatial_axes() const { return weight.size() - 2; }
   bool channels_last() const { return options.layout == FOVEAL_CHANNELS_LAST; }
+  // Whether kernels find a pixel's channels dense, rather than its rows.
+  bool is_interleaved() const {
+    return channels_last() && (weight[0] > 1 || weight[1] > 1);
+  }
+  // Whether vectors run across the groups, each of which has too few channels to fill one.
+  bool has_groups_in_lanes() const {
+    return channels_last() && options.groups >= 8 && weight[0] / options.groups <= 4;
+  }
   // As generators/pack_weights.h lays them out.
   Spec packed_weights() const;
 };
@@ -35,5 +43,11 @@ struct ConvShapes {
 
   ConvShapes(const ConvLayer& layer, const Dims& x);
 };
+
+// `x` as the kernels take it: float32 (n, g, c, z, y, x), copied if its type or strides need that.
+Held conv_input(Call& call, const ConvLayer& layer, const View& x);
+
+// Likewise for a dense tensor with the axes of x.
+View conv_view(const ConvLayer& layer, const View& dense);
 
 }  // namespace foveal

@@ -62,7 +62,7 @@ void sample_patches(Call& call, const Levels& levels, const View& gazes, const V
   const auto height = static_cast<int>(patches.shape[3]);
   const auto width = static_cast<int>(patches.shape[4]);
   Choice choice =
-      Choice(levels.views[0].type).form("triples", patches.shape[2] % 3 == 0).form("singles");
+      Choice(levels.views[0].type).trait("triples", patches.shape[2] % 3 == 0).trait("singles");
   // A gaze's tables take about 720 bytes per pixel along the patch. This holds them to 128 MB.
   const int64_t table_cost = (std::max(height, width) + int64_t{16}) * 720 * 16;
   const int64_t gaze_cost =

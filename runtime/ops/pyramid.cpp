@@ -19,9 +19,9 @@ foveal_pyramid_options read_options(const foveal_pyramid_options* given) {
 
 void reduce_level(Call& call, const View& finer, const View& coarser) {
   Choice choice = Choice(finer.type)
-                      .form("rgb", is_rgb(finer) && is_rgb(coarser))
-                      .form("planar", is_planar(finer) && is_planar(coarser))
-                      .form("strided");
+                      .trait("rgb", is_rgb(finer) && is_rgb(coarser))
+                      .trait("planar", is_planar(finer) && is_planar(coarser))
+                      .trait("strided");
   for_each_group(finer.shape[0], span_per_entry(finer), [&](int64_t first, int64_t count) {
     choice.shape({count * finer.shape[1], finer.shape[2], finer.shape[3], count}, 3);
     call.run(kernels::kPyramid, choice, Buffer(call, finer.slice(0, first, count)),

@@ -63,7 +63,7 @@ void quantile_of_rows(Call& call, const View& rows, double q, int32_t method, in
   const int64_t counter_cost = int64_t{1} << (call.on_gpu() ? 19 : 22);
   const int64_t cost = std::max(span_per_entry(rows), counter_cost);
   for_each_group(rows.shape[0], cost, [&](int64_t first, int64_t count) {
-    call.run(kernels::kQuantile, Choice(Type::kFloat32).form("radix").shape({count, rows.shape[1]}),
+    call.run(kernels::kQuantile, Choice(Type::kFloat32).trait("radix").shape({count, rows.shape[1]}),
              Buffer(call, rows.slice(0, first, count)), q, method, nan_policy, uint64_t{0},
              call.workers(), Buffer(call, output.slice(0, first, count)));
   });

@@ -43,7 +43,7 @@ void copy_piece(Call& call, View source, View target, const char* form) {
     source = source.with_axis(0);
     target = target.with_axis(0);
   }
-  call.run(kernels::kRepack, Choice(source.type).form(form), Buffer(call, source),
+  call.run(kernels::kRepack, Choice(source.type).trait(form), Buffer(call, source),
            Buffer(call, target));
 }
 
@@ -67,7 +67,7 @@ void copy_into(Call& call, const View& source, const View& target) {
   View to = View::dense(target.data, {target.type, from.shape});
   const bool converts = source.type != target.type;
   if (!converts) from.type = to.type = unsigned_of_size(size_of(source.type));
-  copy_piece(call, from, to, converts ? "to_float" : "copy");
+  copy_piece(call, from, to, converts ? "widen" : "copy");
 }
 
 Held dense_copy(Call& call, const View& source, Type type) {

@@ -153,7 +153,7 @@ class Steps {
     const auto rows = [&](const Held& held) {
       return held.view.reshaped({images_.shape[0] * job.chosen.rows, held.view.shape[2]});
     };
-    call_.run(kernels::kAim, Choice(Type::kFloat32).form("dense"), Buffer(call_, rows(bbox)),
+    call_.run(kernels::kAim, Choice(Type::kFloat32).trait("dense"), Buffer(call_, rows(bbox)),
               Buffer(call_, rows(centroid)), request_.options.extent, Buffer(call_, rows(gazes)));
     if (const auto& patches = outputs_[FOVEAL_OUTPUT_PATCHES]) look(gazes.view, *patches);
   }
@@ -174,11 +174,10 @@ class Steps {
     const bool rgb = is_rgb(images_);
     const Dims& size = images_.shape;
     const Choice choice = Choice(images_.type)
-                              .form("grey_5", grey && radius == 5)
-                              .form("rgb_5", rgb && radius == 5)
-                              .form("grey", grey)
-                              .form("rgb", rgb)
-                              .form("strided")
+                              .trait("5", radius == 5)
+.trait("grey", grey)
+                              .trait("rgb", rgb)
+                              .trait("strided")
                               .shape({size[0], size[1], size[2], size[3], radius + 1});
     call_.run(kernels::kScore, choice, Buffer(call_, images_), options.sigma, radius,
               options.dark != 0 ? -1.0F : 1.0F, Buffer(call_, score));

@@ -1,62 +1,142 @@
+// A tile of sums stays in registers for the whole reduction. The families "rows", "channels" and
+// "groups" are named for the axis that vectors run along; a task pads its part of the input once,
+// with that axis dense. "gemm" is "channels" with the pixels in one line, so that no tile is lost at
+// the end of a row; its tasks copy their part of the columns instead.
+// Knobs, 1 where a family lacks them: tile_x, tile_y, tile_c and tile_g, counting vectors along the
+// vectors' axis; span, rows and slab, a task's tiles along x, y and c; unroll, input channels per
+// trip of the innermost loop, or where the form fixes the window, 2 to unroll its columns too.
 #pragma once
+
+#include <algorithm>
+#include <vector>
 
 #include "generators/conv.h"
 #include "schedules/knobs.h"
 
 namespace foveal {
 
-// A tile of sums stays in registers for the whole reduction. Vectors run along the dense axis: x
-// for channels first, and output channels for channels last.
-// Knobs: tile_x, tile_y and tile_c, counting vectors along the dense axis; span (in tiles) and
-// rows (in tiles), a task's part of the output, whose input is padded once; unroll, input channels
-// per trip of the innermost loop.
-inline void schedule_cpu(Conv& p, const Knobs& knobs) {
-  const Halide::Var xo("xo"), yo("yo"), xi("xi"), yi("yi"), ci("c_in_tile");
-  const Halide::Var lane("lane"), task("task");
-  const int lanes = knobs.lanes();
-  const int tile_x = knobs["tile_x"] * (p.channels_last ? 1 : lanes);
-  const int tile_y = knobs["tile_y"];
-  const int tile_c = knobs["tile_c"] * (p.channels_last ? lanes : 1);
+inline Conv::Partition cpu_partition(const Knobs& knobs) {
+  Conv::Partition partition;
+  partition.reach.flat = knobs.has("gemm");
+  return partition;
+}
+
+class CpuConvSchedule {
+ public:
+  CpuConvSchedule(Conv& p, const Knobs& knobs) : p_(p), knobs_(knobs), lanes_(knobs.lanes()) {
+    const int first = knobs.has("rows") ? 0 : knobs.has("groups") ? 3 : 2;
+    axes_ = {{"x", p.x, knobs}, {"y", p.y, knobs}, {"c", p.c, knobs}, {"g", p.g, knobs}};
+    std::rotate(axes_.begin(), axes_.begin() + first, axes_.begin() + first + 1);
+    axes_[0].tile *= lanes_;
+  }
+
+  void apply() {
+    deal_out();
+    multiply();
+    copy_input();
+  }
+
+ private:
+  struct Axis {
+    Halide::Var var, in_tile;
+    int tile;
+
+    Axis(const std::string& name, const Halide::Var& var, const Knobs& knobs)
+        : var(var), in_tile(name + "_in_tile"), tile(knobs.or_one("tile_" + name)) {}
+  };
+
+  const Halide::Var& wide() const { return axes_[0].var; }
 
   // Tiles first and tasks second, so that a task skips its tiles that lie outside the output.
-  p.output.tile(p.x, p.y, xi, yi, tile_x, tile_y, kGuard)
-      .tile(p.x, p.y, xo, yo, p.x, p.y, knobs["span"], knobs["rows"], kGuard)
-      .split(p.c, p.c, ci, tile_c, kGuard)
-      .never_partition_all();
-  // Without a loop of its own, bounds inference loses sight of a task having a single z.
-  const Halide::Var zi("zi");
-  p.output.split(p.z, p.z, zi, 1, kGuard);
-  const Halide::Var dense_in_tile = p.channels_last ? ci : xi;
-  const Halide::Var other_in_tile = p.channels_last ? xi : ci;
-  p.output.split(dense_in_tile, dense_in_tile, lane, lanes)
-      .vectorize(lane)
-      .reorder(lane, dense_in_tile, other_in_tile, yi, p.x, p.y, p.c, zi, xo, yo);
-  fuse_all(p.output, {xo, yo, p.z, p.g, p.n}, task).parallel(task);
-
-  const Halide::Var dense = p.channels_last ? p.c : p.x;
-  const Halide::Var other = p.channels_last ? p.x : p.c;
-  p.product.compute_at(p.output, p.x)
-      .reorder_storage(dense, other, p.y, p.z)
-      .bound_extent(p.x, tile_x)
-      .bound_extent(p.y, tile_y)
-      .bound_extent(p.c, tile_c)
-      .bound_extent(p.z, 1);
-  for (Halide::Stage stage : {Halide::Stage(p.product), p.product.update()}) {
-    stage.split(dense, dense, lane, lanes).vectorize(lane).unroll(dense).unroll(other).unroll(p.y);
+  void deal_out() {
+    const Halide::Var xo("xo"), yo("yo"), co("co"), zi("zi");
+    const int span = knobs_["span"];
+    const int rows = knobs_.or_one("rows");
+    std::vector<Halide::VarOrRVar> order{lane_};
+    for (const Axis& axis : axes_) {
+      p_.output.split(axis.var, axis.var, axis.in_tile, axis.tile, kGuard);
+      order.emplace_back(axis.in_tile);
+    }
+    // Without a loop of its own, bounds inference loses sight of a task having a single z.
+    order.insert(order.end(), {p_.x, p_.y, p_.c, zi, co, xo, yo, p_.z, p_.g, p_.n});
+    p_.output.tile(p_.x, p_.y, xo, yo, p_.x, p_.y, span, rows, kGuard)
+        .split(p_.c, co, p_.c, knobs_.or_one("slab"), kGuard)
+        .split(p_.z, p_.z, zi, 1, kGuard)
+        .split(axes_[0].in_tile, axes_[0].in_tile, lane_, lanes_)
+        .vectorize(lane_)
+        .reorder(order)
+        .never_partition_all();
+    fuse_all(p_.output, {co, xo, yo, p_.z, p_.g, p_.n}, task_).parallel(task_);
   }
-  Halide::Stage sums = p.product.update();
-  sums.reorder(lane, dense, other, p.y, p.term.x, p.term.y, p.term.z, p.term.w);
-  if (knobs["unroll"] > 1) sums.unroll(p.term.x, knobs["unroll"], kGuard);
-  // Along x only a stride of 1 gives whole-vector loads.
-  if (!p.channels_last) sums.specialize(p.request.axes[0].stride == 1);
 
-  p.padded.compute_at(p.output, task).never_partition({p.y, p.z});
-  if (p.channels_last) {
-    p.padded.reorder_storage(p.c, p.x, p.y, p.z).reorder(p.c, p.x, p.y, p.z);
-    p.padded.vectorize(p.c, lanes, kGuard).never_partition(p.x);
-  } else {
-    p.padded.vectorize(p.x, lanes, kRoundUp);
+  void unroll_tile(Halide::Stage stage) const {
+    stage.split(wide(), wide(), lane_, lanes_).vectorize(lane_);
+    std::vector<Halide::VarOrRVar> order{lane_};
+    for (const Axis& axis : axes_) {
+      stage.unroll(axis.var);
+      order.emplace_back(axis.var);
+    }
+    stage.reorder(order);
   }
+
+  void multiply() {
+    for (Halide::Func func : {p_.product, p_.result}) {
+      func.compute_at(p_.output, p_.x)
+          .reorder_storage(axes_[0].var, axes_[1].var, axes_[2].var, axes_[3].var, p_.z)
+          .bound_extent(p_.z, 1)
+          .bound_extent(p_.n, 1);
+      for (const Axis& axis : axes_) func.bound_extent(axis.var, axis.tile);
+      unroll_tile(func);
+    }
+    p_.result.specialize(p_.is_linear());
+
+    Halide::Stage sums = p_.product.update();
+    unroll_tile(sums);
+    std::vector<Halide::VarOrRVar> order{lane_};
+    for (const Axis& axis : axes_) order.emplace_back(axis.var);
+    if (p_.partition.fixed_window) {
+      order.insert(order.end(), {p_.in_step, p_.at_y, p_.at_x, p_.step, p_.at_z});
+      sums.reorder(order).unroll(p_.at_y);
+      if (knobs_["unroll"] > 1) sums.unroll(p_.at_x);
+    } else {
+      order.insert(order.end(), {p_.in_step, p_.step, p_.at_x, p_.at_y, p_.at_z});
+      sums.reorder(order);
+      if (knobs_["unroll"] > 1) sums.unroll(p_.step, knobs_["unroll"], kGuard);
+      // Along x only a stride of 1 gives whole-vector loads.
+      if (knobs_.has("rows")) sums.specialize(p_.window.axes[0].stride == 1);
+    }
+  }
+
+  void copy_input() {
+    if (knobs_.has("gemm")) {
+      p_.columns.compute_at(p_.output, task_)
+          .reorder_storage(p_.ci, p_.kx, p_.ky, p_.kz, p_.x, p_.y, p_.z)
+          .reorder(p_.ci, p_.kx, p_.ky, p_.kz, p_.x, p_.y, p_.z)
+          .vectorize(p_.ci, lanes_, kGuard)
+          .never_partition({p_.kx, p_.ky, p_.kz, p_.x});
+      return;
+    }
+    Halide::Func& padded = p_.padded.compute_at(p_.output, task_).never_partition({p_.y, p_.z, p_.c});
+    if (knobs_.has("groups")) {
+      padded.reorder_storage(p_.g, p_.x, p_.y, p_.z, p_.c).reorder(p_.g, p_.x, p_.y, p_.z, p_.c);
+      padded.bound_extent(p_.g, axes_[0].tile).split(p_.g, p_.g, lane_, lanes_).vectorize(lane_).unroll(p_.g);
+    } else if (knobs_.has("channels") && knobs_.has("interleaved")) {
+      padded.reorder_storage(p_.c, p_.x, p_.y, p_.z).reorder(p_.c, p_.x, p_.y, p_.z);
+      padded.vectorize(p_.c, lanes_, kGuard).never_partition(p_.x);
+    } else {
+      padded.vectorize(p_.x, lanes_, kRoundUp);
+    }
+  }
+
+  Conv& p_;
+  const Knobs& knobs_;
+  const int lanes_;
+  std::vector<Axis> axes_;  // The one that vectors run along comes first.
+  const Halide::Var lane_{"lane"}, task_{"task"};
+};
+
+inline void schedule_cpu(Conv& p, const Knobs& knobs) {
+  CpuConvSchedule(p, knobs).apply();
 }
 
 }  // namespace foveal

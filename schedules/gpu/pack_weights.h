@@ -8,8 +8,7 @@ namespace foveal {
 // Knobs: threads per block, a weight each.
 inline void schedule_gpu(PackWeights& p, const Knobs& knobs) {
   const Halide::Var flat("flat"), block("flat_block"), thread("thread");
-  p.output.reorder(p.lane, p.tap, p.ci);
-  fuse_all(p.output, {p.lane, p.tap, p.ci, p.block, p.g}, flat)
+  fuse_all(p.output, {p.lane, p.row, p.block, p.g}, flat)
       .gpu_tile(flat, block, thread, knobs["threads"], kGuard);
 }
 

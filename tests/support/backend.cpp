@@ -41,6 +41,11 @@ std::vector<std::string> BackendTest::kernels_run_by(const std::function<void()>
 
 void BackendTest::for_each_variant(const std::string& kernel,
                                    const std::function<void()>& sweep) const {
+  for_each_variant(kernel, [&](const std::string& /*form*/) { sweep(); });
+}
+
+void BackendTest::for_each_variant(const std::string& kernel,
+                                   const std::function<void(const std::string&)>& sweep) const {
   const std::string prefix = kernel + (on_gpu() ? ".cuda." : ".cpu.");
   int found = 0;
   for (size_t index = 0; foveal_variant_name(index) != nullptr; ++index) {
@@ -50,7 +55,9 @@ void BackendTest::for_each_variant(const std::string& kernel,
     SCOPED_TRACE(name);
     ++found;
     ASSERT_OK(foveal_context_prefer_variant(context_, name.c_str()));
-    EXPECT_THAT(variants_run_by(sweep), testing::Contains(name)) << "no case can use this variant";
+    const size_t start = name.find('.', prefix.size()) + 1;  // After the type.
+    const std::string form = name.substr(start, name.find('.', start) - start);
+    EXPECT_THAT(variants_run_by([&] { sweep(form); }), testing::Contains(name)) << "no case can use this variant";
   }
   EXPECT_GT(found, 0);
   ASSERT_OK(foveal_context_prefer_variant(context_, nullptr));

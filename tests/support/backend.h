@@ -39,6 +39,9 @@ class BackendTest : public testing::TestWithParam<const char*> {
 
   // Runs `sweep` once per variant of a kernel, preferring it, and fails if it never ran.
   void for_each_variant(const std::string& kernel, const std::function<void()>& sweep) const;
+  // For a sweep that shapes its cases to the variant's form.
+  void for_each_variant(const std::string& kernel,
+                        const std::function<void(const std::string& form)>& sweep) const;
 
   // The kernels that `body` runs, in order.
   std::vector<std::string> kernels_run_by(const std::function<void()>& body) const;

@@ -8,6 +8,7 @@ add_library(foveal_files STATIC io/files.cpp io/jpeg.cpp io/npy.cpp io/png.cpp i
 target_link_libraries(foveal_files PUBLIC foveal_support PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF)
 
 add_executable(foveal_command
-  batch.cpp label.cpp main.cpp object_table.cpp output_files.cpp pictures.cpp spot.cpp)
+  batch.cpp conv.cpp label.cpp main.cpp object_table.cpp output_files.cpp pictures.cpp quantile.cpp
+  spot.cpp)
 target_link_libraries(foveal_command PRIVATE foveal_files foveal::foveal CLI11::CLI11)
 set_target_properties(foveal_command PROPERTIES OUTPUT_NAME foveal)

@@ -5,6 +5,8 @@
 #include <iostream>
 #include <map>
 
+#include "tools/command/io/files.h"
+
 namespace command {
 
 std::string output_stem(const Files& files, const std::string& input) {
@@ -18,12 +20,20 @@ const foveal_tensor* one_pixel(int axes) {
   return &pixel;
 }
 
+support::Raster read_option_file(const std::string& path) {
+  try {
+    return io::read_raster(path);
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error(path + ": " + error.what());
+  }
+}
+
 bool for_each_file(const Device& device, const Files& files,
                    const std::function<void(const std::string&)>& process) {
   std::map<std::string, std::string> by_stem;
   for (const std::string& path : files.inputs) {
     const auto [first, is_new] = by_stem.emplace(output_stem(files, path), path);
-    if (is_new) continue;
+    if (is_new || !files.has_outputs) continue;
     throw std::runtime_error(first->second + " and " + path +
                              " would write the same files; give each its own --output");
   }

@@ -144,11 +144,8 @@ bool run_label(const Device& device, const LabelRequest& request) {
   check(foveal_label_query(one_pixel(3), &options, FOVEAL_OUTPUT_COUNT, &spec));
 
   std::optional<Tensor> intensity;
-  try {
-    if (!request.intensity.empty())
-      intensity.emplace(device, as_image(io::read_raster(request.intensity)));
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error(request.intensity + ": " + error.what());
+  if (!request.intensity.empty()) {
+    intensity.emplace(device, as_image(read_option_file(request.intensity)));
   }
   return for_each_file(device, request.files, [&](const std::string& path) {
     label_one(device, request, intensity ? intensity->get() : nullptr, path);

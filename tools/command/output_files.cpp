@@ -5,6 +5,9 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <iostream>
+
+#include "tools/command/io/files.h"
 
 namespace command {
 namespace {
@@ -39,6 +42,15 @@ void OutputFiles::add(const fs::path& path, const std::function<void(const std::
 void OutputFiles::publish() {
   for (const fs::path& path : paths_) fs::rename(temporary(path), path);
   paths_.clear();
+}
+
+void publish_array(const std::string& input, const std::string& path, const support::Raster& array) {
+  OutputFiles files;
+  files.add(path, [&](const std::string& to) { io::write_npy(to, array); });
+  files.publish();
+  std::cout << input << ": float32 [";
+  for (size_t axis = 0; axis < array.shape.size(); ++axis) std::cout << (axis > 0 ? ", " : "") << array.shape[axis];
+  std::cout << "]\n  " << path << '\n';
 }
 
 void write_text(const std::string& path, const std::string& text) {

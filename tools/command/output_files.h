@@ -6,6 +6,8 @@
 #include <string>
 #include <vector>
 
+#include "tools/support/raster.h"
+
 namespace command {
 
 class OutputFiles {
@@ -22,6 +24,9 @@ class OutputFiles {
  private:
   std::vector<std::filesystem::path> paths_;
 };
+
+// Writes what came of `input` as a .npy file, and says so.
+void publish_array(const std::string& input, const std::string& path, const support::Raster& array);
 
 void write_text(const std::string& path, const std::string& text);
 

@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import re
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -80,7 +81,7 @@ def compile_variant(
         [
             Path(tools.generators) / f"{variant.kernel}_generator",
             *("-g", variant.kernel, "-f", stem.name, "-o", folder),
-            *("-e", "object,c_header,stmt" + (",device_code" if on_gpu else "")),
+            *("-e", "object,c_header," + ("conceptual_stmt,device_code" if on_gpu else "stmt")),
             f"target={halide_target(variant.device, instruction_set)}",
             f"element={variant.type}",
             f"form={variant.form}",
@@ -95,7 +96,7 @@ def compile_variant(
     )
     _rename_runtime_symbols(tools, stem.with_suffix(".o"), prefix)
     if on_gpu:
-        _assemble(tools, stem.with_suffix(".device_code"))
+        _assemble(tools, stem.with_suffix(".device_code"), dict(variant.knobs).get("registers"))
     return stem
 
 
@@ -117,10 +118,13 @@ def _rename_runtime_symbols(tools: Toolchain, path: Path, prefix: str) -> None:
     run([tools.objcopy, *renames, path])
 
 
-def _assemble(tools: Toolchain, device_code: Path) -> None:
+def _assemble(tools: Toolchain, device_code: Path, registers: int | None) -> None:
     """Machine code for each architecture spares the first call a compilation. PTX serves others."""
     ptx = device_code.with_suffix(".ptx")
-    ptx.write_bytes(device_code.read_bytes().rstrip(b"\0"))
+    text = device_code.read_text().rstrip("\0")
+    if registers:  # Halide has no directive for it. In the PTX, the driver's compiler obeys it too.
+        text = re.sub(r"(\.entry [^)]*\))", rf"\1\n.maxnreg {registers}", text)
+    ptx.write_text(text)
     codes = ",".join([*(f"sm_{number}" for number in tools.cuda_architectures), "compute_75"])
     report = run(
         [

@@ -14,7 +14,7 @@ _NOTICE = "Written by tools/kernels from schedules/variants.txt and the tuning t
 
 
 def _camel(name: str) -> str:
-    return name.title().replace("_", "")
+    return "".join(word.capitalize() for word in name.split("_"))
 
 
 def _functions(variant: Variant, built: Sequence[str]) -> list[str]:

@@ -10,7 +10,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from .compiler import Toolchain, compile_variant, halide_folder, run
-from .operations import Operation, fixed_numbers, parse_operation
+from .operation import Operation, fixed_numbers
+from .operations import parse_operation
 from .targets import ARM64, HOST_IS_ARM, INSTRUCTION_SETS
 from .tuned import Row, nearest, read_tables
 from .variants import ROOT, Variant
@@ -69,7 +70,7 @@ def _variant(step: Step, device: str, instruction_set: str, rows: Sequence[Row])
     ]
     if step.tuned_as is not None and (row := nearest(own, step.tuned_as)):
         variant = row.variant
-    return replace(variant, fixed=fixed_numbers(step.arguments))
+    return replace(variant, fixed=fixed_numbers(step.arguments_for(variant)))
 
 
 def _tool(cc: str, name: str) -> str:
@@ -94,12 +95,12 @@ def _build_library(
         arguments.cuda_architectures,
     )
 
-    def compile_step(step: Step) -> list[str]:
+    def compile_step(step: Step) -> dict[str, Variant]:
         _build_generator(step.kernel, arguments.cxx, arguments.generators)
         variants = [(s, _variant(step, device, s, rows)) for s in TARGETS[arguments.target]]
         for instruction_set, variant in variants:
             print(f"{name}: {variant.name}" + f" for {instruction_set}" * (device == "cpu"))
-        return [compile_variant(tools, variant, s, work, name).name for s, variant in variants]
+        return {compile_variant(tools, v, s, work, name).name: v for s, v in variants}
 
     with ThreadPoolExecutor(2) as pool:
         functions = list(pool.map(compile_step, interface.steps))

@@ -1,33 +1,43 @@
 """The values that each schedule's knobs may take. schedules/ says what they mean."""
 
 import math
+import re
 from collections.abc import Mapping
 
+from .conv import FLAT_FAMILIES
 from .targets import VECTOR_REGISTERS
-from .variants import Variant
+from .variants import Variant, default_of_family
 
 _THREADS = (1, 2, 4, 8, 16, 32, 64, 128)
 _MOST_THREADS = 1024
+REGISTERS_PER_BLOCK = 65536
 _SHARED_BYTES = 48 * 1024
 
 # Values are in order: the tuner's second round steps between neighbours.
 SPACES: Mapping[tuple[str, str], Mapping[str, tuple[int, ...]]] = {
     ("conv", "cpu"): {
         "tile_x": (1, 2, 3, 4, 5, 6, 7, 8, 12, 14),
-        "tile_y": (1, 2, 4),
+        "tile_y": (1, 2, 3, 4, 6, 7, 8),
         "tile_c": (1, 2, 3, 4, 6, 8),
-        "span": (4, 8, 16, 32, 64),
+        "tile_g": (1, 2, 4),
+        "span": (2, 4, 8, 16, 32, 64),
         "rows": (1, 2, 4, 8, 16, 32),
+        "slab": (1, 2, 4, 8, 16, 32),
         "unroll": (1, 2, 4),
     },
     ("conv", "cuda"): {
-        "tile_x": (1, 2, 4, 7, 8),
-        "tile_y": (1, 2, 4, 7, 8),
+        "tile_x": (1, 2, 4, 7, 8, 12, 16),
+        "tile_y": (1, 2, 4, 7, 8, 14, 16, 32),
         "tile_c": (1, 2, 4, 8, 16),
-        "threads_x": _THREADS,
+        "tile_g": (1, 4),
+        "threads_x": (1, 2, 4, 7, 8, 14, 16, 28, 32, 56, 64, 128, 256),
         "threads_y": _THREADS[:5],
-        "threads_c": _THREADS[:7],
-        "unroll": (1, 2, 4, 8),
+        "threads_c": _THREADS[:6],
+        "threads_g": _THREADS[:7],
+        "depth": (1, 2, 3, 4, 8, 16, 32),
+        "unroll": (1, 2),
+        "blocks": (1, 2, 3, 4, 6, 8, 12),
+        "registers": (40, 48, 64, 80, 96, 128, 168, 255),
     },
     ("foveate", "cpu"): {"rows": (1, 2, 4, 8, 16, 32, 64)},
     ("foveate", "cuda"): {"threads_x": _THREADS[2:7], "threads_y": _THREADS[:6]},
@@ -69,9 +79,40 @@ def accumulators(variant: Variant) -> int:
     return math.prod(value for name, value in variant.knobs if name.startswith("tile_"))
 
 
+def _shared_floats(variant: Variant) -> int:
+    """What a block of a GPU convolution stages."""
+    knobs = dict(variant.knobs)
+    x, y, c, g = (knobs.get(f"tile_{a}", 1) * knobs.get(f"threads_{a}", 1) for a in "xycg")
+    if variant.family in FLAT_FAMILIES:
+        return (x + 4 + c) * knobs["depth"]
+    window = re.search(r"(\d+)x(\d+)(?:s(\d+))?(?:_|$)", variant.form)
+    if window is None or "staged" not in variant.tags:
+        return 0
+    high, wide, stride = (int(number or 1) for number in window.groups())
+    pixels = ((x - 1) * stride + wide) * ((y - 1) * stride + high)
+    return (pixels + high * wide * c) * g * knobs["depth"]
+
+
+def _fault_in_gpu_conv(variant: Variant) -> str | None:
+    knobs = dict(variant.knobs)
+    if variant.family in FLAT_FAMILIES and (
+        any(knobs[name] % 4 for name in ("tile_x", "tile_c", "depth"))
+        or any(knobs[name] % 2 for name in ("threads_x", "threads_c"))
+    ):
+        return "tiles and depth must be multiples of 4, and threads of 2"
+    if "staged" in variant.tags and (variant.family not in ("rows", "channels") or block_threads(variant) < 32):
+        return "staged needs the family rows or channels, and 32 threads or more"
+    if 4 * _shared_floats(variant) > _SHARED_BYTES:
+        return "the block's tile does not fit shared memory"
+    if knobs["registers"] * -(-block_threads(variant) // 32) * 32 > REGISTERS_PER_BLOCK:
+        return "the threads may take more registers than a block has"
+    return None
+
+
 def fault_in(variant: Variant) -> str | None:
     """Why these knobs cannot be built or launched, if so."""
-    space = SPACES[variant.kernel, variant.device]
+    names = dict(default_of_family(variant).knobs)
+    space = {name: SPACES[variant.kernel, variant.device][name] for name in names}
     for name, value in variant.knobs:
         if name not in space:
             return f"the knob {name} is unknown; the knobs are {', '.join(space)}"
@@ -79,6 +120,8 @@ def fault_in(variant: Variant) -> str | None:
             return f"{name} is {value}, but must be one of {', '.join(map(str, space[name]))}"
     if variant.device == "cuda" and block_threads(variant) > _MOST_THREADS:
         return f"a block has {block_threads(variant)} threads, but may have {_MOST_THREADS}"
+    if (variant.kernel, variant.device) == ("conv", "cuda"):
+        return _fault_in_gpu_conv(variant)
     if (variant.kernel, variant.device) == ("score", "cuda"):
         knobs = dict(variant.knobs)
         radius = 5 if variant.form.endswith("_5") else 384

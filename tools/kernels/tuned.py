@@ -5,10 +5,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from .operations import Operation, parse_operation
+from .operation import Operation
+from .operations import parse_operation
 from .spaces import AUTOSCHEDULERS, fault_in
 from .targets import INSTRUCTION_SETS
-from .variants import TableError, Variant, default_variant, numbered_lines, parse_knobs
+from .variants import TableError, Variant, default_of_family, numbered_lines, parse_knobs
 
 FORMAT = 1
 _FURTHEST = 16  # As in runtime/core/variant.cpp.
@@ -49,7 +50,7 @@ class Row:
             self.machine,
             operation.kernel,
             operation.type,
-            *operation.forms(),
+            *sorted(operation.traits()),
             *operation.signature(),
         )
 
@@ -68,17 +69,13 @@ def _parse_variant(words: Sequence[str], operation: Operation, device: str) -> V
     if len(words) == 1 and words[0] in AUTOSCHEDULERS[device] and operation.kernel != "score":
         return operation.autoscheduled(device, words[0])
     form, *knobs = words or [""]
-    try:
-        default = default_variant(
-            operation.kernel, device, operation.type, {form} & {*operation.forms()}
-        )
-    except StopIteration:
-        usable = operation.default(device).form
-        raise ValueError(f"the form {form!r} cannot serve this shape, but {usable} can") from None
+    variant = Variant(operation.kernel, device, operation.type, form, ())
+    if not operation.is_served_by(variant):
+        usable = " or ".join(operation.forms(device))
+        raise ValueError(f"the form {form!r} cannot serve this shape, but {usable} can")
     # A knob that a later version adds keeps its default.
-    variant = replace(
-        default, knobs=tuple((dict(default.knobs) | dict(parse_knobs(knobs))).items())
-    )
+    defaults = dict(default_of_family(variant).knobs)
+    variant = replace(variant, knobs=tuple((defaults | dict(parse_knobs(knobs))).items()))
     if fault := fault_in(variant):
         raise ValueError(fault)
     return variant
@@ -162,7 +159,7 @@ def nearest(rows: Iterable[Row], operation: Operation) -> Row | None:
         row
         for row in rows
         if (row.variant.kernel, row.variant.type) == (operation.kernel, operation.type)
-        and row.variant.form in operation.forms()
+        and operation.is_served_by(row.variant)
         and distance(row) <= _FURTHEST
     ]
     return min(usable, key=distance, default=None)

@@ -44,6 +44,16 @@ class Variant:
         return ".".join(filter(None, (self.kernel, self.device, self.type, self.form, schedule)))
 
     @property
+    def tags(self) -> frozenset[str]:
+        """What its form needs to be true of a call."""
+        return frozenset(self.form.split("_"))
+
+    @property
+    def family(self) -> str:
+        """The first tag, which settles the knobs that it has."""
+        return self.form.partition("_")[0]
+
+    @property
     def symbol(self) -> str:
         """A C identifier that no other variant has."""
         return f"fvl_{self.kernel}_{self.device}_{self.type}_{self.form}_{_digest(self.name)}"
@@ -105,12 +115,25 @@ def listed_variants() -> tuple[Variant, ...]:
     return tuple(variants)
 
 
-def default_variant(kernel: str, device: str, element: str, forms: Iterable[str]) -> Variant:
-    """The one that dispatch takes without a tuning table, given the usable forms, best first."""
+def default_variant(kernel: str, device: str, element: str, traits: Iterable[str]) -> Variant:
+    """The one that dispatch takes without a tuning table, given what is true of the call."""
+    true = {*traits}
     return next(
         variant
-        for form in forms
         for variant in listed_variants()
-        if (variant.kernel, variant.device, variant.type, variant.form)
-        == (kernel, device, element, form)
+        if (variant.kernel, variant.device, variant.type) == (kernel, device, element)
+        and variant.tags <= true
     )
+
+
+def default_of_family(variant: Variant) -> Variant:
+    """The listed variant whose form starts alike and shares the most. Raises ValueError."""
+    kin = [
+        other
+        for other in listed_variants()
+        if (other.kernel, other.device, other.type, other.family)
+        == (variant.kernel, variant.device, variant.type, variant.family)
+    ]
+    if not kin:
+        raise ValueError(f"no form for this device and type starts with {variant.family!r}")
+    return max(kin, key=lambda other: len(other.tags & variant.tags) - len(other.tags - variant.tags))

@@ -5,7 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .operations import MOST_LEVELS, Arguments, Buffer, Conv, Foveate, Operation, Quantile
+from .conv import Conv
+from .operation import Arguments, Buffer, Operation
+from .operations import MOST_LEVELS, Foveate, Quantile
 from .variants import Variant, default_variant
 
 _C_TYPES = {"float32": "float", "uint8": "uint8_t"}
@@ -17,14 +19,18 @@ class Step:
 
     kernel: str
     type: str
-    forms: Sequence[str]
+    traits: Sequence[str]
     arguments: Arguments
     pointers: Mapping[str, str]  # C code for each buffer's address.
     tuned_as: Operation | None = None
 
     def default(self, device: str) -> Variant:
         """Its variant without a tuning table."""
-        return default_variant(self.kernel, device, self.type, self.forms)
+        return default_variant(self.kernel, device, self.type, self.traits)
+
+    def arguments_for(self, variant: Variant) -> Arguments:
+        """A family may see a buffer in its own way."""
+        return self.tuned_as.arguments(variant.family) if self.tuned_as else self.arguments
 
 
 @dataclass(frozen=True)
@@ -54,7 +60,7 @@ def _main_step(operation: Operation, pointers: Mapping[str, str]) -> Step:
     return Step(
         operation.kernel,
         operation.type,
-        operation.forms(),
+        operation.traits(),
         operation.arguments(),
         pointers,
         operation,
@@ -68,28 +74,20 @@ def _buffer(operation: Operation, name: str) -> Buffer:
 
 
 def _conv(layer: Conv) -> Interface:
-    packed, bias = _buffer(layer, "weights"), _buffer(layer, "bias")
-    pack = Step(
-        "pack_weights",
-        "float32",
-        ["strided"],
-        {"weight": layer.weight(), "output": packed},
-        {"weight": "weight", "output": "self->packed"},
-    )
+    pointers = {"weight": "weight", "bias": "bias" if layer.has_bias else "weight", "output": "self->packed"}
+    body = [Step("pack_weights", "float32", ["strided"], layer.packing(), pointers)]
     weights = {"const float* weight": str(layer.description()["weight"])}
-    body: list[Step | str] = [pack]
     if layer.has_bias:
         weights["const float* bias"] = f"[{layer.outputs}]"
-        body.append(f"runtime_copy(&self->runtime, self->bias, bias, {bias.bytes})")
     tensors = {
         "const float* x": str(layer.in_layout(layer.size, layer.inputs)),
         "float* y": str(layer.in_layout(layer.result, layer.outputs)),
     }
     run = _main_step(
-        layer, {"input": "x", "weights": "self->packed", "bias": "self->bias", "output": "y"}
+        layer, {"input": "x", "weights": "self->packed", "output": "y"}
     )
     return Interface(
-        {"packed": packed.bytes, "bias": bias.bytes},
+        {"packed": _buffer(layer, "weights").bytes},
         [
             Function("set_weights", "Packs a copy of the weights.", weights, body),
             Function("run", "Convolves x into y.", tensors, [run]),
@@ -121,7 +119,7 @@ def _foveate(patches: Foveate) -> Interface:
         finer = patches.level(index - 1)
         arguments: Arguments = {"image": finer, "output": patches.level(index)}
         pointers = {"image": level(index - 1), "output": level(index)}
-        body.append(Step("pyramid", finer.type, patches.pyramid_forms(), arguments, pointers))
+        body.append(Step("pyramid", finer.type, patches.pyramid_traits(), arguments, pointers))
     images = {f"const {_C_TYPES[patches.type]}* images": str(patches.description()["x"])}
     lead = [patches.batch, patches.gazes]
     tensors = {
@@ -198,7 +196,7 @@ def write_header(
     path.write_text("\n".join([*lines, "#ifdef __cplusplus\n}\n#endif\n\n#endif\n"]))
 
 
-def _call(step: Step, functions: Sequence[str], device: str) -> str:
+def _call(step: Step, functions: Mapping[str, Variant], device: str) -> str:
     def argument(name: str, value: Buffer | int | str) -> str:
         if not isinstance(value, Buffer):
             return str(value)
@@ -207,19 +205,20 @@ def _call(step: Step, functions: Sequence[str], device: str) -> str:
         )
         return f"BUFFER({step.pointers[name]}, {value.type.upper()}, {len(value.extents)}, {axes})"
 
-    arguments = "".join(f",\n      {argument(*item)}" for item in step.arguments.items())
+    def call(function: str, variant: Variant) -> str:
+        items = step.arguments_for(variant).items()
+        return f"{function}(&self->runtime" + "".join(f",\n      {argument(*i)}" for i in items) + ")"
+
+    *earlier, last = (call(*item) for item in functions.items())
+    chosen = "".join(f"self->runtime.instruction_set == {i} ? {c} : " for i, c in enumerate(earlier)) + last
     if device == "cuda":
-        ready = f"runtime_select(&self->runtime, &{functions[0]}_module, {functions[0]}_fatbin)"
-        return (
-            f"runtime_status(&self->runtime, {ready} || {functions[0]}(&self->runtime{arguments}))"
-        )
-    table = f"((__typeof__({functions[0]})*[]){{{', '.join(functions)}}})"
-    chosen = f"{table}[self->runtime.instruction_set]"
-    return f"runtime_status(&self->runtime, {chosen}(&self->runtime{arguments}))"
+        (function,) = functions
+        chosen = f"runtime_select(&self->runtime, &{function}_module, {function}_fatbin) || {chosen}"
+    return f"runtime_status(&self->runtime, {chosen})"
 
 
 def write_source(
-    path: Path, name: str, interface: Interface, functions: Sequence[Sequence[str]], device: str
+    path: Path, name: str, interface: Interface, functions: Sequence[Mapping[str, Variant]], device: str
 ) -> None:
     """`functions` holds, for each of the interface's steps, its kernel per instruction set."""
     kernels = list(dict.fromkeys(function for step in functions for function in step))

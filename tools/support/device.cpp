@@ -59,9 +59,12 @@ void Tensor::upload(const Raster& contents) const {
 
 Raster Tensor::download() const {
   Raster raster(get()->dtype, state_->shape);
-  check(
-      foveal_copy_to_host(state_->context, raster.bytes.data(), get()->data, raster.bytes.size()));
+  download(raster);
   return raster;
+}
+
+void Tensor::download(Raster& same_shape) const {
+  check(foveal_copy_to_host(state_->context, same_shape.bytes.data(), get()->data, same_shape.bytes.size()));
 }
 
 }  // namespace support

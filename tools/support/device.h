@@ -35,6 +35,7 @@ class Tensor {
 
   void upload(const Raster& contents) const;
   Raster download() const;
+  void download(Raster& same_shape) const;
   const foveal_tensor* get() const { return &state_->tensor; }
 
  private:

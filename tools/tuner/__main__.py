@@ -11,7 +11,8 @@ import sys
 from pathlib import Path
 
 from kernels.compiler import CompileError
-from kernels.operations import Operation, parse_operation
+from kernels.operation import Operation
+from kernels.operations import parse_operation
 from kernels.targets import INSTRUCTION_SETS
 from kernels.tuned import read_tables
 from kernels.variants import DEVICES, ROOT, TableError, numbered_lines

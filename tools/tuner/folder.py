@@ -6,7 +6,8 @@ import statistics
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from kernels.operations import Operation, parse_operation
+from kernels.operation import Operation
+from kernels.operations import parse_operation
 from kernels.tuned import Machine
 from kernels.variants import Variant
 
@@ -116,12 +117,15 @@ class Folder:
         variants = [operation.default(self.device), *self.candidates[str(operation)]]
         by_name = {variant.name: variant for variant in variants}
         outcomes: dict[Variant, Outcome] = {}
+        own = f"[{json.dumps(str(operation))},"
         for line in path.read_text().splitlines() if path.exists() else []:
+            if not line.startswith(own):
+                continue
             try:
-                shape, name, result = json.loads(line)
+                _, name, result = json.loads(line)
             except ValueError:
                 continue
-            if shape == str(operation) and name in by_name:
+            if name in by_name:
                 outcome = outcomes.setdefault(by_name[name], Outcome())
                 if isinstance(result, str):
                     outcome.rejection = result

@@ -12,15 +12,15 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from kernels.compiler import CompileError, Toolchain, compile_variant, run
-from kernels.operations import Operation
-from kernels.spaces import block_threads
+from kernels.operation import Operation
+from kernels.spaces import REGISTERS_PER_BLOCK, block_threads
 from kernels.variants import ROOT, Variant
 
 from .folder import Folder, TuningError
 from .progress import Progress
 from .search import proposals
 
-_REGISTERS_PER_BLOCK = 65536
+_MOST_SPILLED = 200  # Bytes. A few values that wait out the main loop in memory cost nothing.
 _AUTOSCHEDULER_SHARE = 0.4  # Of the budget: one that takes longer has given no schedule.
 
 _LAUNCHER = """#!/bin/sh
@@ -32,12 +32,12 @@ PYTHONPATH=$here/source/tools exec python3 -m tuner measure "$here" "$@"
 
 def _gpu_fault(variant: Variant, report: str) -> str | None:
     """From what ptxas said."""
-    if any(int(spilled) for spilled in re.findall(r"(\d+) bytes spill stores", report)):
+    if any(int(n) > _MOST_SPILLED for n in re.findall(r"(\d+) bytes spill stores", report)):
         return "spills registers"
     registers = max(map(int, re.findall(r"Used (\d+) registers", report)), default=0)
     if (
         not variant.autoscheduler
-        and -(-registers // 8) * 8 * block_threads(variant) > _REGISTERS_PER_BLOCK
+        and -(-registers // 8) * 8 * block_threads(variant) > REGISTERS_PER_BLOCK
     ):
         return "needs more registers than a block has"
     return None

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from kernels.compiler import function_name
-from kernels.operations import Operation
+from kernels.operation import Operation
 from kernels.variants import Variant
 
 from .folder import Ceilings, Folder, TuningError, write_whole

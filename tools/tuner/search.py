@@ -3,10 +3,11 @@
 import itertools
 import math
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
-from kernels.operations import Conv, Operation
+from kernels.conv import FLAT_FAMILIES, Conv
+from kernels.operation import Operation
 from kernels.spaces import (
     AUTOSCHEDULERS,
     SPACES,
@@ -16,26 +17,44 @@ from kernels.spaces import (
     spills_on_cpu,
 )
 from kernels.targets import FLOAT_LANES
-from kernels.variants import Variant
+from kernels.variants import Variant, default_of_family
 
 from .folder import Folder
 
 _LEADERS = 3
+_MOST_DRAWS = 100_000
 _MOST_GPU_SUMS = 128
 
 
 def _useful_share(layer: Conv, variant: Variant, instruction_set: str) -> float:
     """How much of the work of its tiles falls inside the output."""
     knobs = dict(variant.knobs)
-    sizes = {"x": layer.result[-1], "y": [1, *layer.result][-2], "c": layer.outputs // layer.groups}
-    dense = "c" if variant.form == "interleaved" else "x"
+    width, height, _ = layer.output_xyz
+    if variant.family in FLAT_FAMILIES:
+        width, height = math.prod(layer.result) * (layer.batch if layer.channels_last else 1), 1
+    sizes = {"x": width, "y": height, "c": layer.outputs_per_group, "g": layer.groups}
+    dense = {"rows": "x", "groups": "g"}.get(variant.family, "c")
     share = 1.0
     for axis, size in sizes.items():
-        tile = knobs[f"tile_{axis}"] * knobs.get(f"threads_{axis}", 1)
+        tile = knobs.get(f"tile_{axis}", 1) * knobs.get(f"threads_{axis}", 1)
         if variant.device == "cpu" and axis == dense:
             size = math.ceil(size / FLOAT_LANES[instruction_set])
         share *= size / (math.ceil(size / tile) * tile)
     return share
+
+
+def _suits_gpu(layer: Conv, variant: Variant) -> bool:
+    knobs = dict(variant.knobs)
+    along = {"rows": "x", "channels": "c", "groups": "g"}.get(variant.family)
+    # A warp's stores should fill whole sectors of 32 bytes.
+    in_line = along is None or knobs[f"threads_{along}"] * knobs[f"tile_{along}"] >= 7
+    idle_channels = -layer.inputs_per_group % knobs["depth"]
+    return (
+        in_line
+        and block_threads(variant) <= 512
+        and 4 * idle_channels <= layer.inputs_per_group
+        and knobs["registers"] >= accumulators(variant) + 24
+    )
 
 
 def _is_promising(operation: Operation, variant: Variant, instruction_set: str) -> bool:
@@ -45,19 +64,26 @@ def _is_promising(operation: Operation, variant: Variant, instruction_set: str) 
         return True
     if spills_on_cpu(variant, instruction_set) or accumulators(variant) > _MOST_GPU_SUMS:
         return False
-    if variant.device == "cuda" and block_threads(variant) > 512:
+    if variant.device == "cuda" and not _suits_gpu(operation, variant):
         return False
     # A CPU needs several sums in flight to hide the latency of adding to one.
     enough_sums = variant.device == "cuda" or accumulators(variant) >= 6
     return enough_sums and _useful_share(operation, variant, instruction_set) >= 0.7
 
 
-def _anywhere(default: Variant, seed: str) -> Iterator[Variant]:
-    space = SPACES[default.kernel, default.device]
-    names = [name for name, _ in default.knobs]
-    points = list(itertools.product(*(space[name] for name in names)))
-    random.Random(seed).shuffle(points)
-    return (replace(default, knobs=tuple(zip(names, point, strict=True))) for point in points)
+def _anywhere(operation: Operation, device: str, form: str) -> Iterator[Variant]:
+    """The defaults of the form's family, and then random knobs."""
+    blank = Variant(operation.kernel, device, operation.type, form, ())
+    defaults = default_of_family(blank).knobs
+    yield replace(blank, knobs=defaults)
+    space = SPACES[operation.kernel, device]
+    draw = random.Random(form).choice
+    for _ in range(_MOST_DRAWS):
+        yield replace(blank, knobs=tuple((name, draw(space[name])) for name, _ in defaults))
+
+
+def _in_turn(streams: Iterable[Iterator[Variant]]) -> Iterator[Variant]:
+    return (one for turn in itertools.zip_longest(*streams) for one in turn if one is not None)
 
 
 def _around(leaders: Sequence[Variant]) -> Iterator[Variant]:
@@ -83,9 +109,13 @@ def proposals(folder: Folder, operation: Operation, autoschedulers: bool) -> Ite
     leaders = [variant for variant, _ in folder.ranking(operation) if not variant.autoscheduler]
     names = AUTOSCHEDULERS[folder.device] if autoschedulers and operation.kernel != "score" else ()
     automatic = (operation.autoscheduled(folder.device, name) for name in names)
-    by_hand = itertools.chain(_around(leaders[:_LEADERS]), _anywhere(default, operation.kernel))
-    promising = (v for v in by_hand if _is_promising(operation, v, folder.instruction_set))
-    for variant in itertools.chain(automatic, promising):
+
+    def promising(variants: Iterator[Variant]) -> Iterator[Variant]:
+        return (v for v in variants if _is_promising(operation, v, folder.instruction_set))
+
+    forms = operation.forms(folder.device)
+    fresh = _in_turn(promising(_anywhere(operation, folder.device, form)) for form in forms)
+    for variant in itertools.chain(automatic, promising(_around(leaders[:_LEADERS])), fresh):
         if variant not in seen and variant.name not in folder.dropped:
             seen.add(variant)
             yield variant

@@ -337,6 +337,23 @@ FOVEAL_API foveal_status foveal_conv_plan_query(const foveal_conv_plan* plan,
 FOVEAL_API foveal_status foveal_conv_plan_run(foveal_context* context, const foveal_conv_plan* plan,
                                               const foveal_tensor* x, const foveal_tensor* output);
 
+FOVEAL_API foveal_status foveal_im2col_query(const foveal_tensor* x, const int32_t* kernel_size,
+                                             int32_t axes, const foveal_conv_options* options,
+                                             foveal_spec* spec);
+
+/** The matrix that a convolution multiplies its weights with, as PyTorch's unfold: a column per
+ * output pixel, and a row per input channel and tap. The signal 1 2 3 and a kernel size of 2 give
+ * the rows 1 2 and 2 3.
+ *
+ * @param x           As for foveal_conv.
+ * @param kernel_size One for each of `axes` spatial axes, of which there are one to three.
+ * @param output      float32 [N, C * taps, output pixels] for either layout of x; N is as in x.
+ * @param options     Groups must be 1, and the activation none. */
+FOVEAL_API foveal_status foveal_im2col(foveal_context* context, const foveal_tensor* x,
+                                       const int32_t* kernel_size, int32_t axes,
+                                       const foveal_tensor* output,
+                                       const foveal_conv_options* options);
+
 /* ---- quantile -------------------------------------------------------------------------------- */
 
 enum {

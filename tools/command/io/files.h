@@ -13,6 +13,8 @@ using support::Raster;
 // std::runtime_error with the cause.
 Raster read_raster(const std::string& path);
 
+// float32.
+void write_npy(const std::string& path, const Raster& raster);
 // uint8, grey or RGB.
 void write_png(const std::string& path, const Raster& raster);
 // int32 (y, x), or (page, y, x).

@@ -1,3 +1,5 @@
+#include <cerrno>
+#include <cstring>
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -87,6 +89,26 @@ Raster read_npy(std::FILE* file) {
   }
   if (*value_of(header, "fortran_order") == 'T') raster = from_column_major(raster);
   return raster;
+}
+
+void write_npy(const std::string& path, const Raster& raster) {
+  std::string header = "{'descr': '<f4', 'fortran_order': False, 'shape': (";
+  for (const int64_t extent : raster.shape) header += std::to_string(extent) + ",";
+  header += ")}";
+  // The format asks that the data start at a multiple of 64 bytes.
+  constexpr size_t kPreamble = 10;
+  header.resize((kPreamble + header.size() + 64) / 64 * 64 - kPreamble - 1, ' ');
+  header += '\n';
+  header = std::string("\x93NUMPY\x01\x00", kPreamble - 2) + static_cast<char>(header.size() % 256) +
+           static_cast<char>(header.size() / 256) + header;
+  const File file = open_file(path, "wb");
+  const auto put = [&](const void* data, size_t bytes) {
+    return bytes == 0 || std::fwrite(data, 1, bytes, file.get()) == bytes;
+  };
+  if (!put(header.data(), header.size()) || !put(raster.bytes.data(), raster.bytes.size()) ||
+      std::fflush(file.get()) != 0) {
+    throw std::runtime_error(std::strerror(errno));
+  }
 }
 
 }  // namespace io

@@ -52,7 +52,10 @@ class Bench {
   Bench(const support::Device& device, std::string kernel, const Description& description)
       : device_(device),
         kernel_(std::move(kernel)),
-        first_(make_workload(device, kernel_, description)) {
+        first_(make_workload(device, kernel_, description)),
+        result_(first_.output.download()),
+        poison_(result_) {
+    std::fill(poison_.bytes.begin(), poison_.bytes.end(), 0xff);
     bytes_ = description.count("bytes") != 0 && description.at("bytes").at(0) != 0;
     calls_.push_back(first_.call);
     while (calls_.size() < std::min(kPastCache / first_.bytes + 1, kMostSets)) {
@@ -71,9 +74,13 @@ class Bench {
     if (taken != words.at(1)) throw std::runtime_error("the call took " + taken + " instead");
     if (words[0] == "reference") {
       reference_ = first_.output.download();
+      const auto* values = reference_.as<float>();
+      const auto [low, high] = std::minmax_element(values, values + reference_.size());
+      tolerance_ = kernel_ == "quantile" ? 0 : 1e-5F * std::max(-*low, *high);
       return "";
     }
-    compare(first_.output.download());
+    first_.output.download(result_);
+    compare(result_);
     std::ostringstream seconds;
     seconds << median_seconds();
     return seconds.str();
@@ -100,9 +107,7 @@ class Bench {
 
   // Into an output of NaN, so that an element left unwritten shows. Gives the variants that ran.
   std::string run_once() {
-    Raster poison = first_.output.download();
-    std::fill(poison.bytes.begin(), poison.bytes.end(), 0xff);
-    first_.output.upload(poison);
+    first_.output.upload(poison_);
     taken_.clear();
     const auto trace = [](void* set, const char* name) {
       static_cast<std::set<std::string>*>(set)->insert(name);
@@ -120,12 +125,10 @@ class Bench {
   // Element by element, so that one wrong value at a tile's edge is not lost in a norm.
   void compare(const Raster& result) const {
     if (reference_.size() != result.size()) throw std::runtime_error("there is no reference");
-    double largest = 0;
-    for (size_t i = 0; i < result.size(); ++i)
-      largest = std::max<double>(largest, std::abs(reference_.value(i)));
-    const double tolerance = kernel_ == "quantile" ? 0 : 1e-5 * largest;
-    for (size_t i = 0; i < result.size(); ++i) {
-      if (std::abs(result.value(i) - reference_.value(i)) <= tolerance) continue;
+    const auto* actual = result.as<float>();
+    const auto* expected = reference_.as<float>();
+    for (size_t i = 0, count = result.size(); i < count; ++i) {
+      if (std::abs(actual[i] - expected[i]) <= tolerance_) continue;
       std::ostringstream text;
       text << "wrong result: element " << i << " is " << result.value(i) << ", not "
            << reference_.value(i);
@@ -149,9 +152,11 @@ class Bench {
   const support::Device& device_;
   const std::string kernel_;
   const Workload first_;
+  Raster result_, poison_;  // Kept, because touching fresh memory costs more than the copies.
   bool bytes_ = false;
   std::vector<support::Call> calls_;
   Raster reference_;
+  float tolerance_ = 0;
   std::set<std::string> taken_;
   std::list<Candidate> candidates_;
 };

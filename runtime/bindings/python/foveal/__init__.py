@@ -5,7 +5,7 @@ Every function takes NumPy, PyTorch, CuPy or any other DLPack arrays, and runs w
 
 from ._cleanup import fill_holes, keep_largest, remove_small
 from ._context import set_num_threads
-from ._conv import conv
+from ._conv import Conv, conv, im2col
 from ._core import version as _version
 from ._device_array import DeviceArray
 from ._foveation import Pyramid, foveate, pyramid
@@ -17,12 +17,14 @@ __version__ = _version()
 
 __all__ = [
     "Components",
+    "Conv",
     "DeviceArray",
     "Pyramid",
     "Spots",
     "conv",
     "fill_holes",
     "foveate",
+    "im2col",
     "keep_largest",
     "label",
     "pyramid",

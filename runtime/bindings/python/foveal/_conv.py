@@ -1,10 +1,13 @@
 """Convolution."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Sized
 
 from . import _core
 from ._frameworks import Array, framework_of
 from ._options import IMAGE_TYPES, LAYOUTS, choice, fill, integer, per_axis
+
+PerAxis = int | Sequence[int]
+Padding = int | str | Sequence[PerAxis]
 
 _MOST_AXES = 3
 
@@ -13,14 +16,36 @@ def _axis_array(name: str, entries: Sequence[object]) -> list[int]:
     return [integer(name, entry) for entry in entries] + [0] * (_MOST_AXES - len(entries))
 
 
+def _options(
+    kernel_axes: int, stride: PerAxis, padding: Padding, dilation: PerAxis, groups: int, padding_mode: str, activation: str | None, layout: str,
+) -> _core.ConvOptions:
+    axes = min(max(kernel_axes, 1), _MOST_AXES)  # The C interface refuses more or fewer.
+    named = isinstance(padding, str)
+    pairs = [
+        per_axis("padding", pad, 2) for pad in per_axis("padding", 0 if named else padding, axes)
+    ]
+    return fill(
+        _core.ConvOptions(),
+        layout=choice("layout", layout, LAYOUTS),
+        stride=_axis_array("stride", per_axis("stride", stride, axes)),
+        dilation=_axis_array("dilation", per_axis("dilation", dilation, axes)),
+        padding_before=_axis_array("padding", [before for before, _ in pairs]),
+        padding_after=_axis_array("padding", [after for _, after in pairs]),
+        padding=choice("padding", padding, ("valid", "same")) if named else 0,
+        padding_mode=choice("padding_mode", padding_mode, ("zeros", "replicate", "reflect")),
+        groups=groups,
+        activation=choice("activation", activation, (None, "relu", "relu6")),
+    )
+
+
 def conv(
     x: Array,
     weight: Array,
     bias: Array = None,
     *,
-    stride: int | Sequence[int] = 1,
-    padding: int | str | Sequence[int | Sequence[int]] = 0,
-    dilation: int | Sequence[int] = 1,
+    stride: PerAxis = 1,
+    padding: Padding = 0,
+    dilation: PerAxis = 1,
     groups: int = 1,
     padding_mode: str = "zeros",
     activation: str | None = None,
@@ -46,25 +71,82 @@ def conv(
     framework = framework_of(x, stream)
     source = framework.tensor(framework.typed("x", x, IMAGE_TYPES))
     filters = framework.floats("weight", weight)
-    # The C interface refuses a weight with more or fewer.
-    axes = min(max(len(filters.shape) - 2, 1), _MOST_AXES)
-    named = isinstance(padding, str)
-    pairs = [
-        per_axis("padding", pad, 2) for pad in per_axis("padding", 0 if named else padding, axes)
-    ]
-    options = fill(
-        _core.ConvOptions(),
-        layout=choice("layout", layout, LAYOUTS),
-        stride=_axis_array("stride", per_axis("stride", stride, axes)),
-        dilation=_axis_array("dilation", per_axis("dilation", dilation, axes)),
-        padding_before=_axis_array("padding", [before for before, _ in pairs]),
-        padding_after=_axis_array("padding", [after for _, after in pairs]),
-        padding=choice("padding", padding, ("valid", "same")) if named else 0,
-        padding_mode=choice("padding_mode", padding_mode, ("zeros", "replicate", "reflect")),
-        groups=groups,
-        activation=choice("activation", activation, (None, "relu", "relu6")),
+    options = _options(
+        len(filters.shape) - 2, stride, padding, dilation, groups, padding_mode, activation, layout
     )
     biases = None if bias is None else framework.floats("bias", bias)
     output = framework.empty(_core.conv_query(source, filters, options))
     _core.conv(framework.context, source, filters, biases, framework.tensor(output), options)
+    return output
+
+
+class Conv:
+    """A convolution whose weights are packed once. The arguments are those of `conv`.
+
+    It keeps a copy of the weight and bias on their device, never changes, and serves inputs of any
+    shape from any thread. Making one waits for the GPU, so do that outside a graph capture, and keep
+    it alive as long as a graph that uses it.
+    """
+
+    def __init__(
+        self,
+        weight: Array,
+        bias: Array = None,
+        *,
+        stride: PerAxis = 1,
+        padding: Padding = 0,
+        dilation: PerAxis = 1,
+        groups: int = 1,
+        padding_mode: str = "zeros",
+        activation: str | None = None,
+        layout: str = "channels_first",
+        stream: int | None = None,
+    ) -> None:
+        framework = framework_of(weight, stream)
+        filters = framework.floats("weight", weight)
+        options = _options(
+            len(filters.shape) - 2, stride, padding, dilation, groups, padding_mode, activation, layout
+        )
+        biases = None if bias is None else framework.floats("bias", bias)
+        self._plan = _core.ConvPlan(framework.context, filters, biases, options)
+
+    def __call__(self, x: Array, *, stream: int | None = None) -> Array:
+        """Convolves `x`, which must lie on the device of the weight."""
+        framework = framework_of(x, stream)
+        source = framework.tensor(framework.typed("x", x, IMAGE_TYPES))
+        output = framework.empty(self._plan.query(source))
+        self._plan.run(framework.context, source, framework.tensor(output))
+        return output
+
+
+def im2col(
+    x: Array,
+    kernel_size: PerAxis,
+    *,
+    stride: PerAxis = 1,
+    padding: Padding = 0,
+    dilation: PerAxis = 1,
+    padding_mode: str = "zeros",
+    layout: str = "channels_first",
+    stream: int | None = None,
+) -> Array:
+    """The matrix that `conv` multiplies by, as `torch.nn.functional.unfold`.
+
+    The result is float32 [N, C * taps, output pixels] for either layout, and lacks N if `x` does.
+
+    Args:
+        x: [N, C, spatial...] or [N, spatial..., C]. N may be left out.
+        kernel_size: One number per spatial axis. A single number means two axes, or three if `x`
+            has five, or one if it has two.
+        stride: As for `conv`, like the other options.
+    """
+    framework = framework_of(x, stream)
+    source = framework.tensor(framework.typed("x", x, IMAGE_TYPES))
+    axes = len(kernel_size) if isinstance(kernel_size, Sized) else {2: 1, 5: 3}.get(len(source.shape), 2)
+    kernel = [integer("kernel_size", side) for side in per_axis("kernel_size", kernel_size, axes)]
+    if not 1 <= axes <= _MOST_AXES or any(abs(side) >= 2**31 for side in kernel):
+        raise ValueError(f"kernel_size is {kernel_size!r}, but must be 1 to 3 numbers under 2**31")
+    options = _options(axes, stride, padding, dilation, 1, padding_mode, None, layout)
+    output = framework.empty(_core.im2col_query(source, kernel, options))
+    _core.im2col(framework.context, source, kernel, framework.tensor(output), options)
     return output

@@ -1,0 +1,135 @@
+// conv through a plan, with bias, in both layouts, beside its peers.
+#include <algorithm>
+#include <memory>
+
+#include "bench/harness.h"
+
+namespace bench {
+namespace {
+
+// The padding is dilation * (kernel / 2).
+struct Layer {
+  std::string name;
+  int64_t batch, inputs, outputs;
+  std::vector<int64_t> size;
+  int kernel, stride = 1, dilation = 1, groups = 1;
+
+  std::vector<int64_t> weight() const {
+    std::vector<int64_t> shape{outputs, inputs / groups};
+    shape.resize(2 + size.size(), kernel);
+    return shape;
+  }
+
+  std::vector<int64_t> input(bool channels_last) const {
+    std::vector<int64_t> shape = size;
+    shape.insert(channels_last ? shape.end() : shape.begin(), inputs);
+    shape.insert(shape.begin(), batch);
+    return shape;
+  }
+
+  // As many sets of tensors as pass the cache. The weights are shared.
+  int sets() const {
+    int64_t elements = batch * (inputs + outputs / (size.size() > 1 ? stride * stride : stride));
+    for (const int64_t side : size) elements *= side;
+    return static_cast<int>(std::clamp<int64_t>(50'000'000 / elements, 4, 20));
+  }
+};
+
+using Plan = std::shared_ptr<foveal_conv_plan>;
+
+Plan make_plan(const Device& device, const Layer& layer, bool channels_last) {
+  foveal_conv_options options;
+  check(foveal_conv_options_init(&options, sizeof options));
+  options.layout = channels_last ? FOVEAL_CHANNELS_LAST : FOVEAL_CHANNELS_FIRST;
+  options.groups = layer.groups;
+  for (size_t axis = 0; axis < layer.size.size(); ++axis) {
+    options.stride[axis] = layer.stride;
+    options.dilation[axis] = layer.dilation;
+    options.padding_before[axis] = options.padding_after[axis] = layer.dilation * (layer.kernel / 2);
+  }
+  const Tensor weight(device, workload("normal:" + joined(layer.weight())));
+  const Tensor bias(device, workload("normal:" + joined({layer.outputs})));
+  foveal_conv_plan* plan = nullptr;
+  check(foveal_conv_plan_create(device.context(), weight.get(), bias.get(), &options, &plan));
+  return {plan, foveal_conv_plan_destroy};
+}
+
+// conv/GROUP/LAYER/first or last, and the peers under conv/GROUP/LAYER/best. The CPU's have a batch
+// of 1.
+void add_layer(const std::string& group, const Layer& given) {
+  const std::string name = "conv/" + group + "/" + given.name;
+  for (const std::string device_name : {"cpu", "cuda"}) {
+    Layer layer = given;
+    const bool on_cpu = device_name == "cpu";
+    if (on_cpu && group == "batched") continue;
+    if (on_cpu) layer.batch = 1;
+    const int sets = on_cpu ? 1 : layer.sets();
+    for (const bool last : {false, true}) {
+      const auto shared = std::make_shared<std::weak_ptr<foveal_conv_plan>>();
+      add_on(name + (last ? "/last" : "/first"), device_name, sets, [=](const Device& device) -> Call {
+        Plan plan = shared->lock();
+        if (!plan) *shared = plan = make_plan(device, layer, last);
+        const Tensor x(device, workload("normal:" + joined(layer.input(last))));
+        foveal_spec spec;
+        check(foveal_conv_plan_query(plan.get(), x.get(), &spec));
+        const Tensor y(device, spec);
+        return [=, &device] { check(foveal_conv_plan_run(device.context(), plan.get(), x.get(), y.get())); };
+      });
+    }
+    const auto add_library = [&](const std::string& library) {
+      add_peer(name + "/best", device_name,
+               "conv:" + library + ":" + joined({layer.outputs, layer.kernel, layer.stride, layer.dilation, layer.groups, sets}),
+               "normal:" + joined(layer.input(false)));
+    };
+    if (layer.outputs == layer.inputs && layer.groups == layer.inputs && layer.inputs == 1 && layer.size.size() == 2) {
+      add_library(on_cpu ? "opencv" : "npp");
+    }
+    add_library(on_cpu ? "onednn" : "cudnn");
+    if (on_cpu || group == "odd") continue;
+    add_library("cudnn_tf32");
+    add_library("cudnn_float16");
+  }
+}
+
+}  // namespace
+
+void add_conv_benchmarks() {
+  const std::vector<Layer> resnet{
+      {"7x7s2_224_3to64", 1, 3, 64, {224, 224}, 7, 2},  {"3x3_56_64to64", 1, 64, 64, {56, 56}, 3},
+      {"3x3_28_128to128", 1, 128, 128, {28, 28}, 3},    {"3x3_14_256to256", 1, 256, 256, {14, 14}, 3},
+      {"3x3_7_512to512", 1, 512, 512, {7, 7}, 3},       {"1x1_56_64to256", 1, 64, 256, {56, 56}, 1},
+      {"1x1_14_1024to256", 1, 1024, 256, {14, 14}, 1}};
+  const std::vector<Layer> light{
+      {"depthwise3x3_112_32", 32, 32, 32, {112, 112}, 3, 1, 1, 32},
+      {"depthwise3x3_56_144", 32, 144, 144, {56, 56}, 3, 1, 1, 144},
+      {"depthwise7x7_56_96", 32, 96, 96, {56, 56}, 7, 1, 1, 96},
+      {"32groups3x3_56_128to128", 32, 128, 128, {56, 56}, 3, 1, 1, 32},
+      {"5x5_4K_1to1", 1, 1, 1, {2160, 3840}, 5},
+      {"15x15_4K_1to1", 1, 1, 1, {2160, 3840}, 15},
+      {"3x3_1080p_3to16", 1, 3, 16, {1080, 1920}, 3},
+      {"3x3_1080p_16to1", 1, 16, 1, {1080, 1920}, 3},
+      {"3x3x3_64_16to16", 1, 16, 16, {64, 64, 64}, 3}};
+  // No table is tuned for these.
+  const std::vector<Layer> odd{
+      {"3x3_57x61_37to53", 3, 37, 53, {57, 61}, 3},
+      {"1x1_29x31_203to77", 5, 203, 77, {29, 31}, 1},
+      {"5x5s2_101x99_19to45", 7, 19, 45, {101, 99}, 5, 2},
+      {"3x3_9x11_301to299", 1, 301, 299, {9, 11}, 3},
+      {"depthwise5x5s2_37x35_71", 9, 71, 71, {37, 35}, 5, 2, 1, 71},
+      {"7groups3x3d2_45x43_35to63", 4, 35, 63, {45, 43}, 3, 1, 2, 7},
+      {"11x11_1013x1531_1to1", 1, 1, 1, {1013, 1531}, 11},
+      {"9x9_483x641_3to5", 2, 3, 5, {483, 641}, 9},
+      {"7taps_10007_13to21", 6, 13, 21, {10007}, 7},
+      {"3x3x3_23x37x41_5to11", 2, 5, 11, {23, 37, 41}, 3}};
+  for (const Layer& layer : light) add_layer("light", layer);
+  for (const Layer& layer : resnet) add_layer("single", layer);
+  for (Layer layer : resnet) {
+    layer.batch = 32;
+    add_layer("batched", layer);
+  }
+  add_layer("batched", {"3x3d4_64_256to256", 4, 256, 256, {64, 64}, 3, 1, 4});
+  add_layer("batched", {"9taps_4096_64to64", 32, 64, 64, {4096}, 9});
+  for (const Layer& layer : odd) add_layer("odd", layer);
+}
+
+}  // namespace bench

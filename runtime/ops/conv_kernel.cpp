@@ -1,0 +1,141 @@
+// tools/kernels/conv.py gives the same traits and signature for the shapes of a tuning table.
+#include "runtime/ops/conv_kernel.h"
+
+#include <string>
+
+#include "runtime/halide/buffer.h"
+#include "runtime/halide/kernels.h"
+#include "runtime/ops/batch.h"
+
+namespace foveal {
+namespace {
+
+// Of the kernels' views.
+enum : uint8_t { kBatch, kGroup, kChannel, kZ, kY, kX, kRank };
+
+using Axes = std::array<ConvAxis, kConvAxes>;
+
+// All of an image's pixels along x, if the strides allow it.
+std::optional<View> in_one_row(const View& view) {
+  std::optional<View> row = view.merged(kZ, kRank);
+  if (!row) return {};
+  row = row->with_axis(kZ).with_axis(kZ);
+  if (row->shape[kX] == 1) row->strides[kX] = view.strides[kX];
+  return row;
+}
+
+// The output as "gemm" and "split" take it.
+View flattened(const View& dense, bool with_batch) {
+  View row = in_one_row(dense).value();  // NOLINT(bugprone-unchecked-optional-access): dense.
+  if (with_batch && row.shape[kBatch] > 1) {
+    row.strides[kX] = row.shape[kGroup] * row.shape[kChannel];
+    row.shape[kX] *= row.shape[kBatch];
+    row.shape[kBatch] = 1;
+    row.strides[kBatch] = 0;
+  }
+  return row;
+}
+
+// A 1x1 kernel that skips and adds no pixel is a plain matrix product.
+void flatten_if_pointwise(Axes& axes, View& input, View& output) {
+  for (const ConvAxis& axis : axes) {
+    if (axis.kernel > 1 || axis.stride > 1 || axis.padding > 0 || axis.output != axis.input) return;
+  }
+  const std::optional<View> row = in_one_row(input);
+  if (!row || row->shape[kX] > int64_t{1} << 30) return;
+  input = *row;
+  output = flattened(output, false);
+  axes = {};
+  axes[2].input = axes[2].output = static_cast<int>(input.shape[kX]);
+}
+
+// Like "3x3", "7x7s2" or "3x3x3". Empty for a dilation, or for strides that differ.
+std::string window_tag(const Axes& axes) {
+  const ConvAxis& z = axes[0];
+  const bool is_volume = z.input > 1 || z.output > 1 || z.kernel > 1 || z.padding > 0;
+  const int stride = axes[2].stride;
+  std::string tag;
+  for (size_t i = is_volume ? 0 : 1; i < axes.size(); ++i) {
+    if (axes[i].stride != stride || axes[i].dilation > 1) return {};
+    tag += (tag.empty() ? "" : "x") + std::to_string(axes[i].kernel);
+  }
+  return stride > 1 ? tag + "s" + std::to_string(stride) : tag;
+}
+
+// Whether `axis` is dense, and comes in fours that each start at a multiple of 16 bytes.
+bool is_in_fours(const View& view, int axis) {
+  for (int other = 0; other < kRank; ++other) {
+    const bool is_free = other == axis || (other == kChannel && axis == kGroup);
+    if (!is_free && view.strides[other] % 4 != 0) return false;
+  }
+  return view.strides[axis] == 1 && view.shape[axis] % 4 == 0 &&
+         reinterpret_cast<uintptr_t>(view.data) % (4 * sizeof(float)) == 0;
+}
+
+// generators/conv_generator.cpp explains the tags.
+Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& window,
+                const View& input, const View& output) {
+  const auto& [z, y, x] = axes;
+  const int64_t inputs = input.shape[kChannel];
+  const int64_t outputs = output.shape[kChannel];
+  const int64_t pixels = output.size() / output.shape[kGroup] / outputs;
+  const bool interleaved = layer.is_interleaved();
+  const bool by_group = layer.has_groups_in_lanes();
+  const bool by_channel = interleaved && !by_group;
+  const bool depthwise = inputs == 1 && outputs == 1;
+  return Choice(Type::kFloat32)
+      .trait("groups", by_group)
+      .trait("rows", !by_group)
+      .trait("channels", !by_group)
+      .trait("gemm", !by_group && pixels <= int64_t{1} << 30)
+      .trait("split", !by_group && output.size() <= int64_t{1} << 22)
+      .trait(interleaved ? "interleaved" : "planar")
+      .trait("depthwise", depthwise)
+      .trait("load4", by_channel && is_in_fours(input, kChannel))
+      .trait("store4", by_channel && is_in_fours(output, kChannel))
+      .trait("groups4", by_group && depthwise && is_in_fours(input, kGroup) && is_in_fours(output, kGroup))
+      .trait("pixels4", !interleaved && is_in_fours(flattened(output, false), kX))
+      .trait(window, !window.empty())
+      .trait("staged", !window.empty())
+      // These only steer the choice of a default.
+      .trait("thin", outputs < 4)
+      .trait("narrow", outputs <= 24)
+      .trait("shallow", inputs < 8)
+      .trait("line", y.output == 1)
+      .trait("short", x.output <= 16)
+      .trait("tiny", output.size() <= int64_t{1} << 19)
+      .shape({input.shape[kBatch], input.shape[kGroup], inputs, outputs,  //
+              x.output, y.output, z.output, x.kernel, y.kernel, z.kernel,  //
+              x.stride, y.stride, z.stride, x.dilation, y.dilation, z.dilation,  //
+              x.input, y.input, z.input, x.padding + 1, y.padding + 1, z.padding + 1},
+             16);
+}
+
+}  // namespace
+
+void convolve(Call& call, const ConvLayer& layer, const ConvShapes& shapes, const View& packed,
+              const View& x, const View& result) {
+  const Held source = conv_input(call, layer, x);
+  View input = source.view;
+  View output = conv_view(layer, result);
+  Axes axes = shapes.axes;
+  flatten_if_pointwise(axes, input, output);
+  const std::string window = window_tag(axes);
+  const int64_t cost = std::max(span_per_entry(input), span_per_entry(output));
+  for_each_group(input.shape[kBatch], cost, [&](int64_t first, int64_t count) {
+    const View from = input.slice(kBatch, first, count);
+    View to = output.slice(kBatch, first, count);
+    const auto picked = call.pick(kernels::kConv, describe(layer, axes, window, from, to));
+    if (has_tag(*picked.variant, "gemm") || has_tag(*picked.variant, "split")) {
+      to = flattened(to, layer.is_interleaved());
+    }
+    const auto& [az, ay, ax] = axes;
+    call.run(picked, Buffer(call, from), Buffer(call, packed),  //
+             ax.kernel, ay.kernel, az.kernel, ax.stride, ay.stride, az.stride,  //
+             ax.dilation, ay.dilation, az.dilation, ax.padding, ay.padding, az.padding,  //
+             ax.output, ay.output, az.output, layer.options.padding_mode, layer.options.activation,
+             call.workers(), Buffer(call, to));
+  });
+}
+
+}  // namespace foveal

@@ -1,0 +1,201 @@
+// The families "rows", "channels" and "groups", named for the axis that neighbouring threads run
+// along. A thread keeps a tile of sums in registers. Where the form fixes the window, it loads a
+// strip of the input once for all the kernel's rows; with "staged" that comes from shared memory,
+// and otherwise through the cache.
+// Knobs, 1 where a family lacks them: tile_x, tile_y, tile_c and tile_g per thread; threads_x,
+// threads_y, threads_c and threads_g per block; depth, the input channels taken together; unroll,
+// 2 to unroll the columns of a fixed window as well as its rows.
+#pragma once
+
+#include <algorithm>
+
+#include "generators/conv.h"
+#include "schedules/knobs.h"
+
+namespace foveal {
+
+class DirectSchedule {
+ public:
+  DirectSchedule(Conv& p, const Knobs& knobs) : p_(p), knobs_(knobs) {
+    axes_ = {{"x", p.x, knobs}, {"y", p.y, knobs}, {"c", p.c, knobs}, {"g", p.g, knobs}};
+    if (knobs.has("channels")) std::rotate(axes_.begin(), axes_.begin() + 2, axes_.begin() + 3);
+    if (knobs.has("groups")) std::rotate(axes_.begin(), axes_.begin() + 3, axes_.end());
+    for (const Axis& axis : axes_) threads_ *= axis.threads;
+  }
+
+  void apply() {
+    store_tiles();
+    multiply();
+    load_operands();
+  }
+
+ private:
+  static constexpr int kQuad = 4;  // The floats in the widest load.
+
+  struct Axis {
+    Halide::Var var, in_tile, thread;
+    int tile, threads;
+
+    Axis(const std::string& name, const Halide::Var& var, const Knobs& knobs)
+        : var(var),
+          in_tile(name + "_in_tile"),
+          thread(name + "_thread"),
+          tile(knobs.or_one("tile_" + name)),
+          threads(knobs.or_one("threads_" + name)) {}
+  };
+
+  const Axis& along(const Halide::Var& var) const {
+    return *std::find_if(axes_.begin(), axes_.end(), [&](const Axis& a) { return a.var.same_as(var); });
+  }
+
+  std::vector<Halide::VarOrRVar> loops(Halide::Var Axis::* which) const {
+    std::vector<Halide::VarOrRVar> result;
+    result.reserve(axes_.size());
+    for (const Axis& axis : axes_) result.emplace_back(axis.*which);
+    return result;
+  }
+
+  void split_tile(Halide::Stage stage, Halide::TailStrategy tail) const {
+    for (const Axis& axis : axes_) {
+      stage.split(axis.var, axis.var, axis.thread, axis.tile * axis.threads, tail)
+          .split(axis.thread, axis.thread, axis.in_tile, axis.tile)
+          .unroll(axis.in_tile);
+    }
+  }
+
+  // Blocks that share input, or a line of the output, run side by side.
+  std::vector<Halide::VarOrRVar> block_loops() const {
+    if (knobs_.has("interleaved")) return {p_.c, p_.g, p_.x, p_.y, p_.z};
+    return {p_.c, p_.x, p_.y, p_.z, p_.g};
+  }
+
+  void order_tile(Halide::Stage stage) const {
+    std::vector<Halide::VarOrRVar> order = loops(&Axis::in_tile);
+    for (const Axis& axis : axes_) order.emplace_back(axis.thread);
+    for (const Halide::VarOrRVar& loop : block_loops()) order.push_back(loop);
+    stage.reorder(order).never_partition_all();
+    fuse_all(stage, loops(&Axis::thread), thread_).gpu_threads(thread_);
+  }
+
+  void store_tiles() {
+    // A bound lets the extents that the form fixes cancel out of the block's place.
+    if (knobs_.has("depthwise")) p_.output.bound(p_.c, 0, 1);
+    if (Halide::Internal::is_const_one(p_.window.axes[2].size)) p_.output.bound(p_.z, 0, 1);
+    const Halide::Var wide = knobs_.has("groups4") ? p_.g : p_.c;
+    const bool in_quads = p_.partition.output_in_fours && along(wide).tile % kQuad == 0;
+    if (in_quads) p_.output.split(wide, wide, lane_, kQuad, kRoundUp).vectorize(lane_);
+    for (const Axis& axis : axes_) {
+      const int tile = axis.tile / (in_quads && axis.var.same_as(wide) ? kQuad : 1);
+      p_.output.split(axis.var, axis.var, axis.thread, tile * axis.threads, kGuard)
+          .split(axis.thread, axis.thread, axis.in_tile, tile)
+          .unroll(axis.in_tile);
+    }
+    if (in_quads) p_.output.reorder(lane_, along(p_.x).in_tile);
+    order_tile(p_.output);
+    fuse_all(p_.output, block_loops(), block_).gpu_blocks(block_, p_.n);
+  }
+
+  void multiply() {
+    p_.product.compute_at(p_.output, block_).store_in(Halide::MemoryType::Register);
+    for (const Axis& axis : axes_) p_.product.bound_extent(axis.var, axis.tile * axis.threads);
+    for (const Halide::Var& axis : {p_.z, p_.n, p_.part}) p_.product.bound_extent(axis, 1);
+    Halide::Stage update = p_.product.update();
+    for (Halide::Stage stage : {Halide::Stage(p_.product), update}) {
+      split_tile(stage, kRoundUp);
+      order_tile(stage);
+    }
+    std::vector<Halide::VarOrRVar> order = loops(&Axis::in_tile);
+    if (has_window()) {
+      order.insert(order.end(), {p_.at_y, p_.at_x, p_.in_step, thread_, p_.step, p_.at_z});
+      update.reorder(order).unroll(p_.at_y);
+      if (!knobs_.has("staged")) update.unroll(p_.in_step);
+      if (knobs_["unroll"] > 1) update.unroll(p_.at_x);
+    } else {
+      order.insert(order.end(), {p_.in_step, p_.step, p_.at_x, p_.at_y, p_.at_z, thread_});
+      update.reorder(order).unroll(p_.in_step);
+    }
+  }
+
+  bool has_window() const { return p_.partition.fixed_window; }
+
+  void load_operands() {
+    const Halide::LoopLevel per_tap(p_.product, has_window() ? p_.at_y : p_.in_step);
+    const Halide::Var wide = knobs_.has("groups") ? p_.g : p_.c;
+    const Halide::Func filters = knobs_.has("staged") ? p_.filters.in() : p_.filters;
+    for (Halide::Func weights : {filters, p_.bias}) {
+      if (wide.same_as(p_.g)) weights.reorder_storage(p_.g, p_.c).reorder(p_.g, p_.c);
+      if (along(wide).tile % kQuad == 0) weights.split(wide, wide, lane_, kQuad).vectorize(lane_);
+    }
+    unroll_into_registers(filters, per_tap, {p_.c, p_.g});
+    const Halide::Var first("first_thread");
+    p_.product.rename(thread_, first);
+    unroll_into_registers(p_.bias, {p_.product, first}, {p_.c, p_.g});
+
+    const bool in_quads = knobs_.has("groups4") && along(p_.g).tile % kQuad == 0;
+    Halide::Func loaded = p_.columns;
+    if (has_window()) loaded = knobs_.has("staged") ? p_.padded.in() : p_.padded;
+    bound_strip(loaded);
+    if (in_quads) {
+      loaded.reorder_storage(p_.g, p_.x, p_.y).reorder(p_.g, p_.x, p_.y).split(p_.g, p_.g, lane_, kQuad).vectorize(lane_);
+    }
+    unroll_into_registers(loaded, has_window() ? Halide::LoopLevel(p_.product, p_.at_x) : per_tap, {p_.x, p_.y, p_.g});
+    if (knobs_.has("staged")) {
+      stage_input();
+      stage_filters();
+    }
+  }
+
+  void stage_filters() {
+    const Halide::Var item("item"), round("round");
+    const int vector = along(p_.c).tile % kQuad == 0 ? kQuad : 1;
+    p_.filters.compute_at(p_.product, p_.step)
+        .store_in(Halide::MemoryType::GPUShared)
+        .split(p_.c, p_.c, lane_, vector, kRoundUp)
+        .vectorize(lane_);
+    fuse_all(p_.filters, {p_.c, p_.ci, p_.tap, p_.g}, item)
+        .split(item, round, thread_, threads_, kGuard)
+        .reorder(round, thread_)
+        .unroll(round)
+        .gpu_threads(thread_)
+        .never_partition_all();
+  }
+
+  // What a thread loads for one tap, or with a fixed window for one of its columns.
+  void bound_strip(Halide::Func& loaded) const {
+    for (const Halide::Var& var : loaded.args()) {
+      Halide::Expr extent = 1;
+      if (var.same_as(p_.x) || var.same_as(p_.y) || var.same_as(p_.g)) extent = along(var).tile;
+      const auto& [ax, ay, az] = p_.window.axes;
+      if (has_window() && var.same_as(p_.x)) extent = (extent - 1) * ax.stride + 1;
+      if (has_window() && var.same_as(p_.y)) extent = (extent - 1) * ay.stride + ay.kernel;
+      loaded.bound_extent(var, Halide::Internal::simplify(extent));
+    }
+  }
+
+  // A thread copies a lattice of the tile, so that it works out each row and column only once.
+  void stage_input() {
+    const Halide::Var x_thread("x_thread"), y_thread("y_thread"), c_thread("c_thread");
+    constexpr int kWarp = 32;
+    const int threads_c = knobs_.has("interleaved") ? knobs_["depth"] : 1;
+    const int threads_x = std::max(kWarp / std::max(threads_c, 2), 1);
+    p_.padded.compute_at(p_.product, p_.step)
+        .store_in(Halide::MemoryType::GPUShared)
+        .split(p_.x, p_.x, x_thread, threads_x, kGuard)
+        .split(p_.y, p_.y, y_thread, std::max(threads_ / threads_x / threads_c, 1), kGuard)
+        .split(p_.c, p_.c, c_thread, threads_c, kGuard)
+        .reorder(p_.x, p_.y, p_.c, p_.g, c_thread, x_thread, y_thread, p_.z, p_.n)
+        .unroll(p_.x)
+        .unroll(p_.y)
+        .unroll(p_.c)
+        .never_partition_all();
+    fuse_all(p_.padded, {c_thread, x_thread, y_thread}, thread_).gpu_threads(thread_);
+  }
+
+  Conv& p_;
+  const Knobs& knobs_;
+  std::vector<Axis> axes_;  // The one that threads run along comes first.
+  int threads_ = 1;
+  const Halide::Var block_{"block"}, thread_{"thread"}, lane_{"lane"};
+};
+
+}  // namespace foveal
