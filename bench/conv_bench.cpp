@@ -81,10 +81,10 @@ void add_layer(const std::string& group, const Layer& given) {
                "conv:" + library + ":" + joined({layer.outputs, layer.kernel, layer.stride, layer.dilation, layer.groups, sets}),
                "normal:" + joined(layer.input(false)));
     };
-    if (layer.outputs == layer.inputs && layer.groups == layer.inputs && layer.inputs == 1 && layer.size.size() == 2) {
-      add_library(on_cpu ? "opencv" : "npp");
-    }
-    add_library(on_cpu ? "onednn" : "cudnn");
+    const bool is_filter = layer.inputs == 1 && layer.outputs == 1;
+    if (is_filter) add_library(on_cpu ? "opencv" : "npp");
+    // On a filter oneDNN is five times slower than OpenCV at 5x5, and takes minutes at 15x15.
+    if (!on_cpu || !is_filter) add_library(on_cpu ? "onednn" : "cudnn");
     if (on_cpu || group == "odd") continue;
     add_library("cudnn_tf32");
     add_library("cudnn_float16");

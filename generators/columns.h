@@ -26,6 +26,7 @@ struct Columns {
   struct Reach {
     bool flat = false;           // x counts through the pixels of an image, and on into the next.
     bool past_channels = false;  // Which are zero.
+    bool vectors_along_x = false;  // Which for zero padding may then be loaded in part.
     int channel_vector = 1, group_vector = 1;  // Known divisors of the extents.
   };
 
@@ -59,13 +60,15 @@ struct Columns {
         padded(under(0, kx), under(1, ky), under(2, kz), ci, g, image);
   }
 
+  Halide::Expr pads_with_zeros() const { return window.padding_mode == FOVEAL_PAD_ZEROS; }
+
  private:
   // Zero padding is a mask on the bits, so each axis is tested once per tile, not once per value.
   void define_padded(const Halide::ImageParam& input, const Reach& reach) {
     using Halide::Expr;
     using Halide::select;
     const Layout layout(input, 3);
-    const Expr padding_mask = select(window.padding_mode == FOVEAL_PAD_ZEROS, 0, -1);
+    const Expr padding_mask = select(pads_with_zeros(), 0, -1);
     const Expr mirror = select(window.padding_mode == FOVEAL_PAD_REFLECT, 1, 0);
     std::array<Expr, 3> source{x, y, z};
     std::array<Expr, 3> mask;
@@ -76,7 +79,7 @@ struct Columns {
       const Expr edge = Halide::clamp(at, 0, last);
       const Expr beyond = Halide::clamp(edge + mirror * (edge - at), 0, last);
       source[axis] = Halide::unsafe_promise_clamped(select(outside, beyond, Halide::likely(at)), 0, last);
-      mask[axis] = select(outside, padding_mask, Halide::likely(-1));
+      mask[axis] = select(Halide::likely(at >= 0 && at <= last), -1, padding_mask);
     }
     Expr channel = c;
     if (reach.past_channels) {
@@ -84,8 +87,18 @@ struct Columns {
       mask[2] = mask[2] & mask_within(c, layout.channels(), reach.channel_vector);
     }
     const Expr group = within(g, input.dim(4).extent(), reach.group_vector);
-    const Expr bits = bits_of(input(source[0], source[1], source[2], channel, group, n));
-    padded(x, y, z, c, g, n) = float_of(bits & mask[1] & (mask[0] & mask[2]));
+    const auto load = [&](const Expr& at) -> Expr { return input(at, source[1], source[2], channel, group, n); };
+    Expr value = load(source[0]);
+    if (reach.vectors_along_x) {
+      // Clamping would turn the vectors at both ends of every row into gathers.
+      const Expr last = layout.extent(0) - 1;
+      const Expr inside_only = Halide::Internal::Call::make(
+          value.type(), Halide::Internal::Call::if_then_else,
+          {Halide::likely(x >= 0 && x <= last), load(Halide::unsafe_promise_clamped(x, 0, last))},
+          Halide::Internal::Call::PureIntrinsic);
+      value = select(pads_with_zeros(), inside_only, value);
+    }
+    padded(x, y, z, c, g, n) = float_of(bits_of(value) & mask[1] & (mask[0] & mask[2]));
   }
 };
 

@@ -14,14 +14,14 @@ struct Conv : Columns {
     Reach reach;
     int depth = 1;              // Input channels are taken this many at a time.
     Halide::Expr parts;         // If defined, shares of the channels that are summed on their own.
-    bool fixed_window = false;  // The height and width of the kernel, and its steps, are constants.
+    bool fixed_steps = false;  // Stride and dilation are constants, so taps can share their loads.
     bool output_in_fours = false;  // Along its dense axis, aligned.
     bool groups_in_lanes = false;  // The weights were packed with channel and group exchanged.
   };
 
   Halide::Var tap{"tap"}, part{"part"};
   Halide::Func filters{"filters"}, bias{"bias"}, product{"product"}, total{"total"};
-  Halide::Func result{"result"}, output{"convolved"};
+  Halide::Func output{"convolved"};
   Halide::RVar step, in_step;      // The input channel.
   Halide::RVar at_x, at_y, at_z;  // The place in the kernel.
   Halide::RDom share;
@@ -68,11 +68,12 @@ struct Conv : Columns {
     } else {
       total(x, y, z, c, g, n) = product(x, y, z, c, g, n, 0);
     }
-    result(x, y, z, c, g, n) = activated(total(x, y, z, c, g, n));
-    output(x, y, z, c, g, n) = result(x, y, z, c, g, n);
+    output(x, y, z, c, g, n) = activated(total(x, y, z, c, g, n));
   }
 
-  Halide::Expr is_linear() const { return activation == FOVEAL_ACTIVATION_NONE; }
+  bool has_fixed_window() const {
+    return partition.fixed_steps && Halide::Internal::is_const(window.axes[1].kernel);
+  }
 
  private:
   // Comparing bits lets NaN through, as in PyTorch.
@@ -81,7 +82,7 @@ struct Conv : Columns {
     const Halide::Expr highest = Halide::select(activation == FOVEAL_ACTIVATION_RELU6,
                                                 bits_of(Halide::Expr(6.0f)), kMagnitudeMask);
     return Halide::select(
-        is_linear(), sum,
+        activation == FOVEAL_ACTIVATION_NONE, sum,
         float_of(Halide::select(is_nan_bits(bits), bits, Halide::clamp(bits, 0, highest))));
   }
 };

@@ -4,6 +4,7 @@
 #include "generators/kernel_generator.h"
 #include "schedules/cpu/conv.h"
 #include "schedules/gpu/conv.h"
+#include "schedules/whole_tiles.h"
 
 namespace foveal {
 
@@ -13,10 +14,12 @@ namespace foveal {
 //   planar, interleaved   rows are dense, or a pixel's channels are
 //   depthwise             a group has one channel in and one out
 //   3x3, 7x7s2, 3x3x3     the window: the kernel's extents, this stride and no dilation
+//   step1                 no stride or dilation, and a kernel of at most 33 each way
 //   load4, store4         a group's input channels, or output channels, come in aligned fours
 //   groups4               so do a depthwise layer's groups
 //   pixels4               so do the pixels of the output's planes
-// "staged" asks for shared memory. Other tags only steer the choice of a default.
+// "staged" asks for shared memory, and "shallow" for a copy that suits few input channels.
+// Other tags only steer the choice of a default.
 class ConvGenerator : public KernelGenerator<ConvGenerator> {
  public:
   Input<Buffer<float, 6>> input{"input"};
@@ -42,7 +45,7 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
     Conv::Partition partition =
         on_gpu() ? gpu_partition(window, output_channels(), input, known("workers", workers), chosen)
                  : cpu_partition(chosen);
-    partition.fixed_window = !window_of_form().empty();
+    partition.fixed_steps = has_form("step1") || !window_of_form().empty();
     partition.groups_in_lanes = has_form("groups");
     if (has_form("load4")) partition.reach.channel_vector = 4;
     if (has_form("groups4")) partition.reach.group_vector = 4;
@@ -58,7 +61,9 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
     fix("weights", weights);
     fix("output", output);
     schedule_for_target(conv);
-    if (on_gpu() && !using_autoscheduler()) add_gpu_passes(conv, get_pipeline());
+    if (using_autoscheduler()) return;
+    if (on_gpu()) add_gpu_passes(conv, get_pipeline());
+    get_pipeline().add_custom_lowering_pass(new WholeTiles(conv.product.name()));
   }
 
  private:
@@ -73,6 +78,7 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
       window.axes[i] = {known("kernel" + axis, kernel[i]), max(known("stride" + axis, stride[i]), 1),
                         max(known("dilation" + axis, dilation[i]), 1),
                         known("padding" + axis, padding[i]), known("size" + axis, size[i])};
+      if (has_form("step1")) window.axes[i].stride = window.axes[i].dilation = 1;
     }
     const std::vector<int> given = window_of_form();
     for (size_t i = 0; i < 3 && !given.empty(); ++i) {

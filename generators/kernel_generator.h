@@ -55,13 +55,13 @@ class KernelGenerator : public Halide::Generator<Derived> {
   }
 
   // Hands the algorithm to the schedule for the target's device.
-  template <typename Algorithm>
-  void schedule_for_target(Algorithm& algorithm) const {
+  template <typename Algorithm, typename... Hints>
+  void schedule_for_target(Algorithm& algorithm, const Hints&... hints) const {
     if (this->using_autoscheduler()) return;
     if (on_gpu()) {
-      schedule_gpu(algorithm, parsed_knobs());
+      schedule_gpu(algorithm, hints..., parsed_knobs());
     } else {
-      schedule_cpu(algorithm, parsed_knobs());
+      schedule_cpu(algorithm, hints..., parsed_knobs());
     }
   }
 };

@@ -18,6 +18,7 @@ add_library(foveal STATIC
   halide/buffer.cpp
   halide/error_hooks.cpp
   halide/host_hooks.cpp
+  halide/task_scratch.cpp
   ops/cleanup.cpp
   ops/components.cpp
   ops/conv.cpp
@@ -29,6 +30,7 @@ add_library(foveal STATIC
   ops/label.cpp
   ops/pyramid.cpp
   ops/quantile.cpp
+  ops/quantile_kernel.cpp
   ops/repack.cpp
   ops/spot.cpp)
 add_library(foveal::foveal ALIAS foveal)

@@ -12,6 +12,7 @@ double relative_error(const Floats& actual, const Array<double>& expected) {
   double error = 0;
   double norm = 0;
   for (size_t i = 0; i < expected.values.size(); ++i) {
+    if (std::isnan(actual.values.at(i)) && std::isnan(expected.values[i])) continue;
     error += std::pow(actual.values.at(i) - expected.values[i], 2);
     norm += std::pow(expected.values[i], 2);
   }
@@ -130,6 +131,54 @@ TEST_P(ConvTest, KeepsFullPrecisionAndNan) {
               Floats({1, 4}, {NAN, 0, 6, 2})));
 }
 
+TEST_P(ConvTest, ScratchDoesNotGrowWithTheImage) {
+  const Tensor weight = upload(Random(1).normal({32, 8, 7, 7}));
+  options.padding = FOVEAL_PADDING_SAME;
+  for (options.layout = 0; options.layout < 2; ++options.layout) {
+    const auto shape = [&](int64_t channels) {
+      return options.layout == FOVEAL_CHANNELS_LAST ? Shape{512, 512, channels} : Shape{channels, 512, 512};
+    };
+    const Tensor x = upload(Floats(shape(8)));
+    const Tensor output = poisoned<float>(shape(32));
+    const size_t peak = peak_scratch([&](foveal_context* counted) {
+      EXPECT_OK(foveal_conv(counted, x, weight, nullptr, output, &options));
+    });
+    EXPECT_LT(peak, size_t{1} << 20);  // The whole column matrix would take 392 MiB.
+  }
+}
+
+TEST_P(ConvTest, KeepsGroupsApart) {
+  options.groups = 2;
+  const std::vector<float> result = convolve(upload(Floats({2, 1, 1}, {1, 10})), {{16, 1, 1, 1}, std::vector<float>(16, 1)}).values;
+  for (size_t i = 0; i < 16; ++i) EXPECT_EQ(result.at(i), i < 8 ? 1 : 10);
+}
+
+TEST_P(ConvTest, AnImageGivesTheSameInAnyBatchAndTheSameBitsAgain) {
+  options.padding = FOVEAL_PADDING_SAME;
+  const Floats weight = Random(1).normal({40, 70, 3, 3});
+  const Floats image = Random(2).normal({1, 70, 20, 21});
+  const Floats alone = convolve(upload(image), weight);
+  for (const int64_t batch : {2, 4, 33}) {
+    Floats x = Random(3).normal({batch, 70, 20, 21});
+    std::copy_backward(image.values.begin(), image.values.end(), x.values.end());
+    const Floats together = convolve(upload(x), weight);
+    EXPECT_LT(relative_error(together.at(batch - 1), alone.as<double>()), 1e-6);
+    EXPECT_TRUE(matches(convolve(upload(x), weight), together));
+  }
+}
+
+// Tiles read past the edges and past the last channel, and none of that may reach a sum.
+TEST_P(ConvTest, NanStaysUnderItsOwnTaps) {
+  int seed = 0;
+  for_each_variant("conv", [&](const std::string& form) {
+    const ConvCase layer = random_conv_case(seed++, form);
+    options = layer.options;
+    Floats x = Random(seed).normal(layer.x);
+    x.values.front() = x.values.back() = NAN;
+    check(x, Random(seed).normal(layer.weight), {}, layer.misalignment);
+  });
+}
+
 TEST_P(ConvTest, SplitsLongBatches) {
   Floats x({65537, 1, 1, 1});
   std::iota(x.values.begin(), x.values.end(), 0.0F);
@@ -192,6 +241,9 @@ TEST_P(ConvTest, RefusesBadRequestsAndWritesNothing) {
   EXPECT_REFUSED(with([](auto& o) { o.padding_mode = FOVEAL_PAD_REFLECT, o.padding_after[0] = 4; }),
                  invalid, "reflection");
   EXPECT_REFUSED(with([](auto& o) { o.dilation[0] = 2; }), invalid, "the kernel reaches over 5");
+  EXPECT_REFUSED(with([](auto& o) { o.padding_after[0] = INT32_MAX; }), invalid, "x with its padding");
+  EXPECT_REFUSED(with([](auto& o) { o.padding_after[0] = o.padding_after[1] = 40000; }), invalid, "the output");
+  EXPECT_REFUSED(with([](auto& o) { o.dilation[1] = INT32_MAX; }), invalid, "the kernel reaches over");
   EXPECT_REFUSED(with_weight({3, 2, 3, 0}), invalid, "kernel of size 0");
   EXPECT_REFUSED(with_weight({3, 4, 3, 3}), invalid, "x has 2 channels");
   EXPECT_REFUSED(with_weight({3, 2, 2, 2}), invalid, "output has shape [1, 3, 2, 2]");

@@ -9,7 +9,7 @@ import numpy as np
 import foveal
 
 from . import workloads
-from .timing import Timer
+from .timing import Timer, least_time
 
 _TOLERANCES = {"cudnn_tf32": 5e-3, "cudnn_float16": 5e-3}
 
@@ -57,7 +57,7 @@ def prepare(x: workloads.Array, threads: int, library: str, numbers: str) -> Tim
     layer = Layer(x, weight, bias, stride, dilation, groups, sets)
     name, _, precision = library.partition("_")
     ways: list[Way] = importlib.import_module(f".conv_{name}", __package__).ways(layer, threads, precision)
-    timer, result = min(ways, key=lambda way: min(way[0]() for _ in range(7)))
+    timer, result = min(ways, key=lambda way: least_time(way[0]))
     expected = layer.expected(name in ("onednn", "opencv"), "replicate" if name == "npp" else "zeros")
     error = np.linalg.norm(result.reshape(expected.shape) - expected) / np.linalg.norm(expected)
     if not error < _TOLERANCES.get(library, 1e-5):

@@ -1,10 +1,9 @@
 """oneDNN 3 through its C interface, with the weights packed and the output allocated beforehand.
 
-FOVEAL_ONEDNN names its library, if the loader does not find libdnnl.so.3. It must use OpenMP.
+The loader must find a libdnnl.so.3 that uses OpenMP.
 """
 
 import ctypes
-import os
 import weakref
 from collections.abc import Sequence
 from ctypes import byref, c_int, c_int64, c_void_p
@@ -16,13 +15,14 @@ from .conv import Layer, Way
 from .timing import timer
 from .workloads import Array
 
-_dnnl = ctypes.CDLL(os.environ.get("FOVEAL_ONEDNN", "libdnnl.so.3"))
+_dnnl = ctypes.CDLL("libdnnl.so.3")
 _dnnl.dnnl_primitive_desc_query_md.restype = c_void_p
 
 # From dnnl_types.h.
 _CPU, _IN_ORDER, _FLOAT32, _ANY_FORMAT, _INFERENCE, _ANY_ALGORITHM = 1, 1, 3, 1, 96, 3
 _SOURCE, _TARGET, _WEIGHTS, _BIAS = 1, 17, 33, 41
 _QUERIES = {_SOURCE: 129, _WEIGHTS: 131, _TARGET: 133}
+_ROUTINE_NAME = 8
 _ALLOCATE = c_void_p(-1)
 
 
@@ -79,7 +79,7 @@ def _reorder(source: c_void_p, target: c_void_p) -> None:
     _execute(_make("primitive_create", plan), _arguments({_SOURCE: source, _TARGET: target}))
 
 
-def _way(layer: Layer, layout: str) -> Way:
+def _way(layer: Layer, layout: str) -> Way | None:
     def format_for(array: Array) -> c_void_p:
         if layout == "last":
             array = np.moveaxis(np.empty(np.moveaxis(array, 1, -1).shape, np.float32), -1, 1)
@@ -96,6 +96,10 @@ def _way(layer: Layer, layout: str) -> Way:
         *(_engine, _INFERENCE, _ANY_ALGORITHM, format_for(layer.x), _any_format(weight)),
         *(_format_of(layer.bias), format_for(result), stride, gaps, padding, padding, None),
     )
+    routine = ctypes.c_char_p()
+    _call("primitive_desc_query", plan, _ROUTINE_NAME, 0, byref(routine))
+    if (routine.value or b"").startswith(b"ref"):
+        return None  # Its plain reference loops, which take minutes.
     memories = {
         role: _make("memory_create", c_void_p(_dnnl.dnnl_primitive_desc_query_md(plan, query, 0)), _engine, _ALLOCATE)
         for role, query in _QUERIES.items()
@@ -119,4 +123,4 @@ def _way(layer: Layer, layout: str) -> Way:
 def ways(layer: Layer, threads: int, _precision: str) -> list[Way]:
     """Channels first, channels last, and its own blocked layout."""
     _dnnl.omp_set_num_threads(threads)
-    return [_way(layer, layout) for layout in ("first", "last", "any")]
+    return [way for layout in ("first", "last", "any") if (way := _way(layer, layout))]

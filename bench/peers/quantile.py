@@ -9,7 +9,7 @@ import numpy as np
 
 import foveal
 
-from .timing import Timer, graph_timer, timer
+from .timing import Timer, graph_timer, least_time, timer
 from .workloads import Array
 
 _Q = 0.95
@@ -36,7 +36,7 @@ def _gpu(rows: Array) -> tuple[Timer, Any]:
     waiting += [partial(torch.quantile, x, _Q, dim=1)] * (length <= _LONGEST_FOR_TORCH)
     ways = [(graph_timer(run, 1), run) for run in (sort, top_k)]
     ways += [(timer(run, torch.cuda.synchronize), run) for run in waiting]
-    best, run = min(ways, key=lambda way: min(way[0]() for _ in range(3)))
+    best, run = min(ways, key=lambda way: least_time(way[0]))
     return best, torch.as_tensor(run()).cpu().numpy()
 
 

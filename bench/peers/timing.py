@@ -22,6 +22,14 @@ def timer(run: Callable[[], object], wait: Callable[[], object]) -> Timer:
     return seconds
 
 
+def least_time(seconds: Timer) -> float:
+    """Of up to 20 runs, within about a fifth of a second."""
+    times = [seconds()]
+    while len(times) < 20 and sum(times) < 0.2:
+        times.append(seconds())
+    return min(times)
+
+
 def graph_timer(run: Callable[[], object], calls: int) -> Timer:
     """Replays PyTorch's capture of `run`, which makes this many calls, between two events."""
     torch = importlib.import_module("torch")

@@ -83,7 +83,7 @@ class Choice {
   Type type_;
   Signature signature_{};
   size_t compared_ = 0;
-  std::array<std::string_view, 20> traits_;
+  std::array<std::string_view, 24> traits_;
   size_t count_ = 0;
 };
 

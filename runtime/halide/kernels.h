@@ -30,7 +30,7 @@ using Label = int(const void* call, Raw image, bool use_threshold, bool per_imag
                   Raw thresholds, bool invert, void* job, Raw count);
 using PackWeights = int(const void* call, Raw weight, Raw bias, bool has_bias, Raw output);
 using Pyramid = int(const void* call, Raw image, Raw output);
-using Quantile = int(const void* call, Raw rows, double q, int method, int nan_policy,
+using Quantile = int(const void* call, Raw rows, double q_0, double, double, double, double, double, double, double q_7, int method, int nan_policy, int offset,
                      uint64_t opaque_zero, int workers, Raw output);
 using Repack = int(const void* call, Raw input, Raw output);
 using Score = int(const void* call, Raw image, double sigma, int radius, float sign, Raw output);

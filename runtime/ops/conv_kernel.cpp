@@ -83,6 +83,9 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
   const bool by_group = layer.has_groups_in_lanes();
   const bool by_channel = interleaved && !by_group;
   const bool depthwise = inputs == 1 && outputs == 1;
+  const auto is_dense = [](const ConvAxis& axis) {
+    return axis.stride == 1 && axis.dilation == 1 && axis.kernel <= 33;
+  };
   return Choice(Type::kFloat32)
       .trait("groups", by_group)
       .trait("rows", !by_group)
@@ -96,10 +99,11 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
       .trait("groups4", by_group && depthwise && is_in_fours(input, kGroup) && is_in_fours(output, kGroup))
       .trait("pixels4", !interleaved && is_in_fours(flattened(output, false), kX))
       .trait(window, !window.empty())
-      .trait("staged", !window.empty())
+      .trait("step1", std::all_of(axes.begin(), axes.end(), is_dense))
+      .trait("staged")
       // These only steer the choice of a default.
       .trait("thin", outputs < 4)
-      .trait("narrow", outputs <= 24)
+      .trait(outputs <= 24 ? "narrow" : "wide")
       .trait("shallow", inputs < 8)
       .trait("line", y.output == 1)
       .trait("short", x.output <= 16)

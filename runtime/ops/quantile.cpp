@@ -1,12 +1,10 @@
-#include "runtime/ops/quantile.h"
-
+#include <algorithm>
 #include <cmath>
+#include <vector>
 
 #include "runtime/core/arguments.h"
 #include "runtime/core/options.h"
-#include "runtime/halide/buffer.h"
-#include "runtime/halide/kernels.h"
-#include "runtime/ops/batch.h"
+#include "runtime/ops/quantile_kernel.h"
 #include "runtime/ops/repack.h"
 
 namespace foveal {
@@ -55,19 +53,27 @@ Request read_request(const Dims& shape, size_t q_count, const foveal_quantile_op
   return request;
 }
 
-}  // namespace
-
-void quantile_of_rows(Call& call, const View& rows, double q, int32_t method, int32_t nan_policy,
-                      const View& output) {
-  // A row's counters take tens of kilobytes however short it is. This holds them to about 100 MB.
-  const int64_t counter_cost = int64_t{1} << (call.on_gpu() ? 19 : 22);
-  const int64_t cost = std::max(span_per_entry(rows), counter_cost);
-  for_each_group(rows.shape[0], cost, [&](int64_t first, int64_t count) {
-    call.run(kernels::kQuantile, Choice(Type::kFloat32).trait("radix").shape({count, rows.shape[1]}),
-             Buffer(call, rows.slice(0, first, count)), q, method, nan_policy, uint64_t{0},
-             call.workers(), Buffer(call, output.slice(0, first, count)));
-  });
+// As (batch, row, element). Short rows are read where they lie, whatever their stride.
+Held as_rows(Call& call, const View& input, const Request& request) {
+  const View ordered = input.permuted(request.kept + request.reduced);
+  const int kept = request.kept.size();
+  const std::optional<View> rows = ordered.merged(kept, ordered.rank());
+  // The fewest batch axes that leave the other kept axes evenly spaced.
+  int batch_axes = 0;
+  while (rows && !rows->merged(batch_axes, kept)) ++batch_axes;
+  if (rows && !rows->merged(0, batch_axes)) batch_axes = 0;
+  // A batch of a few rows each would leave most of a vector, or of a block, idle.
+  constexpr int64_t kFewestRows = 16;
+  const bool is_short = rows && rows->shape[kept] <= kLongestSorted;
+  if (is_short && batch_axes > 0 && ordered.shape.part(batch_axes, kept).product() >= kFewestRows) {
+    return arranged(call, ordered, input.type, {batch_axes, kept, ordered.rank()});
+  }
+  Held flat = arranged(call, ordered, input.type, {kept, ordered.rank()}, is_short ? -1 : 1);
+  flat.view = flat.view.with_axis(0);
+  return flat;
 }
+
+}  // namespace
 
 }  // namespace foveal
 
@@ -103,14 +109,11 @@ foveal_status foveal_quantile(foveal_context* context, const foveal_tensor* x, c
       return;
     }
 
-    const Held rows = arranged(call, input.permuted(request.kept + request.reduced), Type::kFloat32,
-                               {request.kept.size(), input.rank()}, 1);
-    const View per_q =
-        View::dense(result.data, {result.type, {result.shape[0], rows.view.shape[0]}});
-    for (int64_t index = 0; index < per_q.shape[0]; ++index) {
-      const double clamped = std::isnan(q[index]) ? 0 : std::clamp(q[index], 0.0, 1.0);
-      quantile_of_rows(call, rows.view, clamped, request.options.method, nan_policy,
-                       per_q.at(0, index));
-    }
+    std::vector<double> shares(q, q + q_count);
+    for (double& share : shares) share = std::isnan(share) ? 0 : std::clamp(share, 0.0, 1.0);
+    const Held rows = as_rows(call, input, request);
+    const Dims& shape = rows.view.shape;
+    select_quantiles(call, rows.view, {shares.data(), request.options.method, nan_policy},
+                     result.reshaped({result.shape[0], shape[0], shape[1]}));
   });
 }

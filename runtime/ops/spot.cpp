@@ -9,7 +9,7 @@
 #include "runtime/ops/foveate.h"
 #include "runtime/ops/images.h"
 #include "runtime/ops/pyramid.h"
-#include "runtime/ops/quantile.h"
+#include "runtime/ops/quantile_kernel.h"
 
 namespace foveal {
 namespace {
@@ -131,9 +131,10 @@ class Steps {
     compute_score(score.view);
     if (!cuts) return;
     const Held threshold = hold(FOVEAL_OUTPUT_THRESHOLD);
-    quantile_of_rows(call_,
-                     score.view.reshaped({images_.shape[0], images_.shape[2] * images_.shape[3]}),
-                     request_.options.q, FOVEAL_METHOD_LINEAR, FOVEAL_NAN_OMIT, threshold.view);
+    const int64_t batch = images_.shape[0];
+    select_quantiles(call_, score.view.reshaped({1, batch, images_.shape[2] * images_.shape[3]}),
+                     {&request_.options.q, FOVEAL_METHOD_LINEAR, FOVEAL_NAN_OMIT},
+                     threshold.view.reshaped({1, 1, batch}));
     if (!labels) return;
 
     ComponentJob job = component_job(chooses);

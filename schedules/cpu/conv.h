@@ -3,7 +3,7 @@
 // with that axis dense. "gemm" is "channels" with the pixels in one line, so that no tile is lost at
 // the end of a row; its tasks copy their part of the columns instead.
 // Knobs, 1 where a family lacks them: tile_x, tile_y, tile_c and tile_g, counting vectors along the
-// vectors' axis; span, rows and slab, a task's tiles along x, y and c; unroll, input channels per
+// vectors' axis; span, rows and slab, a task's tiles along x, y and c (or g, for "groups"); unroll, input channels per
 // trip of the innermost loop, or where the form fixes the window, 2 to unroll its columns too.
 #pragma once
 
@@ -18,6 +18,7 @@ namespace foveal {
 inline Conv::Partition cpu_partition(const Knobs& knobs) {
   Conv::Partition partition;
   partition.reach.flat = knobs.has("gemm");
+  partition.reach.vectors_along_x = knobs.has("planar");
   return partition;
 }
 
@@ -58,15 +59,23 @@ class CpuConvSchedule {
       order.emplace_back(axis.in_tile);
     }
     // Without a loop of its own, bounds inference loses sight of a task having a single z.
-    order.insert(order.end(), {p_.x, p_.y, p_.c, zi, co, xo, yo, p_.z, p_.g, p_.n});
+    const bool by_group = knobs_.has("groups");
+    const Halide::Var& shared_out = by_group ? p_.g : p_.c;
+    if (by_group) {
+      order.insert(order.end(), {p_.g, p_.c, p_.x, p_.y, zi, co, xo, yo, p_.z, p_.n});
+    } else {
+      order.insert(order.end(), {p_.x, p_.y, p_.c, zi, co, xo, yo, p_.z, p_.g, p_.n});
+    }
     p_.output.tile(p_.x, p_.y, xo, yo, p_.x, p_.y, span, rows, kGuard)
-        .split(p_.c, co, p_.c, knobs_.or_one("slab"), kGuard)
+        .split(shared_out, co, shared_out, knobs_.or_one("slab"), kGuard)
         .split(p_.z, p_.z, zi, 1, kGuard)
         .split(axes_[0].in_tile, axes_[0].in_tile, lane_, lanes_)
         .vectorize(lane_)
         .reorder(order)
         .never_partition_all();
-    fuse_all(p_.output, {co, xo, yo, p_.z, p_.g, p_.n}, task_).parallel(task_);
+    for (const Axis& axis : axes_) p_.output.unroll(axis.in_tile);
+    const auto first_shared = order.end() - (by_group ? 5 : 6);
+    fuse_all(p_.output, {first_shared, order.end()}, task_).parallel(task_);
   }
 
   void unroll_tile(Halide::Stage stage) const {
@@ -80,21 +89,18 @@ class CpuConvSchedule {
   }
 
   void multiply() {
-    for (Halide::Func func : {p_.product, p_.result}) {
-      func.compute_at(p_.output, p_.x)
-          .reorder_storage(axes_[0].var, axes_[1].var, axes_[2].var, axes_[3].var, p_.z)
-          .bound_extent(p_.z, 1)
-          .bound_extent(p_.n, 1);
-      for (const Axis& axis : axes_) func.bound_extent(axis.var, axis.tile);
-      unroll_tile(func);
-    }
-    p_.result.specialize(p_.is_linear());
+    p_.product.compute_at(p_.output, knobs_.has("groups") ? p_.g : p_.x)
+        .reorder_storage(axes_[0].var, axes_[1].var, axes_[2].var, axes_[3].var, p_.z)
+        .bound_extent(p_.z, 1)
+        .bound_extent(p_.n, 1);
+    for (const Axis& axis : axes_) p_.product.bound_extent(axis.var, axis.tile);
+    unroll_tile(p_.product);
 
     Halide::Stage sums = p_.product.update();
     unroll_tile(sums);
     std::vector<Halide::VarOrRVar> order{lane_};
     for (const Axis& axis : axes_) order.emplace_back(axis.var);
-    if (p_.partition.fixed_window) {
+    if (p_.has_fixed_window()) {
       order.insert(order.end(), {p_.in_step, p_.at_y, p_.at_x, p_.step, p_.at_z});
       sums.reorder(order).unroll(p_.at_y);
       if (knobs_["unroll"] > 1) sums.unroll(p_.at_x);
@@ -119,12 +125,13 @@ class CpuConvSchedule {
     Halide::Func& padded = p_.padded.compute_at(p_.output, task_).never_partition({p_.y, p_.z, p_.c});
     if (knobs_.has("groups")) {
       padded.reorder_storage(p_.g, p_.x, p_.y, p_.z, p_.c).reorder(p_.g, p_.x, p_.y, p_.z, p_.c);
-      padded.bound_extent(p_.g, axes_[0].tile).split(p_.g, p_.g, lane_, lanes_).vectorize(lane_).unroll(p_.g);
-    } else if (knobs_.has("channels") && knobs_.has("interleaved")) {
+      padded.vectorize(p_.g, lanes_, kRoundUp).never_partition(p_.x);
+    } else if (knobs_.has("channels") && knobs_.has("interleaved") && !knobs_.has("shallow")) {
       padded.reorder_storage(p_.c, p_.x, p_.y, p_.z).reorder(p_.c, p_.x, p_.y, p_.z);
       padded.vectorize(p_.c, lanes_, kGuard).never_partition(p_.x);
     } else {
       padded.vectorize(p_.x, lanes_, kRoundUp);
+      if (knobs_.has("planar")) padded.specialize(p_.pads_with_zeros());
     }
   }
 

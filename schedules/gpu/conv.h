@@ -4,7 +4,6 @@
 #include "schedules/gpu/conv_gemm.h"
 #include "schedules/gpu/lean_barriers.h"
 #include "schedules/gpu/thread_registers.h"
-#include "schedules/gpu/whole_tiles.h"
 
 namespace foveal {
 
@@ -33,7 +32,6 @@ inline void schedule_gpu(Conv& p, const Knobs& knobs) {
 inline void add_gpu_passes(const Conv& p, Halide::Pipeline pipeline) {
   pipeline.add_custom_lowering_pass(new ThreadRegisters(p.product.name()));
   pipeline.add_custom_lowering_pass(new LeanBarriers);
-  pipeline.add_custom_lowering_pass(new WholeTiles(p.product.name()));
 }
 
 }  // namespace foveal

@@ -1,10 +1,11 @@
 // The families "rows", "channels" and "groups", named for the axis that neighbouring threads run
-// along. A thread keeps a tile of sums in registers. Where the form fixes the window, it loads a
-// strip of the input once for all the kernel's rows; with "staged" that comes from shared memory,
+// along. A thread keeps a tile of sums in registers. Where the form fixes the steps, it loads a
+// strip of the input once for several of the kernel's rows; with "staged" that comes from shared memory,
 // and otherwise through the cache.
 // Knobs, 1 where a family lacks them: tile_x, tile_y, tile_c and tile_g per thread; threads_x,
 // threads_y, threads_c and threads_g per block; depth, the input channels taken together; unroll,
-// 2 to unroll the columns of a fixed window as well as its rows.
+// 2 to unroll the columns of a fixed window as well as its rows, or to give a strip eight rows of
+// another, not four.
 #pragma once
 
 #include <algorithm>
@@ -105,21 +106,26 @@ class DirectSchedule {
       order_tile(stage);
     }
     std::vector<Halide::VarOrRVar> order = loops(&Axis::in_tile);
-    if (has_window()) {
-      order.insert(order.end(), {p_.at_y, p_.at_x, p_.in_step, thread_, p_.step, p_.at_z});
-      update.reorder(order).unroll(p_.at_y);
-      if (!knobs_.has("staged")) update.unroll(p_.in_step);
-      if (knobs_["unroll"] > 1) update.unroll(p_.at_x);
-    } else {
+    if (!has_strips()) {
       order.insert(order.end(), {p_.in_step, p_.step, p_.at_x, p_.at_y, p_.at_z, thread_});
       update.reorder(order).unroll(p_.in_step);
+      return;
     }
+    order.insert(order.end(), {in_strip_, p_.at_y, p_.at_x, p_.in_step, thread_, p_.step, p_.at_z});
+    update.split(p_.at_y, p_.at_y, in_strip_, strip_taps(), kGuard).reorder(order).unroll(in_strip_);
+    if (!knobs_.has("staged")) update.unroll(p_.in_step);
+    if (p_.has_fixed_window() && knobs_["unroll"] > 1) update.unroll(p_.at_x);
   }
 
-  bool has_window() const { return p_.partition.fixed_window; }
+  bool has_strips() const { return p_.partition.fixed_steps; }
+
+  // The kernel's rows that share a strip.
+  Halide::Expr strip_taps() const {
+    return p_.has_fixed_window() ? p_.window.axes[1].kernel : 4 * knobs_["unroll"];
+  }
 
   void load_operands() {
-    const Halide::LoopLevel per_tap(p_.product, has_window() ? p_.at_y : p_.in_step);
+    const Halide::LoopLevel per_tap(p_.product, has_strips() ? in_strip_ : p_.in_step);
     const Halide::Var wide = knobs_.has("groups") ? p_.g : p_.c;
     const Halide::Func filters = knobs_.has("staged") ? p_.filters.in() : p_.filters;
     for (Halide::Func weights : {filters, p_.bias}) {
@@ -133,12 +139,12 @@ class DirectSchedule {
 
     const bool in_quads = knobs_.has("groups4") && along(p_.g).tile % kQuad == 0;
     Halide::Func loaded = p_.columns;
-    if (has_window()) loaded = knobs_.has("staged") ? p_.padded.in() : p_.padded;
+    if (has_strips()) loaded = knobs_.has("staged") ? p_.padded.in() : p_.padded;
     bound_strip(loaded);
     if (in_quads) {
       loaded.reorder_storage(p_.g, p_.x, p_.y).reorder(p_.g, p_.x, p_.y).split(p_.g, p_.g, lane_, kQuad).vectorize(lane_);
     }
-    unroll_into_registers(loaded, has_window() ? Halide::LoopLevel(p_.product, p_.at_x) : per_tap, {p_.x, p_.y, p_.g});
+    unroll_into_registers(loaded, has_strips() ? Halide::LoopLevel(p_.product, p_.at_y) : per_tap, {p_.x, p_.y, p_.g});
     if (knobs_.has("staged")) {
       stage_input();
       stage_filters();
@@ -152,12 +158,14 @@ class DirectSchedule {
         .store_in(Halide::MemoryType::GPUShared)
         .split(p_.c, p_.c, lane_, vector, kRoundUp)
         .vectorize(lane_);
-    fuse_all(p_.filters, {p_.c, p_.ci, p_.tap, p_.g}, item)
+    // Taps go outermost: bounds inference can only follow fused loops of constant inner extents.
+    p_.filters.reorder(lane_, p_.c, p_.ci, p_.g, p_.tap).bound_extent(p_.g, along(p_.g).threads).bound_extent(p_.ci, knobs_["depth"]).bound_extent(p_.c, along(p_.c).tile * along(p_.c).threads);
+    fuse_all(p_.filters, {p_.c, p_.ci, p_.g, p_.tap}, item)
         .split(item, round, thread_, threads_, kGuard)
         .reorder(round, thread_)
-        .unroll(round)
         .gpu_threads(thread_)
         .never_partition_all();
+    if (p_.has_fixed_window()) p_.filters.unroll(round);
   }
 
   // What a thread loads for one tap, or with a fixed window for one of its columns.
@@ -166,8 +174,8 @@ class DirectSchedule {
       Halide::Expr extent = 1;
       if (var.same_as(p_.x) || var.same_as(p_.y) || var.same_as(p_.g)) extent = along(var).tile;
       const auto& [ax, ay, az] = p_.window.axes;
-      if (has_window() && var.same_as(p_.x)) extent = (extent - 1) * ax.stride + 1;
-      if (has_window() && var.same_as(p_.y)) extent = (extent - 1) * ay.stride + ay.kernel;
+      if (has_strips() && var.same_as(p_.x)) extent = (extent - 1) * ax.stride + 1;
+      if (has_strips() && var.same_as(p_.y)) extent = (extent - 1) * ay.stride + strip_taps();
       loaded.bound_extent(var, Halide::Internal::simplify(extent));
     }
   }
@@ -178,16 +186,26 @@ class DirectSchedule {
     constexpr int kWarp = 32;
     const int threads_c = knobs_.has("interleaved") ? knobs_["depth"] : 1;
     const int threads_x = std::max(kWarp / std::max(threads_c, 2), 1);
+    const Halide::TailStrategy tail = p_.has_fixed_window() ? kGuard : kRoundUp;
     p_.padded.compute_at(p_.product, p_.step)
         .store_in(Halide::MemoryType::GPUShared)
-        .split(p_.x, p_.x, x_thread, threads_x, kGuard)
-        .split(p_.y, p_.y, y_thread, std::max(threads_ / threads_x / threads_c, 1), kGuard)
+        .split(p_.x, p_.x, x_thread, threads_x, tail)
+        .split(p_.y, p_.y, y_thread, std::max(threads_ / threads_x / threads_c, 1), tail)
         .split(p_.c, p_.c, c_thread, threads_c, kGuard)
-        .reorder(p_.x, p_.y, p_.c, p_.g, c_thread, x_thread, y_thread, p_.z, p_.n)
-        .unroll(p_.x)
-        .unroll(p_.y)
         .unroll(p_.c)
         .never_partition_all();
+    if (p_.has_fixed_window()) {
+      p_.padded.reorder(p_.x, p_.y, p_.c, p_.g, c_thread, x_thread, y_thread, p_.z, p_.n).unroll(p_.x).unroll(p_.y);
+    } else {
+      // A constant pitch makes a strip's addresses constants too.
+      constexpr int kWidestHalo = 32;
+      const int pitch = along(p_.x).tile * along(p_.x).threads + kWidestHalo;
+      const Halide::Var row("row");
+      p_.padded.bound_storage(p_.x, (pitch + threads_x - 1) / threads_x * threads_x)
+          .split(p_.y, p_.y, row, 2, kRoundUp)
+          .reorder(row, p_.c, p_.y, p_.x, p_.g, c_thread, x_thread, y_thread, p_.z, p_.n)
+          .unroll(row);
+    }
     fuse_all(p_.padded, {c_thread, x_thread, y_thread}, thread_).gpu_threads(thread_);
   }
 
@@ -196,6 +214,7 @@ class DirectSchedule {
   std::vector<Axis> axes_;  // The one that threads run along comes first.
   int threads_ = 1;
   const Halide::Var block_{"block"}, thread_{"thread"}, lane_{"lane"};
+  const Halide::RVar in_strip_{"in_strip"};
 };
 
 }  // namespace foveal

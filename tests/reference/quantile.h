@@ -18,7 +18,8 @@ inline float between(double low, double high, double share) {
   return static_cast<float>(share < 0.5 ? low + step : high - step);
 }
 
-inline float quantile(const std::vector<float>& row, double q, int method, int nan_policy) {
+// Empty if the row has no quantile.
+inline std::vector<float> sorted(const std::vector<float>& row, int nan_policy) {
   std::vector<float> sorted;
   for (const float value : row) {
     if (nan_policy == FOVEAL_NAN_SANITIZE) {
@@ -26,13 +27,17 @@ inline float quantile(const std::vector<float>& row, double q, int method, int n
     } else if (!std::isnan(value)) {
       sorted.push_back(value);
     } else if (nan_policy == FOVEAL_NAN_PROPAGATE) {
-      return NAN;
+      return {};
     }
   }
-  if (sorted.empty()) return NAN;
   std::sort(sorted.begin(), sorted.end(), [](float a, float b) {
     return a < b || (a == b && std::signbit(a) && !std::signbit(b));
   });
+  return sorted;
+}
+
+inline float quantile_of_sorted(const std::vector<float>& sorted, double q, int method) {
+  if (sorted.empty()) return NAN;
   const volatile double position = q * static_cast<double>(sorted.size() - 1);
   const float low = sorted[static_cast<size_t>(std::floor(position))];
   const float high = sorted[static_cast<size_t>(std::ceil(position))];
@@ -48,6 +53,10 @@ inline float quantile(const std::vector<float>& row, double q, int method, int n
     default:
       return between(low, high, position - std::floor(position));
   }
+}
+
+inline float quantile(const std::vector<float>& row, double q, int method, int nan_policy) {
+  return quantile_of_sorted(sorted(row, nan_policy), q, method);
 }
 
 }  // namespace reference

@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "tests/support/allocator.h"
+
 foveal_context_options BackendTest::context_options() const {
   foveal_context_options options = defaults(foveal_context_options_init);
   options.device = device();
@@ -31,6 +33,20 @@ std::vector<std::string> BackendTest::variants_run_by(const std::function<void()
   body();
   EXPECT_OK(foveal_context_set_trace(context_, nullptr, nullptr));
   return names;
+}
+
+size_t BackendTest::peak_scratch(const std::function<void(foveal_context*)>& body) const {
+  CountingAllocator allocator(context_);
+  const foveal_context_options options = allocator.attached_to(context_options());
+  foveal_context* counted = nullptr;
+  EXPECT_OK(foveal_context_create(&options, &counted));
+  if (!on_gpu()) {
+    EXPECT_OK(foveal_context_set_instruction_set(counted, GetParam()));
+  }
+  body(counted);
+  foveal_context_destroy(counted);
+  EXPECT_EQ(allocator.live_bytes, 0);
+  return allocator.peak_bytes;
 }
 
 std::vector<std::string> BackendTest::kernels_run_by(const std::function<void()>& body) const {

@@ -43,6 +43,9 @@ class BackendTest : public testing::TestWithParam<const char*> {
   void for_each_variant(const std::string& kernel,
                         const std::function<void(const std::string& form)>& sweep) const;
 
+  // The most bytes of scratch that `body` holds at once, in the context that it is given.
+  size_t peak_scratch(const std::function<void(foveal_context*)>& body) const;
+
   // The kernels that `body` runs, in order.
   std::vector<std::string> kernels_run_by(const std::function<void()>& body) const;
 

@@ -29,7 +29,7 @@ inline ConvCase random_conv_case(int seed, const std::string& form) {
   options.groups = many_groups ? in_fours("groups4", random.between(8, 70)) : std::max(1, random.between(-1, 3));
   const bool thin = many_groups || has("thin") || (form.empty() && seed % 4 == 0);
   int inputs = in_fours("load4", random.between(1, many_groups || has("shallow") ? 4 : seed % 3 == 0 ? 40 : 9));
-  int outputs = in_fours("store4", random.between(1, thin ? 3 : has("narrow") ? 24 : seed % 3 == 1 ? 140 : 40));
+  int outputs = in_fours("store4", random.between(has("wide") ? 25 : 1, thin ? 3 : has("narrow") ? 24 : seed % 3 == 1 ? 140 : 40));
   if (has("depthwise")) inputs = outputs = 1;
   layer.x = {random.between(1, 2), int64_t{inputs} * options.groups};
   layer.weight = {int64_t{outputs} * options.groups, inputs};
@@ -37,13 +37,15 @@ inline ConvCase random_conv_case(int seed, const std::string& form) {
   std::smatch window;
   const bool is_fixed = std::regex_search(form, window, std::regex("(?:([0-9]+)x)?([0-9]+)x([0-9]+)(?:s([0-9]+))?"));
   const int axes = is_fixed ? 2 + static_cast<int>(window[1].matched) : has("line") ? 1 : random.between(1, 3);
+  const bool is_dense = has("step1");
+  const int widest = is_dense && axes < 3 && seed % 2 == 0 ? (inputs * outputs < 4 ? 33 : 11) : axes == 1 ? 9 : 3;
   // The reference is slow, so only layers with few channels cross many tiles.
   const int room = std::clamp(3000 / (inputs * outputs * options.groups), 8, axes < 3 ? 150 : 40);
   for (int axis = 0; axis < axes; ++axis) {
-    const int kernel = is_fixed ? std::stoi(window[4 - axes + axis]) : random.between(1, axes == 1 ? 9 : 3);
+    const int kernel = is_fixed ? std::stoi(window[4 - axes + axis]) : random.between(1, widest);
     const int stride = window[4].matched ? std::stoi(window[4]) : 1;
-    options.stride[axis] = is_fixed ? stride : std::max(1, random.between(0, 3));
-    options.dilation[axis] = is_fixed ? 1 : random.between(1, 2);
+    options.stride[axis] = is_fixed || is_dense ? stride : std::max(1, random.between(0, 3));
+    options.dilation[axis] = is_fixed || is_dense ? 1 : random.between(1, 2);
     options.padding_before[axis] = random.between(0, 3);
     options.padding_after[axis] = random.between(0, 3);
     const int longest = has("short") ? 9 : axis == axes - 1 ? std::max(room, 80 / axes / axes) : axis == axes - 2 ? room : 4;

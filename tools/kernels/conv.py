@@ -9,7 +9,9 @@ from .variants import Variant
 
 WEIGHT_BLOCK = 16
 FLAT_FAMILIES = ("gemm", "split")
-_LONGEST_UNROLLED = 31  # A kernel's side.
+# A kernel's side.
+LONGEST_STAGED = 33
+_LONGEST_UNROLLED = 31
 
 
 class Conv(Operation):
@@ -90,6 +92,12 @@ class Conv(Operation):
             return []
         return ["x".join(map(str, reversed(scalars["kernel"][:axes]))) + f"s{stride}" * (stride > 1)]
 
+    def _step_tags(self) -> list[str]:
+        """Those that make the stride and dilation constants, best first."""
+        scalars = self._scalars()
+        is_dense = max(*scalars["stride"], *scalars["dilation"]) == 1 and max(self.window) <= LONGEST_STAGED
+        return self._window_tag() + ["step1"] * is_dense
+
     def _facts(self) -> list[str]:
         """The traits that a generator can use, apart from the family and the window."""
         depthwise = self.inputs_per_group == self.outputs_per_group == 1
@@ -115,25 +123,25 @@ class Conv(Operation):
         hints = {
             "thin": self.outputs_per_group < 4,
             "narrow": self.outputs_per_group <= 24,
+            "wide": self.outputs_per_group > 24,
             "shallow": self.inputs_per_group < 8,
             "line": self.output_xyz[1] == 1,
             "short": self.output_xyz[0] <= 16,
             "tiny": self.batch * self._pixels * self.outputs <= 2**19,
         }
-        window = self._window_tag()
         return [
-            *(*self._families(), *self._facts(), *window, *["staged"] * len(window)),
+            *(*self._families(), *self._facts(), *self._step_tags(), "staged"),
             *(tag for tag, holds in hints.items() if holds),
         ]
 
     def is_served_by(self, variant: Variant) -> bool:
         is_whole = variant.family in self._families() and self._facts()[0] in variant.tags
-        has_its_window = "staged" not in variant.tags or {*self._window_tag()} <= variant.tags
+        has_its_window = "staged" not in variant.tags or bool({*self._step_tags()} & variant.tags)
         return super().is_served_by(variant) and is_whole and has_its_window and len(variant.tags & {*self._families()}) == 1
 
     def forms(self, device: str) -> list[str]:
         on_gpu = device == "cuda"
-        window = self._window_tag()
+        window = self._step_tags()[:1]
         forms = []
         for family in self._families():
             flat = family in FLAT_FAMILIES
@@ -141,6 +149,8 @@ class Conv(Operation):
             if not on_gpu:
                 unused |= {"load4", "store4", "groups4", "pixels4"}
             tags = [family, *(tag for tag in self._facts() if tag not in unused)]
+            if not on_gpu and family == "channels" and self._interleaved:
+                tags += ["shallow"] * ("shallow" in self.traits())
             if flat:
                 is_wide = min(self.inputs_per_group, self.outputs_per_group) >= 4
                 forms += [tags] * (is_wide and (on_gpu or (self._interleaved and family == "gemm")))

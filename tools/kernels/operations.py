@@ -5,44 +5,10 @@ from collections.abc import Mapping, Sequence
 
 from .conv import Conv
 from .operation import LAYOUTS, Arguments, Buffer, Operation
+from .quantile import Quantile
 from .shapes import Words
 
 MOST_LEVELS = 8
-
-
-class Quantile(Operation):
-    """quantile, of float32 rows."""
-
-    kernel = "quantile"
-    options = ("method", "nan_policy")
-    _METHODS = ("linear", "lower", "higher", "nearest", "midpoint")
-    _POLICIES = ("propagate", "omit", "sanitize")
-
-    def __init__(self, words: Words) -> None:
-        self.rows = words.number("rows", 1)
-        self.length = words.number("length")
-        self.method = self._METHODS.index(words.choice("method", self._METHODS))
-        self.nan_policy = self._POLICIES.index(words.choice("nan_policy", self._POLICIES))
-
-    def traits(self) -> list[str]:
-        return ["radix"]
-
-    def signature(self) -> list[int]:
-        return [self.rows, self.length]
-
-    def arguments(self, family: str = "") -> Arguments:
-        return {
-            "rows": Buffer.dense("float32", [self.length, self.rows]),
-            "q": "q",
-            "method": self.method,
-            "nan_policy": self.nan_policy,
-            "opaque_zero": "0",
-            "workers": "self->runtime.workers",
-            "output": Buffer.dense("float32", [self.rows]),
-        }
-
-    def description(self) -> Mapping[str, Sequence[int]]:
-        return {"x": [self.rows, self.length]}
 
 
 class _OnImages(Operation):

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Mapping
 
-from .conv import FLAT_FAMILIES
+from .conv import FLAT_FAMILIES, LONGEST_STAGED
 from .targets import VECTOR_REGISTERS
 from .variants import Variant, default_of_family
 
@@ -48,13 +48,20 @@ SPACES: Mapping[tuple[str, str], Mapping[str, tuple[int, ...]]] = {
         "rows": (1, 2, 4, 8),
     },
     ("quantile", "cpu"): {
-        "passes": (2, 3),
+        "span": (1, 2, 4, 8, 16, 32, 64, 128, 256),
+        "vectors": (2, 4, 8),
+        "together": (1, 2, 4, 8),
+        "passes": (1, 2, 3, 4),
+        "first": (8, 10, 11, 12, 16),
         "ways": (1, 2, 4, 8),
         "pieces": (1, 2, 4, 8),
         "step": (64, 128, 256, 512, 1024),
     },
     ("quantile", "cuda"): {
-        "threads": (128, 256, 512, 1024),
+        "passes": (1, 2, 3, 4, 5, 6, 8),
+        "first": (4, 6, 7, 8, 9, 10, 11, 12),
+        "threads": (4, 8, 16, 32, 64, 128, 256, 512, 1024),
+        "threads_y": _THREADS[:6],
         "loads": (2, 4, 8, 16, 32),
         "pieces": (1, 2, 3, 4, 6, 8),
     },
@@ -86,9 +93,12 @@ def _shared_floats(variant: Variant) -> int:
     if variant.family in FLAT_FAMILIES:
         return (x + 4 + c) * knobs["depth"]
     window = re.search(r"(\d+)x(\d+)(?:s(\d+))?(?:_|$)", variant.form)
-    if window is None or "staged" not in variant.tags:
+    if "staged" not in variant.tags:
         return 0
-    high, wide, stride = (int(number or 1) for number in window.groups())
+    # Of an open window, the copy rounds the rows up to two for each thread.
+    spare_rows = block_threads(variant) // (2 if "interleaved" in variant.tags else 8) + 8
+    open_window = (LONGEST_STAGED + spare_rows, LONGEST_STAGED + 15, 1)
+    high, wide, stride = (int(n or 1) for n in window.groups()) if window else open_window
     pixels = ((x - 1) * stride + wide) * ((y - 1) * stride + high)
     return (pixels + high * wide * c) * g * knobs["depth"]
 
@@ -109,6 +119,25 @@ def _fault_in_gpu_conv(variant: Variant) -> str | None:
     return None
 
 
+def _fault_in_quantile(variant: Variant) -> str | None:
+    knobs = dict(variant.knobs)
+    if "passes" in knobs:
+        bits = {"uint8": 8, "uint16": 16}.get(variant.type, 32)
+        first = min(max(knobs["first"], -(-bits // knobs["passes"])), bits)
+        later = -(-(bits - first) // max(knobs["passes"] - 1, 1))
+        targets = 2 * (8 if "q8" in variant.tags else 4 if "q4" in variant.tags else 1)
+        counters = max(2**first, targets * 2**later) + targets * 2 ** -(-max(first, later) // 2) + 64
+        if max(first, later) > 16:
+            return "a pass would count more than 16 bits"
+        words = counters * knobs.get("threads_y", 1)
+    else:
+        wires = re.search(r"(?:upto|full)(\d+)", variant.form)
+        words = knobs.get("threads", 1) * int(wires[1] if wires else 0)
+    if variant.device == "cuda" and 4 * words > _SHARED_BYTES:
+        return "the block's counters or rows do not fit shared memory"
+    return None
+
+
 def fault_in(variant: Variant) -> str | None:
     """Why these knobs cannot be built or launched, if so."""
     names = dict(default_of_family(variant).knobs)
@@ -122,6 +151,8 @@ def fault_in(variant: Variant) -> str | None:
         return f"a block has {block_threads(variant)} threads, but may have {_MOST_THREADS}"
     if (variant.kernel, variant.device) == ("conv", "cuda"):
         return _fault_in_gpu_conv(variant)
+    if variant.kernel == "quantile":
+        return _fault_in_quantile(variant)
     if (variant.kernel, variant.device) == ("score", "cuda"):
         knobs = dict(variant.knobs)
         radius = 5 if variant.form.endswith("_5") else 384

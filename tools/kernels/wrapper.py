@@ -7,7 +7,8 @@ from pathlib import Path
 
 from .conv import Conv
 from .operation import Arguments, Buffer, Operation
-from .operations import MOST_LEVELS, Foveate, Quantile
+from .operations import MOST_LEVELS, Foveate
+from .quantile import Quantile
 from .variants import Variant, default_variant
 
 _C_TYPES = {"float32": "float", "uint8": "uint8_t"}
@@ -96,8 +97,10 @@ def _conv(layer: Conv) -> Interface:
 
 
 def _quantile(rows: Quantile) -> Interface:
+    if rows.shares > 1:
+        raise ValueError(f"quantiles is {rows.shares}, but a fixed kernel finds one")
     parameters = {
-        "const float* x": f"[{rows.rows}, {rows.length}]",
+        f"const {_C_TYPES[rows.type]}* x": f"[{rows.rows}, {rows.length}]",
         "double q": "from 0 to 1",
         "float* y": f"[{rows.rows}]",
     }

@@ -53,11 +53,12 @@ class Builder {
   }
 
   Workload quantile() {
-    static constexpr double kShare = 0.95;
-    const Tensor x = input(numbers("x"));
-    const Tensor y = output(foveal_quantile_query, x.get(), size_t{1}, nullptr);
+    std::vector<double> q(number("quantiles"));
+    for (size_t i = 0; i < q.size(); ++i) q[i] = 0.95 * static_cast<double>(i + 1) / static_cast<double>(q.size());
+    const Tensor x = input(numbers("x"), number("bytes") != 0);
+    const Tensor y = output(foveal_quantile_query, x.get(), q.size(), nullptr);
     return {[=, context = context_] {
-              check(foveal_quantile(context, x.get(), &kShare, 1, y.get(), nullptr));
+              check(foveal_quantile(context, x.get(), q.data(), q.size(), y.get(), nullptr));
             },
             y, bytes_};
   }

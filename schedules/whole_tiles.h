@@ -1,5 +1,5 @@
-// A thread's unrolled stores each carry a guard, and a branch apiece keeps them from sharing their
-// address arithmetic. Halide's loop partitioning cannot help once thread loops are fused.
+// A tile's unrolled stores each carry a guard, and a branch apiece keeps them from sharing their
+// address arithmetic. Halide's loop partitioning would copy the tile's whole computation instead.
 #pragma once
 
 #include <Halide.h>
@@ -23,6 +23,8 @@ class WholeTiles : public Halide::Internal::IRMutator {
     Halide::Expr all = Halide::Internal::const_true();
 
     using IRMutator::visit;
+    // A Func's memory is freed once in the text, at the end of the guarded copy.
+    Stmt visit(const Halide::Internal::Free* /*free*/) override { return Halide::Internal::Evaluate::make(0); }
     // The guards are moved out of the reach of any names here.
     Stmt visit(const Halide::Internal::LetStmt* let) override {
       return mutate(Halide::Internal::substitute(let->name, let->value, let->body));
