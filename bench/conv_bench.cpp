@@ -45,7 +45,8 @@ Plan make_plan(const Device& device, const Layer& layer, bool channels_last) {
   for (size_t axis = 0; axis < layer.size.size(); ++axis) {
     options.stride[axis] = layer.stride;
     options.dilation[axis] = layer.dilation;
-    options.padding_before[axis] = options.padding_after[axis] = layer.dilation * (layer.kernel / 2);
+    options.padding_before[axis] = options.padding_after[axis] =
+        layer.dilation * (layer.kernel / 2);
   }
   const Tensor weight(device, workload("normal:" + joined(layer.weight())));
   const Tensor bias(device, workload("normal:" + joined({layer.outputs})));
@@ -66,19 +67,24 @@ void add_layer(const std::string& group, const Layer& given) {
     const int sets = on_cpu ? 1 : layer.sets();
     for (const bool last : {false, true}) {
       const auto shared = std::make_shared<std::weak_ptr<foveal_conv_plan>>();
-      add_on(name + (last ? "/last" : "/first"), device_name, sets, [=](const Device& device) -> Call {
-        Plan plan = shared->lock();
-        if (!plan) *shared = plan = make_plan(device, layer, last);
-        const Tensor x(device, workload("normal:" + joined(layer.input(last))));
-        foveal_spec spec;
-        check(foveal_conv_plan_query(plan.get(), x.get(), &spec));
-        const Tensor y(device, spec);
-        return [=, &device] { check(foveal_conv_plan_run(device.context(), plan.get(), x.get(), y.get())); };
-      });
+      add_on(name + (last ? "/last" : "/first"), device_name, sets,
+             [=](const Device& device) -> Call {
+               Plan plan = shared->lock();
+               if (!plan) *shared = plan = make_plan(device, layer, last);
+               const Tensor x(device, workload("normal:" + joined(layer.input(last))));
+               foveal_spec spec;
+               check(foveal_conv_plan_query(plan.get(), x.get(), &spec));
+               const Tensor y(device, spec);
+               return [=, &device] {
+                 check(foveal_conv_plan_run(device.context(), plan.get(), x.get(), y.get()));
+               };
+             });
     }
     const auto add_library = [&](const std::string& library) {
       add_peer(name + "/best", device_name,
-               "conv:" + library + ":" + joined({layer.outputs, layer.kernel, layer.stride, layer.dilation, layer.groups, sets}),
+               "conv:" + library + ":" +
+                   joined({layer.outputs, layer.kernel, layer.stride, layer.dilation, layer.groups,
+                           sets}),
                "normal:" + joined(layer.input(false)));
     };
     const bool is_filter = layer.inputs == 1 && layer.outputs == 1;
@@ -94,33 +100,33 @@ void add_layer(const std::string& group, const Layer& given) {
 }  // namespace
 
 void add_conv_benchmarks() {
-  const std::vector<Layer> resnet{
-      {"7x7s2_224_3to64", 1, 3, 64, {224, 224}, 7, 2},  {"3x3_56_64to64", 1, 64, 64, {56, 56}, 3},
-      {"3x3_28_128to128", 1, 128, 128, {28, 28}, 3},    {"3x3_14_256to256", 1, 256, 256, {14, 14}, 3},
-      {"3x3_7_512to512", 1, 512, 512, {7, 7}, 3},       {"1x1_56_64to256", 1, 64, 256, {56, 56}, 1},
-      {"1x1_14_1024to256", 1, 1024, 256, {14, 14}, 1}};
-  const std::vector<Layer> light{
-      {"depthwise3x3_112_32", 32, 32, 32, {112, 112}, 3, 1, 1, 32},
-      {"depthwise3x3_56_144", 32, 144, 144, {56, 56}, 3, 1, 1, 144},
-      {"depthwise7x7_56_96", 32, 96, 96, {56, 56}, 7, 1, 1, 96},
-      {"32groups3x3_56_128to128", 32, 128, 128, {56, 56}, 3, 1, 1, 32},
-      {"5x5_4K_1to1", 1, 1, 1, {2160, 3840}, 5},
-      {"15x15_4K_1to1", 1, 1, 1, {2160, 3840}, 15},
-      {"3x3_1080p_3to16", 1, 3, 16, {1080, 1920}, 3},
-      {"3x3_1080p_16to1", 1, 16, 1, {1080, 1920}, 3},
-      {"3x3x3_64_16to16", 1, 16, 16, {64, 64, 64}, 3}};
+  const std::vector<Layer> resnet{{"7x7s2_224_3to64", 1, 3, 64, {224, 224}, 7, 2},
+                                  {"3x3_56_64to64", 1, 64, 64, {56, 56}, 3},
+                                  {"3x3_28_128to128", 1, 128, 128, {28, 28}, 3},
+                                  {"3x3_14_256to256", 1, 256, 256, {14, 14}, 3},
+                                  {"3x3_7_512to512", 1, 512, 512, {7, 7}, 3},
+                                  {"1x1_56_64to256", 1, 64, 256, {56, 56}, 1},
+                                  {"1x1_14_1024to256", 1, 1024, 256, {14, 14}, 1}};
+  const std::vector<Layer> light{{"depthwise3x3_112_32", 32, 32, 32, {112, 112}, 3, 1, 1, 32},
+                                 {"depthwise3x3_56_144", 32, 144, 144, {56, 56}, 3, 1, 1, 144},
+                                 {"depthwise7x7_56_96", 32, 96, 96, {56, 56}, 7, 1, 1, 96},
+                                 {"32groups3x3_56_128to128", 32, 128, 128, {56, 56}, 3, 1, 1, 32},
+                                 {"5x5_4K_1to1", 1, 1, 1, {2160, 3840}, 5},
+                                 {"15x15_4K_1to1", 1, 1, 1, {2160, 3840}, 15},
+                                 {"3x3_1080p_3to16", 1, 3, 16, {1080, 1920}, 3},
+                                 {"3x3_1080p_16to1", 1, 16, 1, {1080, 1920}, 3},
+                                 {"3x3x3_64_16to16", 1, 16, 16, {64, 64, 64}, 3}};
   // No table is tuned for these.
-  const std::vector<Layer> odd{
-      {"3x3_57x61_37to53", 3, 37, 53, {57, 61}, 3},
-      {"1x1_29x31_203to77", 5, 203, 77, {29, 31}, 1},
-      {"5x5s2_101x99_19to45", 7, 19, 45, {101, 99}, 5, 2},
-      {"3x3_9x11_301to299", 1, 301, 299, {9, 11}, 3},
-      {"depthwise5x5s2_37x35_71", 9, 71, 71, {37, 35}, 5, 2, 1, 71},
-      {"7groups3x3d2_45x43_35to63", 4, 35, 63, {45, 43}, 3, 1, 2, 7},
-      {"11x11_1013x1531_1to1", 1, 1, 1, {1013, 1531}, 11},
-      {"9x9_483x641_3to5", 2, 3, 5, {483, 641}, 9},
-      {"7taps_10007_13to21", 6, 13, 21, {10007}, 7},
-      {"3x3x3_23x37x41_5to11", 2, 5, 11, {23, 37, 41}, 3}};
+  const std::vector<Layer> odd{{"3x3_57x61_37to53", 3, 37, 53, {57, 61}, 3},
+                               {"1x1_29x31_203to77", 5, 203, 77, {29, 31}, 1},
+                               {"5x5s2_101x99_19to45", 7, 19, 45, {101, 99}, 5, 2},
+                               {"3x3_9x11_301to299", 1, 301, 299, {9, 11}, 3},
+                               {"depthwise5x5s2_37x35_71", 9, 71, 71, {37, 35}, 5, 2, 1, 71},
+                               {"7groups3x3d2_45x43_35to63", 4, 35, 63, {45, 43}, 3, 1, 2, 7},
+                               {"11x11_1013x1531_1to1", 1, 1, 1, {1013, 1531}, 11},
+                               {"9x9_483x641_3to5", 2, 3, 5, {483, 641}, 9},
+                               {"7taps_10007_13to21", 6, 13, 21, {10007}, 7},
+                               {"3x3x3_23x37x41_5to11", 2, 5, 11, {23, 37, 41}, 3}};
   for (const Layer& layer : light) add_layer("light", layer);
   for (const Layer& layer : resnet) add_layer("single", layer);
   for (Layer layer : resnet) {

@@ -28,7 +28,8 @@ void add_job(const std::string& name, const Job& job) {
     const Tensor y(device, spec);
     return [=, &device] {
       const foveal_quantile_options options = with_axis(job.axis);
-      check(foveal_quantile(device.context(), x.get(), job.q.data(), job.q.size(), y.get(), &options));
+      check(foveal_quantile(device.context(), x.get(), job.q.data(), job.q.size(), y.get(),
+                            &options));
     };
   });
 }
@@ -47,7 +48,8 @@ void add_quantile_benchmarks() {
     add_peer(name, "cpu", "quantile:numpy", "normal:" + size);
     add_peer(name, "cuda", "quantile:gpu", "normal:" + size);
     for (const std::string data : {"constant", "sorted", "two_valued", "heavy_tailed"}) {
-      add_job(std::string("quantile/data/").append(size).append("/").append(data), {std::string(data).append(":").append(size)});
+      add_job(std::string("quantile/data/").append(size).append("/").append(data),
+              {std::string(data).append(":").append(size)});
     }
   }
   for (const int64_t length : {9, 33, 65, 129, 257, 1000, 4097, 10000, 50000, 200000}) {

@@ -24,8 +24,8 @@ struct Window {
 struct Columns {
   // What tiles may ask for. None of it changes a value inside the matrix.
   struct Reach {
-    bool flat = false;           // x counts through the pixels of an image, and on into the next.
-    bool past_channels = false;  // Which are zero.
+    bool flat = false;             // x counts through the pixels of an image, and on into the next.
+    bool past_channels = false;    // Which are zero.
     bool vectors_along_x = false;  // Which for zero padding may then be loaded in part.
     int channel_vector = 1, group_vector = 1;  // Known divisors of the extents.
   };
@@ -78,7 +78,8 @@ struct Columns {
       const Expr outside = at < 0 || at > last;
       const Expr edge = Halide::clamp(at, 0, last);
       const Expr beyond = Halide::clamp(edge + mirror * (edge - at), 0, last);
-      source[axis] = Halide::unsafe_promise_clamped(select(outside, beyond, Halide::likely(at)), 0, last);
+      source[axis] =
+          Halide::unsafe_promise_clamped(select(outside, beyond, Halide::likely(at)), 0, last);
       mask[axis] = select(Halide::likely(at >= 0 && at <= last), -1, padding_mask);
     }
     Expr channel = c;
@@ -87,7 +88,9 @@ struct Columns {
       mask[2] = mask[2] & mask_within(c, layout.channels(), reach.channel_vector);
     }
     const Expr group = within(g, input.dim(4).extent(), reach.group_vector);
-    const auto load = [&](const Expr& at) -> Expr { return input(at, source[1], source[2], channel, group, n); };
+    const auto load = [&](const Expr& at) -> Expr {
+      return input(at, source[1], source[2], channel, group, n);
+    };
     Expr value = load(source[0]);
     if (reach.vectors_along_x) {
       // Clamping would turn the vectors at both ends of every row into gathers.

@@ -12,8 +12,8 @@ struct Conv : Columns {
   // How the product is cut up. Only the order of the sums, and so their rounding, depends on it.
   struct Partition {
     Reach reach;
-    int depth = 1;              // Input channels are taken this many at a time.
-    Halide::Expr parts;         // If defined, shares of the channels that are summed on their own.
+    int depth = 1;             // Input channels are taken this many at a time.
+    Halide::Expr parts;        // If defined, shares of the channels that are summed on their own.
     bool fixed_steps = false;  // Stride and dilation are constants, so taps can share their loads.
     bool output_in_fours = false;  // Along its dense axis, aligned.
     bool groups_in_lanes = false;  // The weights were packed with channel and group exchanged.
@@ -22,7 +22,7 @@ struct Conv : Columns {
   Halide::Var tap{"tap"}, part{"part"};
   Halide::Func filters{"filters"}, bias{"bias"}, product{"product"}, total{"total"};
   Halide::Func output{"convolved"};
-  Halide::RVar step, in_step;      // The input channel.
+  Halide::RVar step, in_step;     // The input channel.
   Halide::RVar at_x, at_y, at_z;  // The place in the kernel.
   Halide::RDom share;
   Halide::Expr activation;
@@ -43,16 +43,18 @@ struct Conv : Columns {
                      Halide::min(lane / kWeightBlock, weights.dim(2).extent() - 1),
                      Halide::min(other, weights.dim(3).extent() - 1));
     };
-    filters(c, ci, tap, g) =
-        partition.reach.past_channels
-            ? float_of(bits_of(weight(tap * channels + within(ci, channels))) & mask_within(ci, channels))
-            : weight(tap * channels + ci);
+    filters(c, ci, tap, g) = partition.reach.past_channels
+                                 ? float_of(bits_of(weight(tap * channels + within(ci, channels))) &
+                                            mask_within(ci, channels))
+                                 : weight(tap * channels + ci);
 
     const bool is_split = partition.parts.defined();
     const Expr steps = (channels + partition.depth - 1) / partition.depth;
     const Expr steps_per_part = is_split ? (steps - 1) / partition.parts + 1 : steps;
     const auto& [ax, ay, az] = window.axes;
-    const Halide::RDom term({{0, partition.depth}, {0, ax.kernel}, {0, ay.kernel}, {0, az.kernel}, {0, steps_per_part}}, "term");
+    const Halide::RDom term(
+        {{0, partition.depth}, {0, ax.kernel}, {0, ay.kernel}, {0, az.kernel}, {0, steps_per_part}},
+        "term");
     in_step = term[0], at_x = term[1], at_y = term[2], at_z = term[3], step = term[4];
     const Expr channel = (part * steps_per_part + step) * partition.depth + in_step;
     const Expr flat_tap = (at_z * ay.kernel + at_y) * ax.kernel + at_x;

@@ -14,7 +14,7 @@ namespace foveal {
 //   planar, interleaved   rows are dense, or a pixel's channels are
 //   depthwise             a group has one channel in and one out
 //   3x3, 7x7s2, 3x3x3     the window: the kernel's extents, this stride and no dilation
-//   step1                 no stride or dilation, and a kernel of at most 33 each way
+//   step1, step2          this stride across the image, no dilation, and a kernel of at most 33 each way
 //   load4, store4         a group's input channels, or output channels, come in aligned fours
 //   groups4               so do a depthwise layer's groups
 //   pixels4               so do the pixels of the output's planes
@@ -42,10 +42,10 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
 
     const Window window = read_window();
     const Knobs chosen = parsed_knobs();
-    Conv::Partition partition =
-        on_gpu() ? gpu_partition(window, output_channels(), input, known("workers", workers), chosen)
-                 : cpu_partition(chosen);
-    partition.fixed_steps = has_form("step1") || !window_of_form().empty();
+    Conv::Partition partition = on_gpu() ? gpu_partition(window, output_channels(), input,
+                                                         known("workers", workers), chosen)
+                                         : cpu_partition(chosen);
+    partition.fixed_steps = has_form("step1") || has_form("step2") || !window_of_form().empty();
     partition.groups_in_lanes = has_form("groups");
     if (has_form("load4")) partition.reach.channel_vector = 4;
     if (has_form("groups4")) partition.reach.group_vector = 4;
@@ -75,15 +75,20 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
     for (size_t i = 0; i < 3; ++i) {
       const std::string axis = "_" + std::to_string(i);
       // Bounds inference needs to know the signs.
-      window.axes[i] = {known("kernel" + axis, kernel[i]), max(known("stride" + axis, stride[i]), 1),
+      window.axes[i] = {known("kernel" + axis, kernel[i]),
+                        max(known("stride" + axis, stride[i]), 1),
                         max(known("dilation" + axis, dilation[i]), 1),
                         known("padding" + axis, padding[i]), known("size" + axis, size[i])};
-      if (has_form("step1")) window.axes[i].stride = window.axes[i].dilation = 1;
+      if (i < 2 && (has_form("step1") || has_form("step2"))) {
+        window.axes[i].stride = has_form("step1") ? 1 : 2;
+        window.axes[i].dilation = 1;
+      }
     }
     const std::vector<int> given = window_of_form();
     for (size_t i = 0; i < 3 && !given.empty(); ++i) {
       Window::Axis& axis = window.axes[i];
-      axis = given[i] > 0 ? Window::Axis{given[i], given[3], 1, axis.padding, axis.size} : Window::Axis{1, 1, 1, 0, 1};
+      axis = given[i] > 0 ? Window::Axis{given[i], given[3], 1, axis.padding, axis.size}
+                          : Window::Axis{1, 1, 1, 0, 1};
     }
     return window;
   }
@@ -94,7 +99,9 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
     for (const std::string& tag : split_form(form.value())) {
       std::smatch found;
       if (!std::regex_match(tag, found, pattern)) continue;
-      const auto number = [&](int at, int otherwise) { return found[at].matched ? std::stoi(found[at]) : otherwise; };
+      const auto number = [&](int at, int otherwise) {
+        return found[at].matched ? std::stoi(found[at]) : otherwise;
+      };
       return {number(3, 0), number(2, 0), number(1, 0), number(4, 1)};
     }
     return {};

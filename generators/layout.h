@@ -52,7 +52,8 @@ inline void make_dense(Halide::OutputImageParam buffer) {
 }
 
 // The dense axis comes in whole vectors, each of which starts at a multiple of its size.
-inline void make_aligned(Halide::OutputImageParam buffer, int dense_axis, int vector, int free_axis = -1) {
+inline void make_aligned(Halide::OutputImageParam buffer, int dense_axis, int vector,
+                         int free_axis = -1) {
   buffer.set_host_alignment(vector * buffer.type().bytes());
   for (int axis = 0; axis < buffer.dimensions(); ++axis) {
     auto dim = buffer.dim(axis);
@@ -71,7 +72,8 @@ inline Halide::Expr within(const Halide::Expr& index, const Halide::Expr& extent
 }
 
 // All ones up to the end of the axis, and zero past it.
-inline Halide::Expr mask_within(const Halide::Expr& index, const Halide::Expr& extent, int vector = 1) {
+inline Halide::Expr mask_within(const Halide::Expr& index, const Halide::Expr& extent,
+                                int vector = 1) {
   return Halide::select(index / vector < extent / vector, -1, 0);
 }
 

@@ -24,7 +24,8 @@ struct PackWeights {
     output(lane, row, block, g) = Halide::select(
         co > last, 0.0f,  //
         tap < taps,
-        weight(Halide::clamp(tap, 0, taps - 1), Halide::clamp(row % inputs, 0, inputs - 1), Halide::min(co, last), g),  //
+        weight(Halide::clamp(tap, 0, taps - 1), Halide::clamp(row % inputs, 0, inputs - 1),
+               Halide::min(co, last), g),  //
         has_bias, bias(Halide::min(co, last), g), 0.0f);
   }
 };

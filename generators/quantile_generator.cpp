@@ -4,11 +4,12 @@
 
 namespace foveal {
 
-// A form starts with a family. "network" takes any strides; "bisect", "block" and "radix" take dense
-// rows. "block" is radix selection that leaves each row in one piece. Then come:
+// A form starts with a family. "network" takes any strides; "bisect", "block" and "radix" take
+// dense rows. "block" is radix selection that leaves each row in one piece. Then come:
 //   q4, q8              how many quantiles a call may ask for, if more than one
 //   upto8, upto16, ...  the longest row
-//   full8, full16, ...  the length of rows that are dense and aligned
+//   full8, full32       the length of rows that are dense and aligned
+//   staged              rows are dense, and a block loads its own through shared memory
 // Other tags only steer the choice of a default.
 class QuantileGenerator : public KernelGenerator<QuantileGenerator> {
  public:
@@ -26,18 +27,25 @@ class QuantileGenerator : public KernelGenerator<QuantileGenerator> {
   void generate() {
     make_strided(rows);
     const int shares = has_form("q8") ? 8 : has_form("q4") ? 4 : 1;
-    Ranks::Request request{{}, known("method", method), known("nan_policy", nan_policy),
-                           known("offset", offset), known("opaque_zero", opaque_zero)};
-    for (int i = 0; i < kMostShares; ++i) request.q.push_back(known("q_" + std::to_string(i), q[i]));
+    Ranks::Request request{{},
+                           known("method", method),
+                           known("nan_policy", nan_policy),
+                           known("offset", offset),
+                           known("opaque_zero", opaque_zero)};
+    for (int i = 0; i < kMostShares; ++i)
+      request.q.push_back(known("q_" + std::to_string(i), q[i]));
     request.q.resize(shares);
     const Ranks ranks(rows, request);
     const Expr all_workers = known("workers", workers);
 
     if (has_form("network")) {
-      const auto has_length = [&](const char* kind, int length) { return has_form(kind + std::to_string(length)); };
+      const auto has_length = [&](const char* kind, int length) {
+        return has_form(kind + std::to_string(length));
+      };
       int wires = 1;
       while (wires < 64 && !has_length("upto", wires) && !has_length("full", wires)) ++wires;
       const bool is_full = has_length("full", wires);
+      if (has_form("staged")) rows.dim(0).set_stride(1);
       if (is_full) {
         rows.dim(0).set_stride(1).set_extent(wires);
         rows.set_host_alignment(16);
@@ -49,14 +57,15 @@ class QuantileGenerator : public KernelGenerator<QuantileGenerator> {
     }
     rows.dim(0).set_stride(1);
     if (has_form("bisect")) {
-      BisectQuantile quantile(ranks, bisect_lanes(parsed_knobs()));
+      BisectQuantile quantile(ranks, bisect_lanes(parsed_knobs()), parsed_knobs()["together"]);
       finish(quantile);
       return;
     }
     const Expr workers_per_row = (all_workers - 1) / (ranks.row_count() * rows.dim(2).extent()) + 1;
     RadixQuantile quantile(ranks, shares,
-                           on_gpu() ? gpu_partition(ranks.length(), workers_per_row, parsed_knobs())
-                                    : cpu_partition(ranks.length(), workers_per_row, parsed_knobs()));
+                           on_gpu()
+                               ? gpu_partition(ranks.length(), workers_per_row, parsed_knobs())
+                               : cpu_partition(ranks.length(), workers_per_row, parsed_knobs()));
     finish(quantile);
   }
 

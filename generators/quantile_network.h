@@ -23,23 +23,29 @@ struct NetworkQuantile : Selection {
   NetworkQuantile(const Ranks& ranks, int wires, bool is_full) : wires(wires), is_full(is_full) {
     using Halide::Expr;
     const Expr last = ranks.length() - 1;
-    const Expr own_row = Halide::min(Halide::likely(row), ranks.row_count() - 1);  // A tile may pass the last.
-    keys(wire, row, batch) = Halide::select(wire <= last, ranks.key_at(Halide::min(wire, last), own_row, batch), Ranks::kTopKey);
+    const Expr own_row =
+        Halide::min(Halide::likely(row), ranks.row_count() - 1);  // A tile may pass the last.
+    keys(wire, row, batch) = Halide::select(
+        wire <= last, ranks.key_at(Halide::min(wire, last), own_row, batch), Ranks::kTopKey);
     Halide::Func previous = keys;
     for (int run = 1; run < wires; run *= 2) {
       for (int gap = run; gap >= 1; gap /= 2) previous = add_layer(previous, run, gap);
     }
     sorted(wire, row, batch) = previous(wire, row, batch);
-    const auto at = [&](const Expr& rank) -> Expr { return sorted(Halide::clamp(rank, 0, wires - 1), row, batch); };
+    const auto at = [&](const Expr& rank) -> Expr {
+      return sorted(Halide::clamp(rank, 0, wires - 1), row, batch);
+    };
 
     Expr nans = 0;
     if (ranks.is_float()) {
-      const Halide::RDom from_top(0, Halide::select(ranks.omits_nan(), ranks.length(), 1), "from_top");
+      const Halide::RDom from_top(0, Halide::select(ranks.omits_nan(), ranks.length(), 1),
+                                  "from_top");
       nan_count(row, batch) = 0;
       nan_count(row, batch) += Halide::select(at(last - from_top) == Ranks::kTopKey, 1, 0);
       nans = nan_count(row, batch);
     }
-    output(row, batch, share) = ranks.result(share, at(ranks.rank(share, 0, nans)), at(ranks.rank(share, 1, nans)), nans);
+    output(row, batch, share) =
+        ranks.result(share, at(ranks.rank(share, 0, nans)), at(ranks.rank(share, 1, nans)), nans);
   }
 
  private:
@@ -57,7 +63,8 @@ struct NetworkQuantile : Selection {
     const Halide::Expr own = previous(wire, row, batch);
     const Halide::Expr theirs = previous(other, row, batch);
     Halide::Func& layer = layers.emplace_back("layer" + std::to_string(layers.size()));
-    layer(wire, row, batch) = Halide::select(wire < other, Halide::min(own, theirs), Halide::max(own, theirs));
+    layer(wire, row, batch) =
+        Halide::select(wire < other, Halide::min(own, theirs), Halide::max(own, theirs));
     return layer;
   }
 };

@@ -16,8 +16,8 @@ struct RadixQuantile : Selection {
   struct Partition {
     int passes, first_bits;  // The other passes share the rest of the key evenly.
     int lanes, slots;        // A step takes lanes * slots consecutive elements.
-    Halide::Expr steps;      // Per piece; each piece is counted on its own. Undefined for one piece.
-    int ways;                // Neighbours often share a digit, so they take turns among copies.
+    Halide::Expr steps;  // Per piece; each piece is counted on its own. Undefined for one piece.
+    int ways;            // Neighbours often share a digit, so they take turns among copies.
   };
 
   // A target is an element to find: for each quantile the lower neighbour, and then the upper.
@@ -38,7 +38,8 @@ struct RadixQuantile : Selection {
     int remaining = ranks.key_bits();
     for (int left = partition.passes; left > 0 && remaining > 0; --left) {
       const int even = (remaining + left - 1) / left;
-      const int bits = passes.empty() ? std::min(std::max(partition.first_bits, even), remaining) : even;
+      const int bits =
+          passes.empty() ? std::min(std::max(partition.first_bits, even), remaining) : even;
       remaining -= bits;
       Pass pass = make_pass(bits);
       define_counts(pass, bits, remaining);
@@ -47,9 +48,11 @@ struct RadixQuantile : Selection {
     }
     const auto key_of = [&](int side) {
       const Expr index = Halide::clamp(2 * share + side, 0, targets - 1);
-      return Halide::reinterpret<int32_t>(Expr(passes.back().found(index, row, batch)[0])) ^ ranks.lowest_key();
+      return Halide::reinterpret<int32_t>(Expr(passes.back().found(index, row, batch)[0])) ^
+             ranks.lowest_key();
     };
-    output(row, batch, share) = ranks.result(share, key_of(0), key_of(1), passes.back().found(0, row, batch)[2]);
+    output(row, batch, share) =
+        ranks.result(share, key_of(0), key_of(1), passes.back().found(0, row, batch)[2]);
   }
 
  private:
@@ -62,11 +65,22 @@ struct RadixQuantile : Selection {
   }
 
   Pass make_pass(int bits) const {
-    const auto named = [&](const char* name) { return Halide::Func(name + std::to_string(passes.size())); };
+    const auto named = [&](const char* name) {
+      return Halide::Func(name + std::to_string(passes.size()));
+    };
     const int bins = 1 << bits;
-    return {bins, 1 << (bits / 2), used_counters(bins) * partition.ways + kSpill,
-            named("counter"), named("partial"), named("histogram"), named("group_total"),
-            named("group_search"), named("bin_search"), named("found"), {}, {}};
+    return {bins,
+            1 << (bits / 2),
+            used_counters(bins) * partition.ways + kSpill,
+            named("counter"),
+            named("partial"),
+            named("histogram"),
+            named("group_total"),
+            named("group_search"),
+            named("bin_search"),
+            named("found"),
+            {},
+            {}};
   }
 
   // The digits found so far.
@@ -89,12 +103,14 @@ struct RadixQuantile : Selection {
     const int per_step = partition.lanes * partition.slots;
     const Expr steps = has_pieces ? partition.steps : (ranks_.length() - 1) / per_step + 1;
     // Every other pass runs backwards, so that it starts on what the cache still holds.
-    const Expr turn = has_pieces && partition.slots > 1 && passes.size() % 2 == 1 ? steps - 1 - step : Expr(step);
+    const Expr turn =
+        has_pieces && partition.slots > 1 && passes.size() % 2 == 1 ? steps - 1 - step : Expr(step);
     // Counting from the piece's start keeps the last piece's padding from overflowing.
     const Expr start = piece * (steps * per_step);
     const Expr within = turn * per_step + slot * partition.lanes + lane;
     const Expr last = ranks_.length() - 1 - start;
-    const Expr index = Halide::unsafe_promise_clamped(start + Halide::min(Halide::likely(within), last), 0, ranks_.length() - 1);
+    const Expr index = Halide::unsafe_promise_clamped(
+        start + Halide::min(Halide::likely(within), last), 0, ranks_.length() - 1);
     const Expr own_row = Halide::min(row, ranks_.row_count() - 1);  // A block may pass the last.
     const Expr signed_key = ranks_.key_at(index, own_row, batch);
     const Expr key = Halide::reinterpret<uint32_t>(signed_key ^ ranks_.lowest_key());
@@ -110,12 +126,15 @@ struct RadixQuantile : Selection {
     } else if (ranks_.is_float()) {
       counter = select(signed_key == Ranks::kTopKey, p.bins + way, digit);
     }
-    p.counter(lane, slot, step, piece, row, batch) = select(Halide::likely(within <= last), counter, spill);
+    p.counter(lane, slot, step, piece, row, batch) =
+        select(Halide::likely(within <= last), counter, spill);
 
     p.element = Halide::RDom(0, partition.lanes, 0, partition.slots, 0, steps, "element");
     p.partial(bin, piece, row, batch) = 0;
-    p.partial(Halide::unsafe_promise_clamped(p.counter(p.element.x, p.element.y, p.element.z, piece, row, batch), 0, p.counters - 1),
-              piece, row, batch) += 1;
+    p.partial(
+        Halide::unsafe_promise_clamped(
+            p.counter(p.element.x, p.element.y, p.element.z, piece, row, batch), 0, p.counters - 1),
+        piece, row, batch) += 1;
     if (!has_pieces) {
       p.histogram(bin, row, batch) = p.partial(bin, 0, row, batch);
       return;
@@ -123,42 +142,50 @@ struct RadixQuantile : Selection {
     const Expr pieces = (ranks_.length() - 1) / (steps * per_step) + 1;
     p.merge = Halide::RDom(0, used, 0, pieces, "merge");
     Expr partial = 0;
-    for (int copy = 0; copy < partition.ways; ++copy) partial += p.partial(copy * used + p.merge.x, p.merge.y, row, batch);
+    for (int copy = 0; copy < partition.ways; ++copy)
+      partial += p.partial(copy * used + p.merge.x, p.merge.y, row, batch);
     if (partition.slots > 1) p.merge.where(partial != 0);
     p.histogram(bin, row, batch) = 0;
     p.histogram(p.merge.x, row, batch) += partial;
   }
 
-  // found(target, row, batch) = {its digits so far, its rank among keys with those, the count of NaN}.
+  // found(target, row, batch) = {its digits so far, its rank among keys with those, the count of
+  // NaN}.
   void define_search(Pass& p, int bits) {
     const bool first = passes.empty();
     Expr nans = ranks_.is_float() ? p.histogram(p.bins, row, batch) : Expr(0);
     if (!first) nans = passes.back().found(target, row, batch)[2];
     const Expr table = first ? 0 : table_for(prefix(target), p.bins, 0, 0);
-    const Expr rank = first ? ranks_.rank(target / 2, target % 2, nans) : passes.back().found(target, row, batch)[1];
+    const Expr rank = first ? ranks_.rank(target / 2, target % 2, nans)
+                            : passes.back().found(target, row, batch)[1];
     // Each group starts at another of its bins, so that neighbours read different banks.
     const Halide::RDom in_group(0, p.group, "in_group");
     const Expr own = first ? Expr(0) : Expr(target);
     p.group_total(group, target, row, batch) = 0;
-    p.group_total(group, target, row, batch) += p.histogram(table + group * p.group + (in_group + group) % p.group, row, batch);
+    p.group_total(group, target, row, batch) +=
+        p.histogram(table + group * p.group + (in_group + group) % p.group, row, batch);
 
     const int groups = p.bins / p.group;
-    define_walk(p.group_search, groups, rank, [&](const Expr& at) -> Expr { return p.group_total(at, own, row, batch); });
+    define_walk(p.group_search, groups, rank,
+                [&](const Expr& at) -> Expr { return p.group_total(at, own, row, batch); });
     const Expr base = Halide::clamp(p.group_search(target, row, batch)[0], 0, groups - 1) * p.group;
     define_walk(p.bin_search, p.group, p.group_search(target, row, batch)[1],
                 [&](const Expr& at) -> Expr { return p.histogram(table + base + at, row, batch); });
     const Expr digit = Halide::cast<uint32_t>(base + p.bin_search(target, row, batch)[0]);
-    p.found(target, row, batch) = {(prefix(target) << bits) | digit, p.bin_search(target, row, batch)[1], nans};
+    p.found(target, row, batch) = {(prefix(target) << bits) | digit,
+                                   p.bin_search(target, row, batch)[1], nans};
   }
 
-  // walk(target, row, batch) = {the entry that holds element number `rank`, its rank there, unused}.
+  // walk(target, row, batch) = {the entry that holds element number `rank`, its rank there,
+  // unused}.
   template <typename CountAt>
   void define_walk(Halide::Func& walk, int entries, const Expr& rank, CountAt count_at) {
     const Halide::RDom at(0, entries, "at");
     walk(target, row, batch) = {0, rank, rank};
     const Halide::Tuple state = walk(target, row, batch);
     const Expr beyond = state[2] - count_at(at);
-    walk(target, row, batch) = {state[0] + Halide::select(beyond >= 0, 1, 0), Halide::select(beyond >= 0, beyond, state[1]), beyond};
+    walk(target, row, batch) = {state[0] + Halide::select(beyond >= 0, 1, 0),
+                                Halide::select(beyond >= 0, beyond, state[1]), beyond};
   }
 
   Ranks ranks_;

@@ -44,7 +44,8 @@ class Ranks {
     if (key_bits() == 8) return Halide::cast<int32_t>(value);
     if (key_bits() == 16) return Halide::cast<int32_t>(value) ^ request_.offset;
     const Expr bits = bits_of(value);
-    return Halide::select(is_nan_bits(bits), Halide::select(sanitizes(), 0, kTopKey), order_key(bits));
+    return Halide::select(is_nan_bits(bits), Halide::select(sanitizes(), 0, kTopKey),
+                          order_key(bits));
   }
 
   // Of the lower (side 0) or upper (1) element that quantile number `share` lies between.
@@ -58,7 +59,8 @@ class Ranks {
   }
 
   // Unless NaN is omitted, `nan_count` need only tell whether there is any.
-  Expr result(const Expr& share, const Expr& low_key, const Expr& high_key, const Expr& nan_count) const {
+  Expr result(const Expr& share, const Expr& low_key, const Expr& high_key,
+              const Expr& nan_count) const {
     using Halide::cast;
     using Halide::select;
     const Expr low = bits_for(low_key);
@@ -66,7 +68,8 @@ class Ranks {
     const Expr a = cast<double>(float_of(low));
     const Expr b = cast<double>(float_of(high));
     const Expr at = position(share, nan_count);
-    const Expr t = select(request_.method == FOVEAL_METHOD_MIDPOINT, real(0.5), at - Halide::floor(at));
+    const Expr t =
+        select(request_.method == FOVEAL_METHOD_MIDPOINT, real(0.5), at - Halide::floor(at));
     // Starting from the nearer neighbour keeps the result between the two.
     const Expr between = bits_of(cast<float>(Halide::strict_float(
         select(t < real(0.5), a + rounded((b - a) * t), b - rounded((b - a) * (1 - t))))));
@@ -91,12 +94,14 @@ class Ranks {
 
   // Rounds a product before it is added to: GPU code would otherwise fuse the two.
   Expr rounded(const Expr& product) const {
-    return Halide::reinterpret<double>(Halide::reinterpret<uint64_t>(product) ^ request_.opaque_zero);
+    return Halide::reinterpret<double>(Halide::reinterpret<uint64_t>(product) ^
+                                       request_.opaque_zero);
   }
 
   Expr position(const Expr& share, const Expr& nan_count) const {
     Expr q = request_.q[0];
-    for (size_t i = 1; i < request_.q.size(); ++i) q = Halide::select(share == static_cast<int>(i), request_.q[i], q);
+    for (size_t i = 1; i < request_.q.size(); ++i)
+      q = Halide::select(share == static_cast<int>(i), request_.q[i], q);
     return rounded(q * Halide::cast<double>(Halide::max(length() - nan_count - 1, 0)));
   }
 

@@ -24,7 +24,9 @@ class WholeTiles : public Halide::Internal::IRMutator {
 
     using IRMutator::visit;
     // A Func's memory is freed once in the text, at the end of the guarded copy.
-    Stmt visit(const Halide::Internal::Free* /*free*/) override { return Halide::Internal::Evaluate::make(0); }
+    Stmt visit(const Halide::Internal::Free* /*free*/) override {
+      return Halide::Internal::Evaluate::make(0);
+    }
     // The guards are moved out of the reach of any names here.
     Stmt visit(const Halide::Internal::LetStmt* let) override {
       return mutate(Halide::Internal::substitute(let->name, let->value, let->body));
@@ -55,8 +57,10 @@ class WholeTiles : public Halide::Internal::IRMutator {
     const Stmt whole = unguard.mutate(Halide::Internal::substitute_in_all_lets(use->body));
     TakeBranch first(true);
     const Stmt plain = first.mutate(whole);
-    const Stmt either = Halide::Internal::IfThenElse::make(first.condition, plain, TakeBranch(false).mutate(whole));
-    return Halide::Internal::IfThenElse::make(Halide::Internal::simplify(unguard.all), either, use->body);
+    const Stmt either =
+        Halide::Internal::IfThenElse::make(first.condition, plain, TakeBranch(false).mutate(whole));
+    return Halide::Internal::IfThenElse::make(Halide::Internal::simplify(unguard.all), either,
+                                              use->body);
   }
 
   std::string func_;

@@ -188,8 +188,9 @@ TEST(Variants, EveryKernelHasATestThatForcesItsVariants) {
     const std::string name = foveal_variant_name(index);
     kernels.insert(name.substr(0, name.find('.')));
   }
-  EXPECT_THAT(kernels, testing::ElementsAre("aim", "conv", "foveate", "im2col", "label", "pack_weights",
-                                            "pyramid", "quantile", "repack", "score"));
+  EXPECT_THAT(kernels,
+              testing::ElementsAre("aim", "conv", "foveate", "im2col", "label", "pack_weights",
+                                   "pyramid", "quantile", "repack", "score"));
 }
 
 }  // namespace

@@ -46,12 +46,14 @@ class ConvTest : public BackendTest {
 
   // `x` is channels first. It is checked in both layouts.
   template <typename Element>
-  void check(const Array<Element>& x, const Floats& weight, const std::vector<float>& bias = {}, int misalignment = 1) {
+  void check(const Array<Element>& x, const Floats& weight, const std::vector<float>& bias = {},
+             int misalignment = 1) {
     SCOPED_TRACE(testing::PrintToString(x.shape) + " by " + testing::PrintToString(weight.shape));
     const Array<double> expected = reference::conv(x.template as<double>(), weight, bias, options);
     const size_t rank = x.shape.size();
     options.layout = FOVEAL_CHANNELS_LAST;
-    const Floats last = convolve(upload(x.permuted(moving(rank, 1, rank - 1)), misalignment), weight, bias);
+    const Floats last =
+        convolve(upload(x.permuted(moving(rank, 1, rank - 1)), misalignment), weight, bias);
     EXPECT_LT(relative_error(last.permuted(moving(rank, rank - 1, 1)), expected), 1e-5);
     options.layout = FOVEAL_CHANNELS_FIRST;
     const Floats first = convolve(upload(x, misalignment), weight, bias);
@@ -136,7 +138,8 @@ TEST_P(ConvTest, ScratchDoesNotGrowWithTheImage) {
   options.padding = FOVEAL_PADDING_SAME;
   for (options.layout = 0; options.layout < 2; ++options.layout) {
     const auto shape = [&](int64_t channels) {
-      return options.layout == FOVEAL_CHANNELS_LAST ? Shape{512, 512, channels} : Shape{channels, 512, 512};
+      return options.layout == FOVEAL_CHANNELS_LAST ? Shape{512, 512, channels}
+                                                    : Shape{channels, 512, 512};
     };
     const Tensor x = upload(Floats(shape(8)));
     const Tensor output = poisoned<float>(shape(32));
@@ -149,7 +152,9 @@ TEST_P(ConvTest, ScratchDoesNotGrowWithTheImage) {
 
 TEST_P(ConvTest, KeepsGroupsApart) {
   options.groups = 2;
-  const std::vector<float> result = convolve(upload(Floats({2, 1, 1}, {1, 10})), {{16, 1, 1, 1}, std::vector<float>(16, 1)}).values;
+  const std::vector<float> result =
+      convolve(upload(Floats({2, 1, 1}, {1, 10})), {{16, 1, 1, 1}, std::vector<float>(16, 1)})
+          .values;
   for (size_t i = 0; i < 16; ++i) EXPECT_EQ(result.at(i), i < 8 ? 1 : 10);
 }
 
@@ -241,9 +246,12 @@ TEST_P(ConvTest, RefusesBadRequestsAndWritesNothing) {
   EXPECT_REFUSED(with([](auto& o) { o.padding_mode = FOVEAL_PAD_REFLECT, o.padding_after[0] = 4; }),
                  invalid, "reflection");
   EXPECT_REFUSED(with([](auto& o) { o.dilation[0] = 2; }), invalid, "the kernel reaches over 5");
-  EXPECT_REFUSED(with([](auto& o) { o.padding_after[0] = INT32_MAX; }), invalid, "x with its padding");
-  EXPECT_REFUSED(with([](auto& o) { o.padding_after[0] = o.padding_after[1] = 40000; }), invalid, "the output");
-  EXPECT_REFUSED(with([](auto& o) { o.dilation[1] = INT32_MAX; }), invalid, "the kernel reaches over");
+  EXPECT_REFUSED(with([](auto& o) { o.padding_after[0] = INT32_MAX; }), invalid,
+                 "x with its padding");
+  EXPECT_REFUSED(with([](auto& o) { o.padding_after[0] = o.padding_after[1] = 40000; }), invalid,
+                 "the output");
+  EXPECT_REFUSED(with([](auto& o) { o.dilation[1] = INT32_MAX; }), invalid,
+                 "the kernel reaches over");
   EXPECT_REFUSED(with_weight({3, 2, 3, 0}), invalid, "kernel of size 0");
   EXPECT_REFUSED(with_weight({3, 4, 3, 3}), invalid, "x has 2 channels");
   EXPECT_REFUSED(with_weight({3, 2, 2, 2}), invalid, "output has shape [1, 3, 2, 2]");

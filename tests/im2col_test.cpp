@@ -34,7 +34,8 @@ class Im2colTest : public BackendTest {
     for (int64_t row = 0; row < rows; ++row) picks.values[row * rows + row] = 1;
     const Array<uint16_t> x = Random(seed).noise<uint16_t>(layer.x);
     Array<double> expected = reference::conv(x.as<double>(), picks, {}, options);
-    expected.shape = {x.shape[0], rows, static_cast<int64_t>(expected.values.size()) / rows / x.shape[0]};
+    expected.shape = {x.shape[0], rows,
+                      static_cast<int64_t>(expected.values.size()) / rows / x.shape[0]};
 
     const std::vector<int32_t> kernel(layer.weight.begin() + 2, layer.weight.end());
     EXPECT_TRUE(matches(unfold(upload(x), kernel), expected));
@@ -53,7 +54,8 @@ TEST_P(Im2colTest, EveryVariantMatchesReference) {
 }
 
 TEST_P(Im2colTest, GivesTheWorkedExampleAndKeepsEveryBit) {
-  EXPECT_TRUE(matches(unfold(upload(Floats({1, 3}, {1, 2, 3})), {2}), Floats({2, 2}, {1, 2, 2, 3})));
+  EXPECT_TRUE(
+      matches(unfold(upload(Floats({1, 3}, {1, 2, 3})), {2}), Floats({2, 2}, {1, 2, 2, 3})));
   options.padding_before[0] = 1;
   EXPECT_TRUE(matches(unfold(upload(Floats({1, 3}, {NAN, 1e-42F, INFINITY})), {1}),
                       Floats({1, 4}, {0, NAN, 1e-42F, INFINITY})));
@@ -64,7 +66,8 @@ TEST_P(Im2colTest, RefusesBadRequestsAndWritesNothing) {
   const Tensor x = upload(Floats({1, 2, 4, 4}));
   const Tensor output = poisoned<float>({1, 8, 9});
   const auto with = [&](const std::vector<int32_t>& kernel) {
-    return foveal_im2col(context(), x, kernel.data(), static_cast<int32_t>(kernel.size()), output, &options);
+    return foveal_im2col(context(), x, kernel.data(), static_cast<int32_t>(kernel.size()), output,
+                         &options);
   };
   const foveal_status invalid = FOVEAL_INVALID_ARGUMENT;
   EXPECT_REFUSED(with({2, 0}), invalid, "kernel_size is 0");

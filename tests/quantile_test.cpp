@@ -11,7 +11,8 @@ using testing::ElementsAre;
 using testing::IsNan;
 
 float special_value(Random& random) {
-  const std::array special{0.0F, -0.0F, 1e-45F, -1e-45F, 3e-39F, 1.0F, 1.0F, FLT_MAX, -FLT_MAX, INFINITY, -INFINITY, NAN, -NAN, 1.0000001F};
+  const std::array special{0.0F,    -0.0F,    1e-45F,   -1e-45F,   3e-39F, 1.0F, 1.0F,
+                           FLT_MAX, -FLT_MAX, INFINITY, -INFINITY, NAN,    -NAN, 1.0000001F};
   return special[random.between(0, special.size() - 1)];
 }
 
@@ -59,7 +60,8 @@ class QuantileTest : public BackendTest {
   }
 
   template <typename Element>
-  void check_values(const Array<Element>& rows, const std::vector<double>& q, int misalignment = 0) {
+  void check_values(const Array<Element>& rows, const std::vector<double>& q,
+                    int misalignment = 0) {
     check(upload(rows, misalignment), rows.template as<float>(), q);
   }
 
@@ -109,7 +111,8 @@ TEST_P(QuantileTest, ReadsAStackOfFramesWhereItLies) {
       const Array<uint8_t> x = Random(frames).noise<uint8_t>({batch, frames, 11, 13});
       const Floats rows({batch * 11 * 13, frames}, x.permuted({0, 2, 3, 1}).as<float>().values);
       for (const Tensor& stack : {upload(x), upload(x.as<float>())}) {
-        EXPECT_THAT(kernels_run_by([&] { check(stack, rows, {0.5, 0.9}); }), ElementsAre("quantile"));
+        EXPECT_THAT(kernels_run_by([&] { check(stack, rows, {0.5, 0.9}); }),
+                    ElementsAre("quantile"));
       }
     }
   }
@@ -118,7 +121,8 @@ TEST_P(QuantileTest, ReadsAStackOfFramesWhereItLies) {
 TEST_P(QuantileTest, SeveralQuantilesShareOneRunOfTheKernel) {
   for (const int length : {20, 1000, 300000}) {
     const Floats rows = Random(length).normal({2, length});
-    EXPECT_THAT(kernels_run_by([&] { check(upload(rows), rows, {0.1, 0.5, 0.9, 0.99}); }), ElementsAre("quantile"));
+    EXPECT_THAT(kernels_run_by([&] { check(upload(rows), rows, {0.1, 0.5, 0.9, 0.99}); }),
+                ElementsAre("quantile"));
   }
 }
 
@@ -147,10 +151,12 @@ TEST_P(QuantileTest, EveryRepackingVariantKeepsTheValues) {
     outputs.labels = labels;
     foveal_label_options cut = defaults(foveal_label_options_init);
     cut.use_threshold = 1;
-    ASSERT_OK(foveal_label(context(), upload(Array<int16_t>({1, 3}, {256, -1, 1})), &outputs, &cut));
+    ASSERT_OK(
+        foveal_label(context(), upload(Array<int16_t>({1, 3}, {256, -1, 1})), &outputs, &cut));
     EXPECT_THAT(labels.read<int32_t>().values, ElementsAre(1, 0, 2));
     const Tensor weight = upload(Floats({1, 1, 1}, {2}));
-    for (const Tensor& signal : {upload(Array<uint8_t>({1, 2}, {255, 7})), upload(Array<uint16_t>({1, 2}, {255, 7}))}) {
+    for (const Tensor& signal :
+         {upload(Array<uint8_t>({1, 2}, {255, 7})), upload(Array<uint16_t>({1, 2}, {255, 7}))}) {
       const Tensor doubled = poisoned<float>({1, 2});
       ASSERT_OK(foveal_conv(context(), signal, weight, nullptr, doubled, nullptr));
       EXPECT_THAT(doubled.read<float>().values, ElementsAre(510, 14));

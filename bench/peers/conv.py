@@ -52,13 +52,19 @@ def prepare(x: workloads.Array, threads: int, library: str, numbers: str) -> Tim
     """Checks the peer's result against foveal's."""
     outputs, kernel, stride, dilation, groups, sets = map(int, numbers.split("x"))
     random = np.random.default_rng(0)
-    weight = random.standard_normal([outputs, x.shape[1] // groups, *[kernel] * (x.ndim - 2)], np.float32)
+    weight = random.standard_normal(
+        [outputs, x.shape[1] // groups, *[kernel] * (x.ndim - 2)], np.float32
+    )
     bias = random.standard_normal(outputs, np.float32)
     layer = Layer(x, weight, bias, stride, dilation, groups, sets)
     name, _, precision = library.partition("_")
-    ways: list[Way] = importlib.import_module(f".conv_{name}", __package__).ways(layer, threads, precision)
+    ways: list[Way] = importlib.import_module(f".conv_{name}", __package__).ways(
+        layer, threads, precision
+    )
     timer, result = min(ways, key=lambda way: least_time(way[0]))
-    expected = layer.expected(name in ("onednn", "opencv"), "replicate" if name == "npp" else "zeros")
+    expected = layer.expected(
+        name in ("onednn", "opencv"), "replicate" if name == "npp" else "zeros"
+    )
     error = np.linalg.norm(result.reshape(expected.shape) - expected) / np.linalg.norm(expected)
     if not error < _TOLERANCES.get(library, 1e-5):
         raise ValueError(f"{library} differs from foveal by {error:.1e}")

@@ -51,11 +51,15 @@ def _dims(values: Sequence[int]) -> Any:
 
 def _format_of(array: Array) -> c_void_p:
     strides = _dims([stride // array.itemsize for stride in array.strides])
-    return _make("memory_desc_create_with_strides", array.ndim, _dims(array.shape), _FLOAT32, strides)
+    return _make(
+        "memory_desc_create_with_strides", array.ndim, _dims(array.shape), _FLOAT32, strides
+    )
 
 
 def _any_format(array: Array) -> c_void_p:
-    return _make("memory_desc_create_with_tag", array.ndim, _dims(array.shape), _FLOAT32, _ANY_FORMAT)
+    return _make(
+        "memory_desc_create_with_tag", array.ndim, _dims(array.shape), _FLOAT32, _ANY_FORMAT
+    )
 
 
 def _borrow(array: Array) -> c_void_p:
@@ -90,7 +94,9 @@ def _way(layer: Layer, layout: str) -> Way | None:
         weight = weight.reshape(layer.groups, -1, *weight.shape[1:])
     size = [(side - 1) // layer.stride + 1 for side in layer.x.shape[2:]]
     result = np.empty([len(layer.x), len(layer.weight), *size], np.float32)
-    stride, gaps, padding = (_dims([n] * len(size)) for n in (layer.stride, layer.dilation - 1, layer.padding))
+    stride, gaps, padding = (
+        _dims([n] * len(size)) for n in (layer.stride, layer.dilation - 1, layer.padding)
+    )
     plan = _make(
         "convolution_forward_primitive_desc_create",
         *(_engine, _INFERENCE, _ANY_ALGORITHM, format_for(layer.x), _any_format(weight)),
@@ -101,7 +107,12 @@ def _way(layer: Layer, layout: str) -> Way | None:
     if (routine.value or b"").startswith(b"ref"):
         return None  # Its plain reference loops, which take minutes.
     memories = {
-        role: _make("memory_create", c_void_p(_dnnl.dnnl_primitive_desc_query_md(plan, query, 0)), _engine, _ALLOCATE)
+        role: _make(
+            "memory_create",
+            c_void_p(_dnnl.dnnl_primitive_desc_query_md(plan, query, 0)),
+            _engine,
+            _ALLOCATE,
+        )
         for role, query in _QUERIES.items()
     }
     _reorder(_borrow(layer.x), memories[_SOURCE])

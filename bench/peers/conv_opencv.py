@@ -15,6 +15,8 @@ def ways(layer: Layer, threads: int, _precision: str) -> list[Way]:
     image, kernel, output = layer.x[0, 0], layer.weight[0, 0], np.zeros_like(layer.x[0, 0])
 
     def run() -> None:
-        cv2.filter2D(image, -1, kernel, output, delta=float(layer.bias[0]), borderType=cv2.BORDER_CONSTANT)
+        cv2.filter2D(
+            image, -1, kernel, output, delta=float(layer.bias[0]), borderType=cv2.BORDER_CONSTANT
+        )
 
     return [(timer(run, wait=lambda: None), output)]

@@ -11,7 +11,8 @@ namespace {
 
 template <typename Test>
 bool any_tag(std::string_view form, Test test) {
-  for (size_t end = 0; end != std::string_view::npos; form.remove_prefix(std::min(end, form.size() - 1) + 1)) {
+  for (size_t end = 0; end != std::string_view::npos;
+       form.remove_prefix(std::min(end, form.size() - 1) + 1)) {
     end = form.find('_');
     if (test(form.substr(0, end))) return true;
   }
@@ -56,7 +57,9 @@ const Tuned* Choice::nearest(const VariantList& list, const foveal_context& cont
 
 bool Choice::accepts(const Variant& variant, int32_t device) const {
   const auto* end = traits_.begin() + count_;
-  const auto is_false = [&](std::string_view tag) { return std::find(traits_.begin(), end, tag) == end; };
+  const auto is_false = [&](std::string_view tag) {
+    return std::find(traits_.begin(), end, tag) == end;
+  };
   return variant.device == device && variant.type == type_ &&
          (variant.only_for == nullptr || *variant.only_for == signature_) &&
          !any_tag(variant.form, is_false);

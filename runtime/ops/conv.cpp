@@ -100,8 +100,8 @@ foveal_status foveal_conv_plan_create(foveal_context* context, const foveal_tens
     const Parameters given = read_parameters(arguments, weight, bias, options);
     call.device().wait(call.stream());  // Refuses a capture before anything is queued in it.
 
-    auto made =
-        std::make_unique<foveal_conv_plan>(foveal_conv_plan{given.layer, {}, open_like(*context), {}});
+    auto made = std::make_unique<foveal_conv_plan>(
+        foveal_conv_plan{given.layer, {}, open_like(*context), {}});
     const Spec weights = given.layer.packed_weights();
     made->memory.reset(call.device().allocate(weights.shape.product() * sizeof(float)),
                        [owner = made->owner.get()](void* memory) { foveal_free(owner, memory); });

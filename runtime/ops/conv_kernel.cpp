@@ -1,6 +1,7 @@
 // tools/kernels/conv.py gives the same traits and signature for the shapes of a tuning table.
 #include "runtime/ops/conv_kernel.h"
 
+#include <algorithm>
 #include <string>
 
 #include "runtime/halide/buffer.h"
@@ -83,8 +84,10 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
   const bool by_group = layer.has_groups_in_lanes();
   const bool by_channel = interleaved && !by_group;
   const bool depthwise = inputs == 1 && outputs == 1;
-  const auto is_dense = [](const ConvAxis& axis) {
-    return axis.stride == 1 && axis.dilation == 1 && axis.kernel <= 33;
+  const auto steps_by = [&](int stride) {
+    return std::all_of(axes.begin() + 1, axes.end(), [&](const ConvAxis& axis) {
+      return axis.stride == stride && axis.dilation == 1 && axis.kernel <= 33;
+    });
   };
   return Choice(Type::kFloat32)
       .trait("groups", by_group)
@@ -96,10 +99,12 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
       .trait("depthwise", depthwise)
       .trait("load4", by_channel && is_in_fours(input, kChannel))
       .trait("store4", by_channel && is_in_fours(output, kChannel))
-      .trait("groups4", by_group && depthwise && is_in_fours(input, kGroup) && is_in_fours(output, kGroup))
+      .trait("groups4",
+             by_group && depthwise && is_in_fours(input, kGroup) && is_in_fours(output, kGroup))
       .trait("pixels4", !interleaved && is_in_fours(flattened(output, false), kX))
       .trait(window, !window.empty())
-      .trait("step1", std::all_of(axes.begin(), axes.end(), is_dense))
+      .trait("step1", steps_by(1))
+      .trait("step2", steps_by(2))
       .trait("staged")
       // These only steer the choice of a default.
       .trait("thin", outputs < 4)
@@ -108,10 +113,28 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
       .trait("line", y.output == 1)
       .trait("short", x.output <= 16)
       .trait("tiny", output.size() <= int64_t{1} << 19)
-      .shape({input.shape[kBatch], input.shape[kGroup], inputs, outputs,  //
-              x.output, y.output, z.output, x.kernel, y.kernel, z.kernel,  //
-              x.stride, y.stride, z.stride, x.dilation, y.dilation, z.dilation,  //
-              x.input, y.input, z.input, x.padding + 1, y.padding + 1, z.padding + 1},
+      .shape({input.shape[kBatch],
+              input.shape[kGroup],
+              inputs,
+              outputs,  //
+              x.output,
+              y.output,
+              z.output,
+              x.kernel,
+              y.kernel,
+              z.kernel,  //
+              x.stride,
+              y.stride,
+              z.stride,
+              x.dilation,
+              y.dilation,
+              z.dilation,  //
+              x.input,
+              y.input,
+              z.input,
+              x.padding + 1,
+              y.padding + 1,
+              z.padding + 1},
              16);
 }
 
@@ -134,8 +157,8 @@ void convolve(Call& call, const ConvLayer& layer, const ConvShapes& shapes, cons
       to = flattened(to, layer.is_interleaved());
     }
     const auto& [az, ay, ax] = axes;
-    call.run(picked, Buffer(call, from), Buffer(call, packed),  //
-             ax.kernel, ay.kernel, az.kernel, ax.stride, ay.stride, az.stride,  //
+    call.run(picked, Buffer(call, from), Buffer(call, packed),                           //
+             ax.kernel, ay.kernel, az.kernel, ax.stride, ay.stride, az.stride,           //
              ax.dilation, ay.dilation, az.dilation, ax.padding, ay.padding, az.padding,  //
              ax.output, ay.output, az.output, layer.options.padding_mode, layer.options.activation,
              call.workers(), Buffer(call, to));

@@ -122,7 +122,8 @@ ConvShapes::ConvShapes(const ConvLayer& layer, const Dims& x) {
 
 Held conv_input(Call& call, const ConvLayer& layer, const View& x) {
   const int dense_axis = layer.channels_last() && !layer.is_interleaved() ? 3 : 4;
-  Held source = arranged(call, with_all_axes(x, layer), Type::kFloat32, {1, 2, 3, 4, 5}, dense_axis);
+  Held source =
+      arranged(call, with_all_axes(x, layer), Type::kFloat32, {1, 2, 3, 4, 5}, dense_axis);
   source.view = in_groups(source.view, layer);
   return source;
 }

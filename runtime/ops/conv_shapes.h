@@ -21,9 +21,7 @@ struct ConvLayer {
   int spatial_axes() const { return weight.size() - 2; }
   bool channels_last() const { return options.layout == FOVEAL_CHANNELS_LAST; }
   // Whether kernels find a pixel's channels dense, rather than its rows.
-  bool is_interleaved() const {
-    return channels_last() && (weight[0] > 1 || weight[1] > 1);
-  }
+  bool is_interleaved() const { return channels_last() && (weight[0] > 1 || weight[1] > 1); }
   // Whether vectors run across the groups, each of which has too few channels to fill one.
   bool has_groups_in_lanes() const {
     return channels_last() && options.groups >= 8 && weight[0] / options.groups <= 4;

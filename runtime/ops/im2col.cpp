@@ -17,9 +17,11 @@ ConvLayer read_layer(const Dims& x, const int32_t* kernel_size, int32_t axes,
   require(options.groups == 1, "groups is ", options.groups, ", but must be 1");
   require(options.activation == FOVEAL_ACTIVATION_NONE, "activation is ", options.activation,
           ", but must be none");
-  require(x.size() == axes + 1 || x.size() == axes + 2, "x has shape ", x, ", but a kernel_size of ",
-          axes, " axes needs ", axes + 1, " axes, or ", axes + 2, " with a batch");
-  const int64_t channels = x[options.layout == FOVEAL_CHANNELS_LAST ? x.size() - 1 : x.size() - axes - 1];
+  require(x.size() == axes + 1 || x.size() == axes + 2, "x has shape ", x,
+          ", but a kernel_size of ", axes, " axes needs ", axes + 1, " axes, or ", axes + 2,
+          " with a batch");
+  const int64_t channels =
+      x[options.layout == FOVEAL_CHANNELS_LAST ? x.size() - 1 : x.size() - axes - 1];
   require(channels > 0, "x has shape ", x, ", but must have channels");
   Dims weight{1, channels};
   for (int axis = 0; axis < axes; ++axis) {
@@ -69,12 +71,15 @@ foveal_status foveal_im2col(foveal_context* context, const foveal_tensor* x,
     const ConvAxis& az = shapes.axes[0];
     const ConvAxis& ay = shapes.axes[1];
     const ConvAxis& ax = shapes.axes[2];
-    const View columns = result.reshaped({input.shape[0], input.shape[2], int64_t{az.kernel} * ay.kernel * ax.kernel, az.output, ay.output, ax.output});
-    const Choice choice = Choice(Type::kFloat32).trait(layer.is_interleaved() ? "interleaved" : "planar");
+    const View columns =
+        result.reshaped({input.shape[0], input.shape[2], int64_t{az.kernel} * ay.kernel * ax.kernel,
+                         az.output, ay.output, ax.output});
+    const Choice choice =
+        Choice(Type::kFloat32).trait(layer.is_interleaved() ? "interleaved" : "planar");
     const int64_t cost = std::max(span_per_entry(input), span_per_entry(columns));
     for_each_group(input.shape[0], cost, [&](int64_t first, int64_t count) {
       call.run(kernels::kIm2col, choice, Buffer(call, input.slice(0, first, count)),  //
-               ax.kernel, ay.kernel, az.kernel, ax.stride, ay.stride, az.stride,  //
+               ax.kernel, ay.kernel, az.kernel, ax.stride, ay.stride, az.stride,      //
                ax.dilation, ay.dilation, az.dilation, ax.padding, ay.padding, az.padding,
                layer.options.padding_mode, Buffer(call, columns.slice(0, first, count)));
     });

@@ -30,6 +30,7 @@ Choice describe(const View& rows, int64_t shares) {
       .trait("bisect", is_dense && length <= kLongestBisected)
       .trait("block", is_dense)
       .trait("radix", is_dense && count <= 65535)
+      .trait("staged", is_dense)
       .trait("q4")
       .trait("q8")
       .trait("upto8", fits(8))
@@ -38,7 +39,6 @@ Choice describe(const View& rows, int64_t shares) {
       .trait("upto44", fits(44))
       .trait("upto64", fits(64))
       .trait("full8", full && length == 8)
-      .trait("full16", full && length == 16)
       .trait("full32", full && length == 32)
       // These only steer the choice of a default.
       .trait("upto1024", fits(1024))
@@ -49,7 +49,8 @@ Choice describe(const View& rows, int64_t shares) {
 }
 
 // Finds as many of the quantiles as one variant takes, and tells how many.
-int64_t select_some(Call& call, const View& rows, const Shares& shares, int offset, const View& output) {
+int64_t select_some(Call& call, const View& rows, const Shares& shares, int offset,
+                    const View& output) {
   const int64_t wanted = std::min<int64_t>(output.shape[0], kMostShares);
   const auto picked = call.pick(kernels::kQuantile, describe(rows, wanted));
   const int64_t room = has_tag(*picked.variant, "q8") ? 8 : has_tag(*picked.variant, "q4") ? 4 : 1;
@@ -58,8 +59,9 @@ int64_t select_some(Call& call, const View& rows, const Shares& shares, int offs
   std::array<double, kMostShares> q{};
   q.fill(shares.q[0]);  // Spare places then look for elements that are wanted anyway.
   std::copy_n(shares.q, count, q.begin());
-  call.run(picked, Buffer(call, rows), q[0], q[1], q[2], q[3], q[4], q[5], q[6], q[7], shares.method,
-           shares.nan_policy, offset, uint64_t{0}, call.workers(), Buffer(call, output.slice(0, 0, count)));
+  call.run(picked, Buffer(call, rows), q[0], q[1], q[2], q[3], q[4], q[5], q[6], q[7],
+           shares.method, shares.nan_policy, offset, uint64_t{0}, call.workers(),
+           Buffer(call, output.slice(0, 0, count)));
   return count;
 }
 

@@ -176,7 +176,7 @@ class Steps {
     const Dims& size = images_.shape;
     const Choice choice = Choice(images_.type)
                               .trait("5", radius == 5)
-.trait("grey", grey)
+                              .trait("grey", grey)
                               .trait("rgb", rgb)
                               .trait("strided")
                               .shape({size[0], size[1], size[2], size[3], radius + 1});

@@ -1,9 +1,9 @@
 // A tile of sums stays in registers for the whole reduction. The families "rows", "channels" and
 // "groups" are named for the axis that vectors run along; a task pads its part of the input once,
-// with that axis dense. "gemm" is "channels" with the pixels in one line, so that no tile is lost at
-// the end of a row; its tasks copy their part of the columns instead.
-// Knobs, 1 where a family lacks them: tile_x, tile_y, tile_c and tile_g, counting vectors along the
-// vectors' axis; span, rows and slab, a task's tiles along x, y and c (or g, for "groups"); unroll, input channels per
+// with that axis dense. "gemm" is "channels" with the pixels in one line, so that no tile is lost
+// at the end of a row; its tasks copy their part of the columns instead. Knobs, 1 where a family
+// lacks them: tile_x, tile_y, tile_c and tile_g, counting vectors along the vectors' axis; span,
+// rows and slab, a task's tiles along x, y and c (or g, for "groups"); unroll, input channels per
 // trip of the innermost loop, or where the form fixes the window, 2 to unroll its columns too.
 #pragma once
 
@@ -122,7 +122,8 @@ class CpuConvSchedule {
           .never_partition({p_.kx, p_.ky, p_.kz, p_.x});
       return;
     }
-    Halide::Func& padded = p_.padded.compute_at(p_.output, task_).never_partition({p_.y, p_.z, p_.c});
+    Halide::Func& padded =
+        p_.padded.compute_at(p_.output, task_).never_partition({p_.y, p_.z, p_.c});
     if (knobs_.has("groups")) {
       padded.reorder_storage(p_.g, p_.x, p_.y, p_.z, p_.c).reorder(p_.g, p_.x, p_.y, p_.z, p_.c);
       padded.vectorize(p_.g, lanes_, kRoundUp).never_partition(p_.x);
@@ -142,8 +143,6 @@ class CpuConvSchedule {
   const Halide::Var lane_{"lane"}, task_{"task"};
 };
 
-inline void schedule_cpu(Conv& p, const Knobs& knobs) {
-  CpuConvSchedule(p, knobs).apply();
-}
+inline void schedule_cpu(Conv& p, const Knobs& knobs) { CpuConvSchedule(p, knobs).apply(); }
 
 }  // namespace foveal

@@ -8,7 +8,8 @@
 namespace foveal {
 
 // Each lane of a vector sorts a row of its own. Knobs: span, the vectors in a task.
-inline void schedule_cpu(NetworkQuantile& p, const Halide::Expr& rows_are_neighbours, const Knobs& knobs) {
+inline void schedule_cpu(NetworkQuantile& p, const Halide::Expr& rows_are_neighbours,
+                         const Knobs& knobs) {
   const Halide::Var lane("lane"), tile("tile"), task("task"), image("image");
   const int lanes = knobs.lanes();
   // Without a loop of its own, bounds inference loses sight of a task having a single batch entry.
@@ -52,21 +53,33 @@ inline void schedule_cpu(BisectQuantile& p, const Knobs& knobs) {
       .fuse(task, p.batch, task)
       .parallel(task)
       .never_partition_all();
-  p.keys.compute_at(p.output, tile).hoist_storage(p.output, task).vectorize(p.element, knobs.lanes(), kRoundUp);
+  p.keys.compute_at(p.output, tile)
+      .bound(p.member, 0, knobs["together"])
+      .vectorize(p.element, knobs.lanes(), kRoundUp);
   const auto schedule = [&](std::vector<BisectQuantile::Sweep>& sweeps, const Halide::Var& level) {
     for (BisectQuantile::Sweep& sweep : sweeps) {
-      sweep.by_lane.compute_at(sweep.total, p.row).vectorize(p.lane).update().reorder(p.lane, p.step).vectorize(p.lane);
-      sweep.total.compute_at(p.output, level).bound_storage(p.row, knobs["together"]).update().atomic().vectorize(p.across);
+      sweep.by_lane.compute_at(sweep.total, p.member)
+          .vectorize(p.lane)
+          .update()
+          .reorder(p.lane, p.step)
+          .vectorize(p.lane);
+      sweep.total.compute_at(p.output, level)
+          .bound(p.member, 0, knobs["together"])
+          .update()
+          .atomic()
+          .vectorize(p.across);
     }
   };
   schedule(p.per_row, tile);
   schedule(p.per_share, p.share);
-  for (Halide::Func& scalar : p.scalars) scalar.compute_at(p.output, p.share).bound_storage(p.row, knobs["together"]);
+  for (Halide::Func& scalar : p.scalars)
+    scalar.compute_at(p.output, p.share).bound(p.member, 0, knobs["together"]);
 }
 
 // Knobs: passes; first, the bits of the first; ways, the copies of each counter; pieces per thread;
 // step, the elements whose counters are worked out together.
-inline RadixQuantile::Partition cpu_partition(const Halide::Expr& length, const Halide::Expr& workers, const Knobs& knobs) {
+inline RadixQuantile::Partition cpu_partition(const Halide::Expr& length,
+                                              const Halide::Expr& workers, const Knobs& knobs) {
   // A piece is far longer than its counters, which keeps their time and their memory small.
   const int counters = (knobs.has("several") ? 2 : 1) * (1 << knobs["first"]) * knobs["ways"];
   const int shortest = std::max(32 * counters, 1 << 16);

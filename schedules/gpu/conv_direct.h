@@ -1,11 +1,10 @@
 // The families "rows", "channels" and "groups", named for the axis that neighbouring threads run
 // along. A thread keeps a tile of sums in registers. Where the form fixes the steps, it loads a
-// strip of the input once for several of the kernel's rows; with "staged" that comes from shared memory,
-// and otherwise through the cache.
-// Knobs, 1 where a family lacks them: tile_x, tile_y, tile_c and tile_g per thread; threads_x,
-// threads_y, threads_c and threads_g per block; depth, the input channels taken together; unroll,
-// 2 to unroll the columns of a fixed window as well as its rows, or to give a strip eight rows of
-// another, not four.
+// strip of the input once for several of the kernel's rows; with "staged" that comes from shared
+// memory, and otherwise through the cache. Knobs, 1 where a family lacks them: tile_x, tile_y,
+// tile_c and tile_g per thread; threads_x, threads_y, threads_c and threads_g per block; depth, the
+// input channels taken together; unroll, 2 to unroll the columns of a fixed window as well as its
+// rows, or to give a strip eight rows of another, not four.
 #pragma once
 
 #include <algorithm>
@@ -46,7 +45,8 @@ class DirectSchedule {
   };
 
   const Axis& along(const Halide::Var& var) const {
-    return *std::find_if(axes_.begin(), axes_.end(), [&](const Axis& a) { return a.var.same_as(var); });
+    return *std::find_if(axes_.begin(), axes_.end(),
+                         [&](const Axis& a) { return a.var.same_as(var); });
   }
 
   std::vector<Halide::VarOrRVar> loops(Halide::Var Axis::* which) const {
@@ -112,7 +112,9 @@ class DirectSchedule {
       return;
     }
     order.insert(order.end(), {in_strip_, p_.at_y, p_.at_x, p_.in_step, thread_, p_.step, p_.at_z});
-    update.split(p_.at_y, p_.at_y, in_strip_, strip_taps(), kGuard).reorder(order).unroll(in_strip_);
+    update.split(p_.at_y, p_.at_y, in_strip_, strip_taps(), kGuard)
+        .reorder(order)
+        .unroll(in_strip_);
     if (!knobs_.has("staged")) update.unroll(p_.in_step);
     if (p_.has_fixed_window() && knobs_["unroll"] > 1) update.unroll(p_.at_x);
   }
@@ -142,9 +144,13 @@ class DirectSchedule {
     if (has_strips()) loaded = knobs_.has("staged") ? p_.padded.in() : p_.padded;
     bound_strip(loaded);
     if (in_quads) {
-      loaded.reorder_storage(p_.g, p_.x, p_.y).reorder(p_.g, p_.x, p_.y).split(p_.g, p_.g, lane_, kQuad).vectorize(lane_);
+      loaded.reorder_storage(p_.g, p_.x, p_.y)
+          .reorder(p_.g, p_.x, p_.y)
+          .split(p_.g, p_.g, lane_, kQuad)
+          .vectorize(lane_);
     }
-    unroll_into_registers(loaded, has_strips() ? Halide::LoopLevel(p_.product, p_.at_y) : per_tap, {p_.x, p_.y, p_.g});
+    unroll_into_registers(loaded, has_strips() ? Halide::LoopLevel(p_.product, p_.at_y) : per_tap,
+                          {p_.x, p_.y, p_.g});
     if (knobs_.has("staged")) {
       stage_input();
       stage_filters();
@@ -159,7 +165,10 @@ class DirectSchedule {
         .split(p_.c, p_.c, lane_, vector, kRoundUp)
         .vectorize(lane_);
     // Taps go outermost: bounds inference can only follow fused loops of constant inner extents.
-    p_.filters.reorder(lane_, p_.c, p_.ci, p_.g, p_.tap).bound_extent(p_.g, along(p_.g).threads).bound_extent(p_.ci, knobs_["depth"]).bound_extent(p_.c, along(p_.c).tile * along(p_.c).threads);
+    p_.filters.reorder(lane_, p_.c, p_.ci, p_.g, p_.tap)
+        .bound_extent(p_.g, along(p_.g).threads)
+        .bound_extent(p_.ci, knobs_["depth"])
+        .bound_extent(p_.c, along(p_.c).tile * along(p_.c).threads);
     fuse_all(p_.filters, {p_.c, p_.ci, p_.g, p_.tap}, item)
         .split(item, round, thread_, threads_, kGuard)
         .reorder(round, thread_)
@@ -195,11 +204,13 @@ class DirectSchedule {
         .unroll(p_.c)
         .never_partition_all();
     if (p_.has_fixed_window()) {
-      p_.padded.reorder(p_.x, p_.y, p_.c, p_.g, c_thread, x_thread, y_thread, p_.z, p_.n).unroll(p_.x).unroll(p_.y);
+      p_.padded.reorder(p_.x, p_.y, p_.c, p_.g, c_thread, x_thread, y_thread, p_.z, p_.n)
+          .unroll(p_.x)
+          .unroll(p_.y);
     } else {
       // A constant pitch makes a strip's addresses constants too.
       constexpr int kWidestHalo = 32;
-      const int pitch = along(p_.x).tile * along(p_.x).threads + kWidestHalo;
+      const int pitch = along(p_.x).tile * along(p_.x).threads * (knobs_.has("step2") ? 2 : 1) + kWidestHalo;
       const Halide::Var row("row");
       p_.padded.bound_storage(p_.x, (pitch + threads_x - 1) / threads_x * threads_x)
           .split(p_.y, p_.y, row, 2, kRoundUp)

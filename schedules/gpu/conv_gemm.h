@@ -1,6 +1,6 @@
 // The families "gemm" and "split": a block copies a slice of the columns and of the filters to
-// shared memory, and each thread multiplies them into a tile of sums in its registers. With "split",
-// blocks share out the input channels too, and a second kernel adds their sums in order.
+// shared memory, and each thread multiplies them into a tile of sums in its registers. With
+// "split", blocks share out the input channels too, and a second kernel adds their sums in order.
 // Knobs: tile_x pixels and tile_c channels per thread, in fours; threads_x and threads_c per block;
 // depth, the input channels in a slice; blocks, how many "split" aims at per multiprocessor.
 #pragma once
@@ -76,8 +76,8 @@ class GemmSchedule {
           .split(axis->thread, axis->thread, axis->pair, 2)
           .unroll(axis->quad);
     }
-    stage.reorder(dense_.lane, other_.lane, dense_.quad, other_.quad, p_.y, p_.z, dense_.pair, other_.pair,
-                  dense_.thread, other_.thread, c_.var, x_.var, p_.g, p_.n);
+    stage.reorder(dense_.lane, other_.lane, dense_.quad, other_.quad, p_.y, p_.z, dense_.pair,
+                  other_.pair, dense_.thread, other_.thread, c_.var, x_.var, p_.g, p_.n);
     fuse_all(stage, {dense_.pair, other_.pair, dense_.thread, other_.thread}, thread_)
         .gpu_threads(thread_)
         .unroll(other_.lane)
@@ -108,14 +108,16 @@ class GemmSchedule {
         .reorder_storage(dense_.var, other_.var)
         .bound_extent(x_.var, x_.per_block())
         .bound_extent(c_.var, c_.per_block());
-    for (const Halide::Var& axis : {p_.y, p_.z, p_.g, p_.n, p_.part}) p_.product.bound_extent(axis, 1);
+    for (const Halide::Var& axis : {p_.y, p_.z, p_.g, p_.n, p_.part})
+      p_.product.bound_extent(axis, 1);
     Halide::Stage update = p_.product.update();
     for (Halide::Stage stage : {Halide::Stage(p_.product), update}) {
       split_tile(stage, kRoundUp, true);
       stage.unroll(dense_.lane);
     }
-    update.reorder(dense_.lane, other_.lane, dense_.quad, other_.quad, p_.y, p_.z, p_.in_step, thread_, p_.step,
-                 p_.at_x, p_.at_y, p_.at_z)
+    update
+        .reorder(dense_.lane, other_.lane, dense_.quad, other_.quad, p_.y, p_.z, p_.in_step,
+                 thread_, p_.step, p_.at_x, p_.at_y, p_.at_z)
         .unroll(p_.in_step);
   }
 
@@ -132,13 +134,17 @@ class GemmSchedule {
           .gpu_threads(thread_)
           .never_partition_all();
       Halide::Func quad = func.in(p_.product);
-      quad.compute_at(p_.product, axis.quad).store_in(Halide::MemoryType::Register).vectorize(axis.var, kQuad);
+      quad.compute_at(p_.product, axis.quad)
+          .store_in(Halide::MemoryType::Register)
+          .vectorize(axis.var, kQuad);
     };
     p_.filters.split(p_.c, p_.c, lane, kQuad, kRoundUp).vectorize(lane);
     copy(p_.filters, c_, p_.c, p_.ci);
     const Halide::Var first("first_quad");
     p_.product.rename(c_.quad, first);
-    p_.bias.compute_at(p_.product, first).store_in(Halide::MemoryType::Register).vectorize(p_.c, kQuad);
+    p_.bias.compute_at(p_.product, first)
+        .store_in(Halide::MemoryType::Register)
+        .vectorize(p_.c, kQuad);
     p_.columns.reorder_storage(p_.x, p_.ci, p_.y, p_.z);
     if (knobs_.has("interleaved")) {
       p_.columns.split(p_.ci, p_.ci, lane, kQuad, kRoundUp).reorder(lane, p_.ci, p_.x, p_.y, p_.z);
@@ -160,7 +166,9 @@ class GemmSchedule {
     constexpr int kThreads = 128;
     const Halide::Var item("item");
     const int vector = p_.partition.output_in_fours ? kQuad : 1;
-    p_.output.bound(p_.y, 0, 1).bound(p_.z, 0, 1).split(dense_.var, dense_.var, dense_.lane, vector, kRoundUp)
+    p_.output.bound(p_.y, 0, 1)
+        .bound(p_.z, 0, 1)
+        .split(dense_.var, dense_.var, dense_.lane, vector, kRoundUp)
         .vectorize(dense_.lane)
         .reorder(dense_.lane, p_.y, p_.z, dense_.var, other_.var)
         .fuse(dense_.var, other_.var, item)
@@ -168,9 +176,16 @@ class GemmSchedule {
         .gpu_threads(thread_)
         .never_partition_all();
     p_.output.fuse(block_, p_.g, block_).gpu_blocks(block_, p_.n);
-    for (const Halide::Var& axis : {other_.var, p_.y, p_.z, p_.g, p_.n}) p_.total.bound_extent(axis, 1);
-    p_.total.bound_extent(dense_.var, vector).compute_at(p_.output, thread_).store_in(Halide::MemoryType::Register).vectorize(dense_.var, vector);
-    p_.total.update().vectorize(dense_.var, vector).unroll(p_.share, 8, kGuard).never_partition_all();
+    for (const Halide::Var& axis : {other_.var, p_.y, p_.z, p_.g, p_.n})
+      p_.total.bound_extent(axis, 1);
+    p_.total.bound_extent(dense_.var, vector)
+        .compute_at(p_.output, thread_)
+        .store_in(Halide::MemoryType::Register)
+        .vectorize(dense_.var, vector);
+    p_.total.update()
+        .vectorize(dense_.var, vector)
+        .unroll(p_.share, 8, kGuard)
+        .never_partition_all();
   }
 
   Conv& p_;

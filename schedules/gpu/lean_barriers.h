@@ -1,5 +1,5 @@
-// Halide puts a barrier between any two stages of a block, and a check before each Func whose extent
-// a schedule bounds. Either makes every copy to shared memory wait for the one before it.
+// Halide puts a barrier between any two stages of a block, and a check before each Func whose
+// extent a schedule bounds. Either makes every copy to shared memory wait for the one before it.
 #pragma once
 
 #include <Halide.h>
@@ -21,7 +21,8 @@ class LeanBarriers : public Halide::Internal::IRMutator {
   enum class Event : uint8_t { kWrite, kRead, kBarrier };
 
   static bool is_barrier(const Halide::Internal::Evaluate* statement) {
-    return Halide::Internal::Call::as_intrinsic(statement->value, {Halide::Internal::Call::gpu_thread_barrier}) != nullptr;
+    return Halide::Internal::Call::as_intrinsic(
+               statement->value, {Halide::Internal::Call::gpu_thread_barrier}) != nullptr;
   }
 
   // A kernel's barriers and its uses of shared memory, in the order of its text.
@@ -61,7 +62,8 @@ class LeanBarriers : public Halide::Internal::IRMutator {
   }
 
   Stmt visit(const Halide::Internal::For* loop) override {
-    if (in_kernel_ || loop->for_type != Halide::Internal::ForType::GPUBlock) return IRMutator::visit(loop);
+    if (in_kernel_ || loop->for_type != Halide::Internal::ForType::GPUBlock)
+      return IRMutator::visit(loop);
     Events events;
     loop->accept(&events);
     needed_ = needed_barriers(events.list);

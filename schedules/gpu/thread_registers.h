@@ -11,7 +11,8 @@
 namespace foveal {
 
 // A lowering pass. It holds only where every thread touches its own part of the Func alone, and
-// the parts are shifts of one another: then all can use the indices of thread 0, which are constants.
+// the parts are shifts of one another: then all can use the indices of thread 0, which are
+// constants.
 class ThreadRegisters : public Halide::Internal::IRMutator {
  public:
   explicit ThreadRegisters(std::string func) : func_(std::move(func)) {}
@@ -32,7 +33,8 @@ class ThreadRegisters : public Halide::Internal::IRMutator {
 
   Stmt visit(const Halide::Internal::For* loop) override {
     const bool over_threads = loop->for_type == Halide::Internal::ForType::GPUThread;
-    const Halide::Internal::ScopedBinding<Expr> binding(values_, loop->name, over_threads ? Expr(0) : Expr());
+    const Halide::Internal::ScopedBinding<Expr> binding(values_, loop->name,
+                                                        over_threads ? Expr(0) : Expr());
     return IRMutator::visit(loop);
   }
 

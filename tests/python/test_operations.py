@@ -7,6 +7,7 @@ from scipy import ndimage
 from skimage import data
 
 import foveal
+from conftest import need_gpu
 from models import assert_table, components
 
 VECTORS = Path(__file__).parents[1] / "data/foveate"
@@ -105,9 +106,63 @@ def test_conv_agrees_with_scipy(arrays, rng):
             np.testing.assert_allclose(arrays.get(actual)[0], expected[:, ::2], atol=1e-5)
 
 
+def test_a_conv_object_keeps_its_weights_and_serves_any_shape(arrays, rng):
+    weight, bias = rng.standard_normal((6, 2, 3, 3), np.float32), rng.random(6, np.float32)
+    options = {"groups": 2, "padding": "same", "activation": "relu", "layout": "channels_last"}
+    given = weight.copy()
+    layer = foveal.Conv(arrays.put(given), arrays.put(bias), **options)
+    given[:] = 0
+    for shape in ((2, 9, 40, 4), (5, 3, 4)):
+        x = rng.integers(0, 256, shape, np.uint8)
+        actual = arrays.get(layer(arrays.put(x)))
+        assert actual.shape == (*shape[:-1], 6)
+        np.testing.assert_allclose(actual, foveal.conv(x, weight, bias, **options), atol=2e-3)
+    with pytest.raises(ValueError, match="x has 3 channels"):
+        layer(arrays.put(np.zeros((5, 5, 3), np.float32)))
+
+
+def test_a_conv_object_refuses_an_array_on_another_device():
+    cupy = need_gpu("cupy")
+    with pytest.raises(ValueError, match="another device"):
+        foveal.Conv(np.ones((1, 1, 1)))(cupy.ones((1, 4)))
+
+
+def test_im2col_gives_the_windows(arrays, rng):
+    x = rng.standard_normal((2, 3, 9, 11), np.float32)
+    padded = np.pad(x, [(0, 0), (0, 0), (1, 1), (2, 0)])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (5, 3), (2, 3))[:, :, :, ::2, ::2]
+    expected = windows.transpose(0, 1, 4, 5, 2, 3).reshape(2, 27, -1)
+    options = {"stride": (1, 2), "padding": (1, (2, 0)), "dilation": (2, 1)}
+    np.testing.assert_array_equal(arrays.get(foveal.im2col(arrays.put(x), 3, **options)), expected)
+    last = arrays.put(np.ascontiguousarray(x[0].transpose(1, 2, 0)))
+    one = foveal.im2col(last, (3, 3), layout="channels_last", **options)
+    np.testing.assert_array_equal(arrays.get(one), expected[0])
+
+
+def test_conv_and_im2col_agree_with_pytorch():
+    torch = need_gpu("torch")
+    x, weight = torch.randn(2, 6, 19, 23).cuda(), torch.randn(8, 3, 3, 5).cuda()
+    options = {"stride": 2, "padding": (1, 3), "dilation": (2, 1)}
+    assert torch.equal(
+        foveal.im2col(x, (3, 5), **options), torch.nn.functional.unfold(x, (3, 5), **options)
+    )
+    expected = torch.nn.functional.conv2d(x.double(), weight.double(), groups=2, **options)
+    torch.testing.assert_close(foveal.conv(x, weight, groups=2, **options), expected.float())
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int16, np.uint16, np.float32])
+def test_quantile_agrees_with_numpy_along_any_axis(arrays, rng, dtype):
+    x = rng.integers(-30000, 30000, (5, 70, 21, 40)).astype(dtype)
+    q = np.linspace(0, 1, 11)
+    for axis in (0, 1, 2, 3, (0, 2), (2, 3), (0, 1), None):
+        expected = np.quantile(x.astype(np.float64), q, axis=axis).astype(np.float32)
+        actual = arrays.get(foveal.quantile(arrays.put(x), q, axis=axis))
+        np.testing.assert_array_equal(actual, expected, strict=True)
+
+
 def test_views_are_read_where_they_lie(rng):
     x = rng.standard_normal((30, 40), np.float32)
-    for view in (x[::-1, ::-3], x.T, x[3:, 1:]):
+    for view in (x[::-1, ::-3], x.T, x[3:, 1:], np.broadcast_to(x[:, :1], (30, 99))):
         np.testing.assert_array_equal(foveal.quantile(view, 0.3), foveal.quantile(view.copy(), 0.3))
 
 
@@ -118,6 +173,9 @@ def test_views_are_read_where_they_lie(rng):
         (lambda x: foveal.conv(x, np.ones((1, 4, 1)), stride=(1, 1)), "one number or 1"),
         (lambda x: foveal.conv(x, np.ones((1, 4, 1)), padding="full"), "padding is 'full'"),
         (lambda x: foveal.conv(x, np.ones((3, 3))), r"weight has shape \[3, 3\]"),
+        (lambda x: foveal.Conv(np.ones((3, 1, 1)), groups=2), "not a multiple of groups"),
+        (lambda x: foveal.im2col(x, 0), "kernel_size is 0"),
+        (lambda x: foveal.im2col(x, (1, 1, 1, 1)), "kernel_size is"),
         (lambda x: foveal.quantile(x, 1.5), "q is 1.5"),
         (lambda x: foveal.quantile(x, 0.5, axis=2), "axis is 2"),
         (lambda x: foveal.quantile(x, 0.5, method="median"), "method is 'median'"),

@@ -73,7 +73,8 @@ void BackendTest::for_each_variant(const std::string& kernel,
     ASSERT_OK(foveal_context_prefer_variant(context_, name.c_str()));
     const size_t start = name.find('.', prefix.size()) + 1;  // After the type.
     const std::string form = name.substr(start, name.find('.', start) - start);
-    EXPECT_THAT(variants_run_by([&] { sweep(form); }), testing::Contains(name)) << "no case can use this variant";
+    EXPECT_THAT(variants_run_by([&] { sweep(form); }), testing::Contains(name))
+        << "no case can use this variant";
   }
   EXPECT_GT(found, 0);
   ASSERT_OK(foveal_context_prefer_variant(context_, nullptr));

@@ -18,7 +18,9 @@ inline ConvCase random_conv_case(int seed, const std::string& form) {
   const auto has = [&](const std::string& tag) {
     return ("_" + form + "_").find("_" + tag + "_") != std::string::npos;
   };
-  const auto in_fours = [&](const char* tag, int count) { return has(tag) ? (count + 3) / 4 * 4 : count; };
+  const auto in_fours = [&](const char* tag, int count) {
+    return has(tag) ? (count + 3) / 4 * 4 : count;
+  };
   ConvCase layer{defaults(foveal_conv_options_init), {}, {}, 0};
   layer.misalignment = has("load4") || has("groups4") ? 0 : seed % 2;
   foveal_conv_options& options = layer.options;
@@ -26,29 +28,43 @@ inline ConvCase random_conv_case(int seed, const std::string& form) {
   options.activation = random.between(0, 2);
 
   const bool many_groups = has("groups") || (form.empty() && seed % 7 == 0);
-  options.groups = many_groups ? in_fours("groups4", random.between(8, 70)) : std::max(1, random.between(-1, 3));
+  options.groups =
+      many_groups ? in_fours("groups4", random.between(8, 70)) : std::max(1, random.between(-1, 3));
   const bool thin = many_groups || has("thin") || (form.empty() && seed % 4 == 0);
-  int inputs = in_fours("load4", random.between(1, many_groups || has("shallow") ? 4 : seed % 3 == 0 ? 40 : 9));
-  int outputs = in_fours("store4", random.between(has("wide") ? 25 : 1, thin ? 3 : has("narrow") ? 24 : seed % 3 == 1 ? 140 : 40));
+  int inputs = in_fours("load4", random.between(1, many_groups || has("shallow") ? 4
+                                                   : seed % 3 == 0               ? 40
+                                                                                 : 9));
+  int outputs = in_fours("store4", random.between(has("wide") ? 25 : 1, thin            ? 3
+                                                                        : has("narrow") ? 24
+                                                                        : seed % 3 == 1 ? 140
+                                                                                        : 40));
   if (has("depthwise")) inputs = outputs = 1;
   layer.x = {random.between(1, 2), int64_t{inputs} * options.groups};
   layer.weight = {int64_t{outputs} * options.groups, inputs};
 
   std::smatch window;
-  const bool is_fixed = std::regex_search(form, window, std::regex("(?:([0-9]+)x)?([0-9]+)x([0-9]+)(?:s([0-9]+))?"));
-  const int axes = is_fixed ? 2 + static_cast<int>(window[1].matched) : has("line") ? 1 : random.between(1, 3);
-  const bool is_dense = has("step1");
-  const int widest = is_dense && axes < 3 && seed % 2 == 0 ? (inputs * outputs < 4 ? 33 : 11) : axes == 1 ? 9 : 3;
+  const bool is_fixed =
+      std::regex_search(form, window, std::regex("(?:([0-9]+)x)?([0-9]+)x([0-9]+)(?:s([0-9]+))?"));
+  const int axes = is_fixed      ? 2 + static_cast<int>(window[1].matched)
+                   : has("line") ? 1
+                                 : random.between(1, 3);
+  const bool is_dense = has("step1") || has("step2");
+  const int widest = is_dense && axes < 3 && seed % 2 == 0 ? (inputs * outputs < 4 ? 33 : 11)
+                     : axes == 1                           ? 9
+                                                           : 3;
   // The reference is slow, so only layers with few channels cross many tiles.
   const int room = std::clamp(3000 / (inputs * outputs * options.groups), 8, axes < 3 ? 150 : 40);
   for (int axis = 0; axis < axes; ++axis) {
     const int kernel = is_fixed ? std::stoi(window[4 - axes + axis]) : random.between(1, widest);
-    const int stride = window[4].matched ? std::stoi(window[4]) : 1;
+    const int stride = window[4].matched ? std::stoi(window[4]) : has("step2") ? 2 : 1;
     options.stride[axis] = is_fixed || is_dense ? stride : std::max(1, random.between(0, 3));
     options.dilation[axis] = is_fixed || is_dense ? 1 : random.between(1, 2);
     options.padding_before[axis] = random.between(0, 3);
     options.padding_after[axis] = random.between(0, 3);
-    const int longest = has("short") ? 9 : axis == axes - 1 ? std::max(room, 80 / axes / axes) : axis == axes - 2 ? room : 4;
+    const int longest = has("short")       ? 9
+                        : axis == axes - 1 ? std::max(room, 80 / axes / axes)
+                        : axis == axes - 2 ? room
+                                           : 4;
     int size = random.between(2, longest);
     if (has("pixels4") && axis == axes - 1) size = (size + 3) / 4 * 4;
     // `size` is the output's; the input has what gives it, and is longer than any reflection.

@@ -73,7 +73,7 @@ def test_kernels_for_cuda_build_and_are_right(build):
     if "CPU-only" in info:
         pytest.skip("needs nvcc")
     folder, printed = build("-DKERNEL_TARGET=cuda")
-    assert "conv.cuda.float32.interleaved" in printed
+    assert "conv.cuda.float32.split_interleaved" in printed
     if "\ncuda (" not in info:
         pytest.skip("built, but there is no CUDA GPU to run it")
     check(folder / "all_three")

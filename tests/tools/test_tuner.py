@@ -83,8 +83,8 @@ FAULTS = {
 
 
 def test_wrong_crashing_and_hanging_candidates_are_rejected(folder, tmp_path):
-    scalars = [f"s{i}" for i in range(15)]
-    parameters = f"void* c, void* x, void* w, void* b, int {', int '.join(scalars)}, void** output"
+    scalars = [f"s{i}" for i in range(18)]
+    parameters = f"void* c, void* x, void* w, int {', int '.join(scalars)}, void** output"
     libraries = sorted((folder / "candidates").glob("*.so"))
     for library, body in zip(libraries, FAULTS.values(), strict=False):
         function = f"{library.stem}_baseline"
@@ -92,7 +92,7 @@ def test_wrong_crashing_and_hanging_candidates_are_rejected(folder, tmp_path):
         source = f"""
             #include <dlfcn.h>
             #include <unistd.h>
-            #define ARGUMENTS c, x, w, b, {", ".join(scalars)}, output
+            #define ARGUMENTS c, x, w, {", ".join(scalars)}, output
             int {function}({parameters}) {{
               int (*real)({parameters}) = dlsym(dlopen("{original}", RTLD_NOW), "{function}");
               {body}
@@ -138,17 +138,23 @@ HEAD = "format 1\ndevice avx2 Some CPU\n"
     [
         ("", 1, "must start with `format 1`"),
         ("# Mine\nformat 2\n", 2, "has format 2"),
-        (f"format 1\n{SHAPE} | planar\n", 2, "expected `device KIND NAME`"),
+        (f"format 1\n{SHAPE} | rows_planar\n", 2, "expected `device KIND NAME`"),
         ("format 1\ndevice gpu H100\n", 2, "KIND is one of"),
-        (f"{HEAD}\n{SHAPE} planar\n", 4, "SHAPE | FORM KNOBS"),
-        (f"{HEAD}blur size=3 | planar\n", 3, "the operation is 'blur'"),
-        (f"{HEAD}conv in=8 out=8 kernel=3 | planar\n", 3, "size is missing"),
-        (f"{HEAD}{SHAPE} strides=2 | planar\n", 3, "strides is unknown"),
-        (f"{HEAD}{SHAPE} | interleaved\n", 3, "cannot serve this shape"),
-        (f"{HEAD}{SHAPE} | planar tile_z=2\n", 3, "the knob tile_z is unknown"),
-        (f"{HEAD}{SHAPE} | planar tile_x=999\n", 3, "tile_x is 999"),
-        (f"{HEAD}{SHAPE} | planar tile_x=two\n", 3, "not 'tile_x=two'"),
-        (f"{HEAD}{SHAPE} | planar\n{SHAPE} stride=1x1 | planar\n", 4, "line 3 has the same"),
+        (f"{HEAD}\n{SHAPE} rows_planar\n", 4, "SHAPE | FORM KNOBS"),
+        (f"{HEAD}blur size=3 | rows_planar\n", 3, "the operation is 'blur'"),
+        (f"{HEAD}conv in=8 out=8 kernel=3 | rows_planar\n", 3, "size is missing"),
+        (f"{HEAD}{SHAPE} strides=2 | rows_planar\n", 3, "strides is unknown"),
+        (f"{HEAD}{SHAPE} | rows_interleaved\n", 3, "cannot serve this shape"),
+        (f"{HEAD}{SHAPE} | rows_planar_5x5\n", 3, "cannot serve this shape"),
+        (f"{HEAD}{SHAPE} | rows\n", 3, "cannot serve this shape"),
+        (f"{HEAD}{SHAPE} | rows_planar tile_z=2\n", 3, "the knob tile_z is unknown"),
+        (f"{HEAD}{SHAPE} | rows_planar tile_x=999\n", 3, "tile_x is 999"),
+        (f"{HEAD}{SHAPE} | rows_planar tile_x=two\n", 3, "not 'tile_x=two'"),
+        (
+            f"{HEAD}{SHAPE} | rows_planar\n{SHAPE} stride=1x1 | rows_planar\n",
+            4,
+            "line 3 has the same",
+        ),
     ],
 )
 def test_a_malformed_table_is_refused_with_its_line(tmp_path, text, line, words):
@@ -161,7 +167,7 @@ def test_a_malformed_table_is_refused_with_its_line(tmp_path, text, line, words)
 
 
 def test_a_table_saved_on_windows_reads_the_same(tmp_path):
-    text = f"{HEAD}{SHAPE} | planar tile_x=3\n"
+    text = f"{HEAD}{SHAPE} | rows_planar tile_x=3\n"
     (tmp_path / "plain.txt").write_text(text)
     (tmp_path / "windows.txt").write_bytes(
         text.replace(" ", " \t").replace("\n", "\r\n").encode("utf-8-sig")
@@ -178,10 +184,10 @@ def test_dispatch_takes_the_nearest_row_of_its_own_device(tmp_path):
     table = tmp_path / "table.txt"
     table.write_text(f"""format 1
         device baseline Another CPU
-        {layer} size=900x900 | planar rows=32
+        {layer} size=900x900 | rows_planar rows=32
         device baseline {cpu}
-        {layer} size=16x16 | planar rows=1
-        {layer} size=64x64 | planar rows=2
+        {layer} size=16x16 | rows_planar rows=1
+        {layer} size=64x64 | rows_planar rows=2
         {layer} size=18x17 | Mullapudi2016
         quantile rows=3 length=1000 | radix step=64
         pyramid {images} | strided rows=2

@@ -13,7 +13,8 @@ using support::Raster;
 using support::Tensor;
 
 Raster read_floats(const std::string& path) {
-  return read_option_file(path).mapped<float>(support::kFloat32, [](auto value) { return static_cast<float>(value); });
+  return read_option_file(path).mapped<float>(support::kFloat32,
+                                              [](auto value) { return static_cast<float>(value); });
 }
 
 // Reads text like "2", "2x1" or, where `after` is given, "1:2x0".
@@ -24,7 +25,8 @@ void read_axes(const std::string& option, const std::string& text, size_t axes, 
   const std::vector<std::smatch> entries(std::sregex_iterator(text.begin(), text.end(), one), {});
   if (!std::regex_match(text, std::regex(entry + "(?:[x,]" + entry + ")*")) ||
       (entries.size() != 1 && entries.size() != axes)) {
-    throw std::runtime_error(option + " is " + text + ", but must be one number, or one for each of the weight's " +
+    throw std::runtime_error(option + " is " + text +
+                             ", but must be one number, or one for each of the weight's " +
                              std::to_string(axes) + " kernel axes, joined by x");
   }
   for (size_t axis = 0; axis < axes; ++axis) {
@@ -37,7 +39,9 @@ void read_axes(const std::string& option, const std::string& text, size_t axes, 
 class Layer {
  public:
   explicit Layer(const ConvRequest& request)
-      : options_(request.options), weight_(read_floats(request.weight)), is_filter_(weight_.shape.size() == 2) {
+      : options_(request.options),
+        weight_(read_floats(request.weight)),
+        is_filter_(weight_.shape.size() == 2) {
     if (is_filter_) weight_.shape.insert(weight_.shape.begin(), {1, 1});
     if (weight_.shape.size() < 3 || weight_.shape.size() > 5) {
       throw std::runtime_error(request.weight + ": it has " + std::to_string(weight_.shape.size()) +
@@ -52,7 +56,8 @@ class Layer {
     if (request.padding == "same") {
       options_.padding = FOVEAL_PADDING_SAME;
     } else if (request.padding != "valid") {
-      read_axes("--padding", request.padding, axes(), options_.padding_before, options_.padding_after);
+      read_axes("--padding", request.padding, axes(), options_.padding_before,
+                options_.padding_after);
     }
   }
 
@@ -66,7 +71,8 @@ class Layer {
     if (is_filter_ && image.shape.size() > axes()) {
       const int64_t channels = image.shape[image.shape.size() - 1 - (last ? 0 : axes())];
       weight = Raster(weight_.dtype, {channels, 1, weight_.shape[2], weight_.shape[3]});
-      for (int64_t c = 0; c < channels; ++c) std::copy(weight_.bytes.begin(), weight_.bytes.end(), weight.row(c));
+      for (int64_t c = 0; c < channels; ++c)
+        std::copy(weight_.bytes.begin(), weight_.bytes.end(), weight.row(c));
       options.groups = static_cast<int32_t>(channels);
     }
 
@@ -77,9 +83,11 @@ class Layer {
     foveal_spec spec;
     check(foveal_conv_query(x.get(), filters.get(), &options, &spec));
     const Tensor y(device, spec);
-    check(foveal_conv(device.context(), x.get(), filters.get(), bias ? bias->get() : nullptr, y.get(), &options));
+    check(foveal_conv(device.context(), x.get(), filters.get(), bias ? bias->get() : nullptr,
+                      y.get(), &options));
     Raster result = y.download();
-    if (is_bare && is_filter_) result.shape.erase(last ? result.shape.end() - 1 : result.shape.begin());
+    if (is_bare && is_filter_)
+      result.shape.erase(last ? result.shape.end() - 1 : result.shape.begin());
     return result;
   }
 

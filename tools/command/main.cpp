@@ -95,7 +95,9 @@ void add_choice(CLI::App& command, const std::string& option, int32_t& field,
   const auto choose = [&field, names](const std::string& name) {
     field = static_cast<int32_t>(std::find(names.begin(), names.end(), name) - names.begin());
   };
-  command.add_option_function<std::string>(option, choose, help)->check(CLI::IsMember(names))->default_str(names[0]);
+  command.add_option_function<std::string>(option, choose, help)
+      ->check(CLI::IsMember(names))
+      ->default_str(names[0]);
 }
 
 void add_conv_options(CLI::App& conv, ConvRequest& request) {
@@ -103,15 +105,23 @@ void add_conv_options(CLI::App& conv, ConvRequest& request) {
   check(foveal_conv_options_init(&options, sizeof options));
   conv.footer("Example:\n  foveal conv photo.png -o edges --weight sobel.npy --padding same");
   add_files(conv, request.files, "STEM.conv.npy");
-  conv.add_option("-w,--weight", request.weight,
-                  "A .npy of [out, in / groups, kernel...], or [height, width] to filter each channel")->required();
+  conv.add_option(
+          "-w,--weight", request.weight,
+          "A .npy of [out, in / groups, kernel...], or [height, width] to filter each channel")
+      ->required();
   conv.add_option("--bias", request.bias, "A .npy of [out]");
-  conv.add_option("--stride", request.stride, "One number, or one per axis, like 2x1")->capture_default_str();
+  conv.add_option("--stride", request.stride, "One number, or one per axis, like 2x1")
+      ->capture_default_str();
   conv.add_option("--dilation", request.dilation, "Likewise")->capture_default_str();
-  conv.add_option("--padding", request.padding, "Likewise, with 1:2 for before and after; or same, or valid")->capture_default_str();
-  add_choice(conv, "--padding-mode", options.padding_mode, {"zeros", "replicate", "reflect"}, "What the padding holds");
-  conv.add_option("--groups", options.groups, "How many groups the channels fall into")->capture_default_str();
-  add_choice(conv, "--activation", options.activation, {"none", "relu", "relu6"}, "Applied after the bias");
+  conv.add_option("--padding", request.padding,
+                  "Likewise, with 1:2 for before and after; or same, or valid")
+      ->capture_default_str();
+  add_choice(conv, "--padding-mode", options.padding_mode, {"zeros", "replicate", "reflect"},
+             "What the padding holds");
+  conv.add_option("--groups", options.groups, "How many groups the channels fall into")
+      ->capture_default_str();
+  add_choice(conv, "--activation", options.activation, {"none", "relu", "relu6"},
+             "Applied after the bias");
   add_choice(conv, "--layout", options.layout, {"channels_first", "channels_last"},
              "Of input and output; a colour picture is always channels last");
 }
@@ -119,12 +129,23 @@ void add_conv_options(CLI::App& conv, ConvRequest& request) {
 void add_quantile_options(CLI::App& quantile, QuantileRequest& request) {
   foveal_quantile_options& options = request.options;
   check(foveal_quantile_options_init(&options, sizeof options));
-  quantile.footer("Examples:\n  foveal quantile *.png --q 0.01,0.5,0.99\n  foveal quantile frames.npy --q 0.5 --axis 0 -o median");
+  quantile.footer(
+      "Examples:\n  foveal quantile *.png --q 0.01,0.5,0.99\n  foveal quantile frames.npy --q 0.5 "
+      "--axis 0 -o median");
   add_files(quantile, request.files, "STEM.quantile.npy, which only --axis writes");
-  quantile.add_option("-q,--q", request.q, "Shares from 0 to 1, joined by commas")->delimiter(',')->allow_extra_args(false)->required();
-  quantile.add_option("--axis", request.axes, "Axes to reduce, joined by commas; without it, all, and the result is printed")->delimiter(',')->allow_extra_args(false);
-  add_choice(quantile, "--method", options.method, {"linear", "lower", "higher", "nearest", "midpoint"}, "Between two values");
-  add_choice(quantile, "--nan-policy", options.nan_policy, {"propagate", "omit", "sanitize"}, "What NaN does");
+  quantile.add_option("-q,--q", request.q, "Shares from 0 to 1, joined by commas")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->required();
+  quantile
+      .add_option("--axis", request.axes,
+                  "Axes to reduce, joined by commas; without it, all, and the result is printed")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  add_choice(quantile, "--method", options.method,
+             {"linear", "lower", "higher", "nearest", "midpoint"}, "Between two values");
+  add_choice(quantile, "--nan-policy", options.nan_policy, {"propagate", "omit", "sanitize"},
+             "What NaN does");
 }
 
 void print_info(bool with_variants) {
@@ -161,7 +182,8 @@ int run(int argc, char** argv) {
   add_settings(conv, settings);
 
   QuantileRequest quantile_request;
-  CLI::App& quantile = *app.add_subcommand("quantile", "Find exact quantiles, of all values or along axes");
+  CLI::App& quantile =
+      *app.add_subcommand("quantile", "Find exact quantiles, of all values or along axes");
   add_quantile_options(quantile, quantile_request);
   add_settings(quantile, settings);
 
@@ -183,9 +205,10 @@ int run(int argc, char** argv) {
     std::cerr << "variant: " << name << '\n';
   };
   if (settings.verbose) check(foveal_context_set_trace(chosen.context(), log, nullptr));
-  const bool succeeded = spot.parsed() ? run_spot(chosen, spot_request)
-    : label.parsed() ? run_label(chosen, label_request)
-    : conv.parsed() ? run_conv(chosen, conv_request) : run_quantile(chosen, quantile_request);
+  const bool succeeded = spot.parsed()    ? run_spot(chosen, spot_request)
+                         : label.parsed() ? run_label(chosen, label_request)
+                         : conv.parsed()  ? run_conv(chosen, conv_request)
+                                          : run_quantile(chosen, quantile_request);
   return succeeded ? 0 : 1;
 }
 

@@ -44,12 +44,14 @@ void OutputFiles::publish() {
   paths_.clear();
 }
 
-void publish_array(const std::string& input, const std::string& path, const support::Raster& array) {
+void publish_array(const std::string& input, const std::string& path,
+                   const support::Raster& array) {
   OutputFiles files;
   files.add(path, [&](const std::string& to) { io::write_npy(to, array); });
   files.publish();
   std::cout << input << ": float32 [";
-  for (size_t axis = 0; axis < array.shape.size(); ++axis) std::cout << (axis > 0 ? ", " : "") << array.shape[axis];
+  for (size_t axis = 0; axis < array.shape.size(); ++axis)
+    std::cout << (axis > 0 ? ", " : "") << array.shape[axis];
   std::cout << "]\n  " << path << '\n';
 }
 

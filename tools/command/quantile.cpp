@@ -35,7 +35,8 @@ Raster quantiles_of(const Device& device, const QuantileRequest& request, const 
   foveal_spec spec;
   check(foveal_quantile_query(x.get(), request.q.size(), &options, &spec));
   const Tensor result(device, spec);
-  check(foveal_quantile(device.context(), x.get(), request.q.data(), request.q.size(), result.get(), &options));
+  check(foveal_quantile(device.context(), x.get(), request.q.data(), request.q.size(), result.get(),
+                        &options));
   return result.download();
 }
 

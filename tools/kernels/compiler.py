@@ -81,7 +81,10 @@ def compile_variant(
         [
             Path(tools.generators) / f"{variant.kernel}_generator",
             *("-g", variant.kernel, "-f", stem.name, "-o", folder),
-            *("-e", "c_header," + ("assembly,conceptual_stmt,device_code" if on_gpu else "object,stmt")),
+            *(
+                "-e",
+                "c_header," + ("assembly,conceptual_stmt,device_code" if on_gpu else "object,stmt"),
+            ),
             f"target={halide_target(variant.device, instruction_set)}",
             f"element={variant.type}",
             f"form={variant.form}",

@@ -62,7 +62,9 @@ class Conv(Operation):
         self.outputs_per_group = self.outputs // self.groups
         self._pixels = math.prod(self.result)
         self._interleaved = self.channels_last and (self.inputs > 1 or self.outputs > 1)
-        self._groups_in_lanes = self.channels_last and self.groups >= 8 and self.outputs_per_group <= 4
+        self._groups_in_lanes = (
+            self.channels_last and self.groups >= 8 and self.outputs_per_group <= 4
+        )
         # A 1x1 kernel that skips and adds no pixel is a plain matrix product.
         pointwise = math.prod(self.window) == 1 and not any(total) and [*self.size] == self.result
         self.input_xyz = self._xyz([self._pixels] if pointwise else self.size)
@@ -85,18 +87,26 @@ class Conv(Operation):
 
     def _window_tag(self) -> list[str]:
         scalars = self._scalars()
-        is_volume = (self.input_xyz[2], self.output_xyz[2], scalars["kernel"][2], scalars["padding"][2]) != (1, 1, 1, 0)
+        is_volume = (
+            self.input_xyz[2],
+            self.output_xyz[2],
+            scalars["kernel"][2],
+            scalars["padding"][2],
+        ) != (1, 1, 1, 0)
         axes = 2 + is_volume
         stride, *others = {*scalars["stride"][:axes]}
         if others or math.prod(scalars["dilation"]) > 1 or max(self.window) > _LONGEST_UNROLLED:
             return []
-        return ["x".join(map(str, reversed(scalars["kernel"][:axes]))) + f"s{stride}" * (stride > 1)]
+        return [
+            "x".join(map(str, reversed(scalars["kernel"][:axes]))) + f"s{stride}" * (stride > 1)
+        ]
 
     def _step_tags(self) -> list[str]:
         """Those that make the stride and dilation constants, best first."""
         scalars = self._scalars()
-        is_dense = max(*scalars["stride"], *scalars["dilation"]) == 1 and max(self.window) <= LONGEST_STAGED
-        return self._window_tag() + ["step1"] * is_dense
+        kernel, (stride, other), dilation = (scalars[name][:2] for name in ("kernel", "stride", "dilation"))
+        is_even = stride == other <= 2 and max(dilation) == 1 and max(kernel) <= LONGEST_STAGED
+        return self._window_tag() + [f"step{stride}"] * is_even
 
     def _facts(self) -> list[str]:
         """The traits that a generator can use, apart from the family and the window."""
@@ -117,7 +127,11 @@ class Conv(Operation):
         if self._groups_in_lanes:
             return ["groups"]
         pixels = self.batch * self._pixels
-        return ["rows", "channels"] + ["gemm"] * (pixels <= 2**30) + ["split"] * (pixels * self.outputs <= 2**22)
+        return (
+            ["rows", "channels"]
+            + ["gemm"] * (pixels <= 2**30)
+            + ["split"] * (pixels * self.outputs <= 2**22)
+        )
 
     def traits(self) -> list[str]:
         hints = {
@@ -137,7 +151,12 @@ class Conv(Operation):
     def is_served_by(self, variant: Variant) -> bool:
         is_whole = variant.family in self._families() and self._facts()[0] in variant.tags
         has_its_window = "staged" not in variant.tags or bool({*self._step_tags()} & variant.tags)
-        return super().is_served_by(variant) and is_whole and has_its_window and len(variant.tags & {*self._families()}) == 1
+        return (
+            super().is_served_by(variant)
+            and is_whole
+            and has_its_window
+            and len(variant.tags & {*self._families()}) == 1
+        )
 
     def forms(self, device: str) -> list[str]:
         on_gpu = device == "cuda"
@@ -154,9 +173,13 @@ class Conv(Operation):
             if flat:
                 is_wide = min(self.inputs_per_group, self.outputs_per_group) >= 4
                 forms += [tags] * (is_wide and (on_gpu or (self._interleaved and family == "gemm")))
-            elif family != "channels" or (self.outputs_per_group >= 4 and (self._interleaved or not on_gpu)):
+            elif family != "channels" or (
+                self.outputs_per_group >= 4 and (self._interleaved or not on_gpu)
+            ):
                 forms.append(tags + window)
-                forms += [[*tags, "staged", *window]] * (on_gpu and bool(window) and family != "groups")
+                forms += [[*tags, "staged", *window]] * (
+                    on_gpu and bool(window) and family != "groups"
+                )
         return ["_".join(tags) for tags in forms]
 
     def signature(self) -> list[int]:
@@ -184,7 +207,9 @@ class Conv(Operation):
         blocks = math.ceil(channels[0] / WEIGHT_BLOCK)
         rows = taps * self.inputs_per_group + 1
         return {
-            "weight": Buffer.dense("float32", [taps, self.inputs_per_group, *channels], (0, 1, *(2 + i for i in order))),
+            "weight": Buffer.dense(
+                "float32", [taps, self.inputs_per_group, *channels], (0, 1, *(2 + i for i in order))
+            ),
             "bias": Buffer.dense("float32", channels, order),
             "has_bias": int(self.has_bias),
             "output": Buffer.dense("float32", [WEIGHT_BLOCK, rows, blocks, channels[1]]),
@@ -228,4 +253,11 @@ class Conv(Operation):
         }
 
     def flops(self) -> int:
-        return 2 * self.batch * self._pixels * self.outputs * self.inputs_per_group * math.prod(self.window)
+        return (
+            2
+            * self.batch
+            * self._pixels
+            * self.outputs
+            * self.inputs_per_group
+            * math.prod(self.window)
+        )

@@ -42,19 +42,25 @@ class Quantile(Operation):
     def traits(self) -> list[str]:
         is_many = self.length <= 32768 or (self.rows >= 128 and self.length <= self.rows * 1024)
         return [
-            *(*self._families(), "q4", "q8", *["several"] * (self.shares > 1), *["many"] * is_many),
+            *(*self._families(), "staged", "q4", "q8", *["several"] * (self.shares > 1), *["many"] * is_many),
             *(f"upto{n}" for n in (8, 16, 32, 44, 64, 1024, _LONGEST_BISECTED) if self.length <= n),
-            *(f"full{n}" for n in (8, 16, 32) if self.length == n),
+            *(f"full{n}" for n in (8, 32) if self.length == n),
         ]
 
     def is_served_by(self, variant: Variant) -> bool:
-        return super().is_served_by(variant) and {variant.family} == variant.tags & {*self._families()}
+        return super().is_served_by(variant) and {variant.family} == variant.tags & {
+            *self._families()
+        }
 
     def forms(self, device: str) -> list[str]:
         """Of each family, the first that fits."""
         forms: dict[str, str] = {}
         for variant in listed_variants():
-            is_own = (variant.kernel, variant.device, variant.type) == (self.kernel, device, self.type)
+            is_own = (variant.kernel, variant.device, variant.type) == (
+                self.kernel,
+                device,
+                self.type,
+            )
             if is_own and self.is_served_by(variant):
                 forms.setdefault(variant.family, variant.form)
         return list(forms.values())
@@ -76,4 +82,8 @@ class Quantile(Operation):
         }
 
     def description(self) -> Mapping[str, Sequence[int]]:
-        return {"x": [self.rows, self.length], "bytes": [self.type == "uint8"], "quantiles": [self.shares]}
+        return {
+            "x": [self.rows, self.length],
+            "bytes": [self.type == "uint8"],
+            "quantiles": [self.shares],
+        }

@@ -97,7 +97,7 @@ def _shared_floats(variant: Variant) -> int:
         return 0
     # Of an open window, the copy rounds the rows up to two for each thread.
     spare_rows = block_threads(variant) // (2 if "interleaved" in variant.tags else 8) + 8
-    open_window = (LONGEST_STAGED + spare_rows, LONGEST_STAGED + 15, 1)
+    open_window = (LONGEST_STAGED + spare_rows, LONGEST_STAGED + 15, 1 + ("step2" in variant.tags))
     high, wide, stride = (int(n or 1) for n in window.groups()) if window else open_window
     pixels = ((x - 1) * stride + wide) * ((y - 1) * stride + high)
     return (pixels + high * wide * c) * g * knobs["depth"]
@@ -110,7 +110,9 @@ def _fault_in_gpu_conv(variant: Variant) -> str | None:
         or any(knobs[name] % 2 for name in ("threads_x", "threads_c"))
     ):
         return "tiles and depth must be multiples of 4, and threads of 2"
-    if "staged" in variant.tags and (variant.family not in ("rows", "channels") or block_threads(variant) < 32):
+    if "staged" in variant.tags and (
+        variant.family not in ("rows", "channels") or block_threads(variant) < 32
+    ):
         return "staged needs the family rows or channels, and 32 threads or more"
     if 4 * _shared_floats(variant) > _SHARED_BYTES:
         return "the block's tile does not fit shared memory"
@@ -126,13 +128,15 @@ def _fault_in_quantile(variant: Variant) -> str | None:
         first = min(max(knobs["first"], -(-bits // knobs["passes"])), bits)
         later = -(-(bits - first) // max(knobs["passes"] - 1, 1))
         targets = 2 * (8 if "q8" in variant.tags else 4 if "q4" in variant.tags else 1)
-        counters = max(2**first, targets * 2**later) + targets * 2 ** -(-max(first, later) // 2) + 64
+        counters = (
+            max(2**first, targets * 2**later) + targets * 2 ** -(-max(first, later) // 2) + 64
+        )
         if max(first, later) > 16:
             return "a pass would count more than 16 bits"
         words = counters * knobs.get("threads_y", 1)
     else:
         wires = re.search(r"(?:upto|full)(\d+)", variant.form)
-        words = knobs.get("threads", 1) * int(wires[1] if wires else 0)
+        words = knobs.get("threads", 1) * (int(wires[1] if wires else 0) + 1) * (1 + ("staged" in variant.tags))
     if variant.device == "cuda" and 4 * words > _SHARED_BYTES:
         return "the block's counters or rows do not fit shared memory"
     return None

@@ -136,4 +136,6 @@ def default_of_family(variant: Variant) -> Variant:
     ]
     if not kin:
         raise ValueError(f"no form for this device and type starts with {variant.family!r}")
-    return max(kin, key=lambda other: len(other.tags & variant.tags) - len(other.tags - variant.tags))
+    return max(
+        kin, key=lambda other: len(other.tags & variant.tags) - len(other.tags - variant.tags)
+    )

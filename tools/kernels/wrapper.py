@@ -75,7 +75,11 @@ def _buffer(operation: Operation, name: str) -> Buffer:
 
 
 def _conv(layer: Conv) -> Interface:
-    pointers = {"weight": "weight", "bias": "bias" if layer.has_bias else "weight", "output": "self->packed"}
+    pointers = {
+        "weight": "weight",
+        "bias": "bias" if layer.has_bias else "weight",
+        "output": "self->packed",
+    }
     body = [Step("pack_weights", "float32", ["strided"], layer.packing(), pointers)]
     weights = {"const float* weight": str(layer.description()["weight"])}
     if layer.has_bias:
@@ -84,9 +88,7 @@ def _conv(layer: Conv) -> Interface:
         "const float* x": str(layer.in_layout(layer.size, layer.inputs)),
         "float* y": str(layer.in_layout(layer.result, layer.outputs)),
     }
-    run = _main_step(
-        layer, {"input": "x", "weights": "self->packed", "output": "y"}
-    )
+    run = _main_step(layer, {"input": "x", "weights": "self->packed", "output": "y"})
     return Interface(
         {"packed": _buffer(layer, "weights").bytes},
         [
@@ -210,18 +212,29 @@ def _call(step: Step, functions: Mapping[str, Variant], device: str) -> str:
 
     def call(function: str, variant: Variant) -> str:
         items = step.arguments_for(variant).items()
-        return f"{function}(&self->runtime" + "".join(f",\n      {argument(*i)}" for i in items) + ")"
+        return (
+            f"{function}(&self->runtime" + "".join(f",\n      {argument(*i)}" for i in items) + ")"
+        )
 
     *earlier, last = (call(*item) for item in functions.items())
-    chosen = "".join(f"self->runtime.instruction_set == {i} ? {c} : " for i, c in enumerate(earlier)) + last
+    chosen = (
+        "".join(f"self->runtime.instruction_set == {i} ? {c} : " for i, c in enumerate(earlier))
+        + last
+    )
     if device == "cuda":
         (function,) = functions
-        chosen = f"runtime_select(&self->runtime, &{function}_module, {function}_fatbin) || {chosen}"
+        chosen = (
+            f"runtime_select(&self->runtime, &{function}_module, {function}_fatbin) || {chosen}"
+        )
     return f"runtime_status(&self->runtime, {chosen})"
 
 
 def write_source(
-    path: Path, name: str, interface: Interface, functions: Sequence[Mapping[str, Variant]], device: str
+    path: Path,
+    name: str,
+    interface: Interface,
+    functions: Sequence[Mapping[str, Variant]],
+    device: str,
 ) -> None:
     """`functions` holds, for each of the interface's steps, its kernel per instruction set."""
     kernels = list(dict.fromkeys(function for step in functions for function in step))

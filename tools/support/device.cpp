@@ -64,7 +64,8 @@ Raster Tensor::download() const {
 }
 
 void Tensor::download(Raster& same_shape) const {
-  check(foveal_copy_to_host(state_->context, same_shape.bytes.data(), get()->data, same_shape.bytes.size()));
+  check(foveal_copy_to_host(state_->context, same_shape.bytes.data(), get()->data,
+                            same_shape.bytes.size()));
 }
 
 }  // namespace support

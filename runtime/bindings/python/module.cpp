@@ -214,7 +214,8 @@ class ConvPlan {
   const foveal_conv_plan* get() const { return plan_.get(); }
 
  private:
-  std::unique_ptr<foveal_conv_plan, decltype(&foveal_conv_plan_destroy)> plan_{nullptr, foveal_conv_plan_destroy};
+  std::unique_ptr<foveal_conv_plan, decltype(&foveal_conv_plan_destroy)> plan_{
+      nullptr, foveal_conv_plan_destroy};
 };
 
 void bind_conv(nb::module_& module) {
@@ -243,18 +244,24 @@ void bind_conv(nb::module_& module) {
   nb::class_<ConvPlan>(module, "ConvPlan")
       .def(nb::init<const Context&, const Tensor&, const Tensor*, const Options&>(), nb::arg(),
            nb::arg(), nb::arg().none(), nb::arg())
-      .def("query", [](const ConvPlan& self, const Tensor& x) { return query(foveal_conv_plan_query, self.get(), x.get()); })
-      .def("run", [](const ConvPlan& self, const Context& context, const Tensor& x, const Tensor& output) {
-        context.call(foveal_conv_plan_run, self.get(), x.get(), output.get());
-      });
+      .def("query",
+           [](const ConvPlan& self, const Tensor& x) {
+             return query(foveal_conv_plan_query, self.get(), x.get());
+           })
+      .def("run",
+           [](const ConvPlan& self, const Context& context, const Tensor& x, const Tensor& output) {
+             context.call(foveal_conv_plan_run, self.get(), x.get(), output.get());
+           });
 
   using Size = std::vector<int32_t>;
   module.def("im2col_query", [](const Tensor& x, const Size& kernel, const Options& options) {
-    return query(foveal_im2col_query, x.get(), kernel.data(), static_cast<int32_t>(kernel.size()), &options);
+    return query(foveal_im2col_query, x.get(), kernel.data(), static_cast<int32_t>(kernel.size()),
+                 &options);
   });
   module.def("im2col", [](const Context& context, const Tensor& x, const Size& kernel,
                           const Tensor& output, const Options& options) {
-    context.call(foveal_im2col, x.get(), kernel.data(), static_cast<int32_t>(kernel.size()), output.get(), &options);
+    context.call(foveal_im2col, x.get(), kernel.data(), static_cast<int32_t>(kernel.size()),
+                 output.get(), &options);
   });
 }
 

@@ -1,8 +1,8 @@
-#include <cerrno>
-#include <cstring>
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstdlib>
+#include <cstring>
 
 #include "tools/command/io/formats.h"
 
@@ -99,8 +99,8 @@ void write_npy(const std::string& path, const Raster& raster) {
   constexpr size_t kPreamble = 10;
   header.resize((kPreamble + header.size() + 64) / 64 * 64 - kPreamble - 1, ' ');
   header += '\n';
-  header = std::string("\x93NUMPY\x01\x00", kPreamble - 2) + static_cast<char>(header.size() % 256) +
-           static_cast<char>(header.size() / 256) + header;
+  header = std::string("\x93NUMPY\x01\x00", kPreamble - 2) +
+           static_cast<char>(header.size() % 256) + static_cast<char>(header.size() / 256) + header;
   const File file = open_file(path, "wb");
   const auto put = [&](const void* data, size_t bytes) {
     return bytes == 0 || std::fwrite(data, 1, bytes, file.get()) == bytes;

@@ -54,7 +54,8 @@ class Builder {
 
   Workload quantile() {
     std::vector<double> q(number("quantiles"));
-    for (size_t i = 0; i < q.size(); ++i) q[i] = 0.95 * static_cast<double>(i + 1) / static_cast<double>(q.size());
+    for (size_t i = 0; i < q.size(); ++i)
+      q[i] = 0.95 * static_cast<double>(i + 1) / static_cast<double>(q.size());
     const Tensor x = input(numbers("x"), number("bytes") != 0);
     const Tensor y = output(foveal_quantile_query, x.get(), q.size(), nullptr);
     return {[=, context = context_] {

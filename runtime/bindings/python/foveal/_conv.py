@@ -17,7 +17,14 @@ def _axis_array(name: str, entries: Sequence[object]) -> list[int]:
 
 
 def _options(
-    kernel_axes: int, stride: PerAxis, padding: Padding, dilation: PerAxis, groups: int, padding_mode: str, activation: str | None, layout: str,
+    kernel_axes: int,
+    stride: PerAxis,
+    padding: Padding,
+    dilation: PerAxis,
+    groups: int,
+    padding_mode: str,
+    activation: str | None,
+    layout: str,
 ) -> _core.ConvOptions:
     axes = min(max(kernel_axes, 1), _MOST_AXES)  # The C interface refuses more or fewer.
     named = isinstance(padding, str)
@@ -105,7 +112,14 @@ class Conv:
         framework = framework_of(weight, stream)
         filters = framework.floats("weight", weight)
         options = _options(
-            len(filters.shape) - 2, stride, padding, dilation, groups, padding_mode, activation, layout
+            len(filters.shape) - 2,
+            stride,
+            padding,
+            dilation,
+            groups,
+            padding_mode,
+            activation,
+            layout,
         )
         biases = None if bias is None else framework.floats("bias", bias)
         self._plan = _core.ConvPlan(framework.context, filters, biases, options)
@@ -142,7 +156,11 @@ def im2col(
     """
     framework = framework_of(x, stream)
     source = framework.tensor(framework.typed("x", x, IMAGE_TYPES))
-    axes = len(kernel_size) if isinstance(kernel_size, Sized) else {2: 1, 5: 3}.get(len(source.shape), 2)
+    axes = (
+        len(kernel_size)
+        if isinstance(kernel_size, Sized)
+        else {2: 1, 5: 3}.get(len(source.shape), 2)
+    )
     kernel = [integer("kernel_size", side) for side in per_axis("kernel_size", kernel_size, axes)]
     if not 1 <= axes <= _MOST_AXES or any(abs(side) >= 2**31 for side in kernel):
         raise ValueError(f"kernel_size is {kernel_size!r}, but must be 1 to 3 numbers under 2**31")
