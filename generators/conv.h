@@ -3,6 +3,8 @@
 
 #include <Halide.h>
 
+#include <tuple>
+
 #include "generators/columns.h"
 #include "generators/pack_weights.h"
 
@@ -19,7 +21,7 @@ struct Conv : Columns {
     bool groups_in_lanes = false;  // The weights were packed with channel and group exchanged.
   };
 
-  Halide::Var tap{"tap"}, part{"part"};
+  Halide::Var part{"part"};
   Halide::Func filters{"filters"}, bias{"bias"}, product{"product"}, total{"total"};
   Halide::Func output{"convolved"};
   Halide::RVar step, in_step;     // The input channel.
@@ -35,33 +37,38 @@ struct Conv : Columns {
     using Halide::Expr;
     const Expr channels = Layout(input, 3).channels();
     const Expr bias_row = weights.dim(1).extent() - 1;
-    const auto weight = [&](const Expr& row) {
+    const auto weight = [&](const Expr& at) {
       const Expr lane = partition.groups_in_lanes ? g : c;
       const Expr other = partition.groups_in_lanes ? c : g;
       // A tile may pass the last channel or group.
-      return weights(lane % kWeightBlock, Halide::unsafe_promise_clamped(row, 0, bias_row),
+      return weights(lane % kWeightBlock, Halide::unsafe_promise_clamped(at, 0, bias_row),
                      Halide::min(lane / kWeightBlock, weights.dim(2).extent() - 1),
                      Halide::min(other, weights.dim(3).extent() - 1));
     };
-    filters(c, ci, tap, g) = partition.reach.past_channels
-                                 ? float_of(bits_of(weight(tap * channels + within(ci, channels))) &
-                                            mask_within(ci, channels))
-                                 : weight(tap * channels + ci);
+    const auto& [ax, ay, az] = window.axes;
+    // A strip of taps may pass the kernel's last row.
+    const Expr row =
+        partition.fixed_steps && !has_fixed_window() ? Halide::min(ky, ay.kernel - 1) : ky;
+    const Expr tap = (kz * ay.kernel + row) * ax.kernel + kx;
+    filters(c, ci, kx, ky, kz, g) =
+        partition.reach.past_channels
+            ? float_of(bits_of(weight(tap * channels + within(ci, channels))) &
+                       mask_within(ci, channels))
+            : weight(tap * channels + ci);
 
     const bool is_split = partition.parts.defined();
     const Expr steps = (channels + partition.depth - 1) / partition.depth;
     const Expr steps_per_part = is_split ? (steps - 1) / partition.parts + 1 : steps;
-    const auto& [ax, ay, az] = window.axes;
     const Halide::RDom term(
         {{0, partition.depth}, {0, ax.kernel}, {0, ay.kernel}, {0, az.kernel}, {0, steps_per_part}},
         "term");
-    in_step = term[0], at_x = term[1], at_y = term[2], at_z = term[3], step = term[4];
+    std::tie(in_step, at_x, at_y, at_z, step) =
+        std::tuple(term[0], term[1], term[2], term[3], term[4]);
     const Expr channel = (part * steps_per_part + step) * partition.depth + in_step;
-    const Expr flat_tap = (at_z * ay.kernel + at_y) * ax.kernel + at_x;
     bias(c, g) = weight(bias_row);
     product(x, y, z, c, g, n, part) = Halide::select(part == 0, bias(c, g), 0.0f);
-    product(x, y, z, c, g, n, part) +=
-        filters(c, channel, flat_tap, g) * columns(x, y, z, channel, at_x, at_y, at_z, g, n);
+    product(x, y, z, c, g, n, part) += filters(c, channel, at_x, at_y, at_z, g) *
+                                       columns(x, y, z, channel, at_x, at_y, at_z, g, n);
 
     if (is_split) {
       share = Halide::RDom(0, (steps - 1) / steps_per_part + 1, "share");

@@ -9,17 +9,19 @@
 namespace foveal {
 
 // A form starts with a family, which the schedules explain: "rows", "channels", "groups", "gemm" or
-// "split". The last two take the output with all of an image's pixels along x, and with
-// channels last all of the batch's. Then come what it may assume:
-//   planar, interleaved   rows are dense, or a pixel's channels are
-//   depthwise             a group has one channel in and one out
-//   3x3, 7x7s2, 3x3x3     the window: the kernel's extents, this stride and no dilation
-//   step1, step2          this stride across the image, no dilation, and a kernel of at most 33 each way
-//   load4, store4         a group's input channels, or output channels, come in aligned fours
-//   groups4               so do a depthwise layer's groups
-//   pixels4               so do the pixels of the output's planes
-// "staged" asks for shared memory, and "shallow" for a copy that suits few input channels.
-// Other tags only steer the choice of a default.
+// "split". The last two take the output with all of an image's pixels along x, and with channels
+// last all of the batch's. Then comes what it may assume:
+//   planar, interleaved  rows are dense, or a pixel's channels are
+//   depthwise            a group has one channel in and one out
+//   3x3, 7x7s2, 3x3x3    the window: the kernel's extents, this stride and no dilation
+//   step1, step2         this stride across the image, no dilation, and a kernel of up to 33 x 33
+//   upto15               a kernel of up to 15 x 15, so that wider tiles fit shared memory
+//   load4, store4        a group's input channels, or output channels, come in aligned fours
+//   groups4              so do a depthwise layer's groups
+//   pixels4              so do the pixels of the output's planes
+//
+// "staged" asks for shared memory, and "shallow" for a copy that suits few input channels. Other
+// tags only steer the choice of a default.
 class ConvGenerator : public KernelGenerator<ConvGenerator> {
  public:
   Input<Buffer<float, 6>> input{"input"};

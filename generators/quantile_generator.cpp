@@ -43,7 +43,7 @@ class QuantileGenerator : public KernelGenerator<QuantileGenerator> {
         return has_form(kind + std::to_string(length));
       };
       int wires = 1;
-      while (wires < 64 && !has_length("upto", wires) && !has_length("full", wires)) ++wires;
+      while (wires < 128 && !has_length("upto", wires) && !has_length("full", wires)) ++wires;
       const bool is_full = has_length("full", wires);
       if (has_form("staged")) rows.dim(0).set_stride(1);
       if (is_full) {

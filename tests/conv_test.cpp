@@ -68,7 +68,10 @@ class ConvTest : public BackendTest {
     options = layer.options;
     Random random(seed);
     const Floats bias = random.normal({seed % 5 == 0 ? 0 : layer.weight[0]});
-    check(random.normal(layer.x), random.normal(layer.weight), bias.values, layer.misalignment);
+    Floats x = random.normal(layer.x);
+    // Tiles read past the edges and past the last channel, and none of that may reach a sum.
+    if (seed % 4 == 3) x.values.front() = x.values.back() = NAN;
+    check(x, random.normal(layer.weight), bias.values, layer.misalignment);
   }
 };
 
@@ -170,18 +173,6 @@ TEST_P(ConvTest, AnImageGivesTheSameInAnyBatchAndTheSameBitsAgain) {
     EXPECT_LT(relative_error(together.at(batch - 1), alone.as<double>()), 1e-6);
     EXPECT_TRUE(matches(convolve(upload(x), weight), together));
   }
-}
-
-// Tiles read past the edges and past the last channel, and none of that may reach a sum.
-TEST_P(ConvTest, NanStaysUnderItsOwnTaps) {
-  int seed = 0;
-  for_each_variant("conv", [&](const std::string& form) {
-    const ConvCase layer = random_conv_case(seed++, form);
-    options = layer.options;
-    Floats x = Random(seed).normal(layer.x);
-    x.values.front() = x.values.back() = NAN;
-    check(x, Random(seed).normal(layer.weight), {}, layer.misalignment);
-  });
 }
 
 TEST_P(ConvTest, SplitsLongBatches) {

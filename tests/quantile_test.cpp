@@ -80,7 +80,9 @@ TEST_P(QuantileTest, EveryVariantMatchesReference) {
   for_each_variant("quantile", [&](const std::string& form) {
     std::smatch found;
     const bool is_bounded = std::regex_search(form, found, std::regex("(?:upto|full)([0-9]+)"));
-    const int longest = is_bounded ? std::stoi(found[1]) : 70001;
+    const int longest = is_bounded                     ? std::stoi(found[1])
+                        : form.rfind("bisect", 0) == 0 ? 65536
+                                                       : 70001;
     std::vector<int> lengths{longest, longest - 1, longest / 2 + 1, 1, 2, 3};
     if (longest > 257) lengths.insert(lengths.end(), {65, 255, 256, 257});
     if (longest > 4097) lengths.insert(lengths.end(), {4095, 4097});

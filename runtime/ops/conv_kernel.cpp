@@ -105,11 +105,13 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
       .trait(window, !window.empty())
       .trait("step1", steps_by(1))
       .trait("step2", steps_by(2))
+      .trait("upto15", x.kernel <= 15 && y.kernel <= 15)
       .trait("staged")
       // These only steer the choice of a default.
       .trait("thin", outputs < 4)
       .trait(outputs <= 24 ? "narrow" : "wide")
       .trait("shallow", inputs < 8)
+      .trait("deep", inputs >= 32)
       .trait("line", y.output == 1)
       .trait("short", x.output <= 16)
       .trait("tiny", output.size() <= int64_t{1} << 19)

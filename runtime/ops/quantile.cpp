@@ -64,7 +64,7 @@ Held as_rows(Call& call, const View& input, const Request& request) {
   if (rows && !rows->merged(0, batch_axes)) batch_axes = 0;
   // A batch of a few rows each would leave most of a vector, or of a block, idle.
   constexpr int64_t kFewestRows = 16;
-  const bool is_short = rows && rows->shape[kept] <= kLongestSorted;
+  const bool is_short = rows && rows->shape[kept] <= kLongestStrided;
   if (is_short && batch_axes > 0 && ordered.shape.part(batch_axes, kept).product() >= kFewestRows) {
     return arranged(call, ordered, input.type, {batch_axes, kept, ordered.rank()});
   }

@@ -10,11 +10,20 @@ namespace {
 
 constexpr int kMostShares = 8;
 constexpr int64_t kLongestBisected = 65536;
+constexpr std::array<std::pair<const char*, int64_t>, 11> kLengthTags{{{"upto8", 8},
+                                                                       {"upto16", 16},
+                                                                       {"upto32", 32},
+                                                                       {"upto44", 44},
+                                                                       {"upto64", 64},
+                                                                       {"upto96", 96},
+                                                                       {"upto128", 128},
+                                                                       {"upto192", 192},
+                                                                       {"upto512", 512},
+                                                                       {"upto2048", 2048},
+                                                                       {"upto16384", 16384}}};
 
-bool is_full(const View& rows) {
-  const int64_t length = rows.shape[2];
-  return length >= 8 && (length & (length - 1)) == 0 && rows.strides[2] == 1 &&
-         rows.strides[1] % 4 == 0 && rows.strides[0] % 4 == 0 &&
+bool is_aligned(const View& rows) {
+  return rows.strides[2] == 1 && rows.strides[1] % 4 == 0 && rows.strides[0] % 4 == 0 &&
          reinterpret_cast<uintptr_t>(rows.data) % 16 == 0;
 }
 
@@ -23,26 +32,19 @@ Choice describe(const View& rows, int64_t shares) {
   const int64_t length = rows.shape[2];
   const int64_t count = rows.shape[0] * rows.shape[1];
   const bool is_dense = rows.strides[2] == 1;
-  const bool full = length <= kLongestSorted && is_full(rows);
-  const auto fits = [&](int64_t wires) { return length <= wires; };
-  return Choice(rows.type)
-      .trait("network", fits(kLongestSorted))
+  const bool full = is_aligned(rows);
+  Choice choice(rows.type);
+  for (const auto& [tag, longest] : kLengthTags) choice.trait(tag, length <= longest);
+  return choice.trait("network", length <= (is_dense ? 128 : kLongestStrided))
       .trait("bisect", is_dense && length <= kLongestBisected)
       .trait("block", is_dense)
       .trait("radix", is_dense && count <= 65535)
       .trait("staged", is_dense)
       .trait("q4")
       .trait("q8")
-      .trait("upto8", fits(8))
-      .trait("upto16", fits(16))
-      .trait("upto32", fits(32))
-      .trait("upto44", fits(44))
-      .trait("upto64", fits(64))
       .trait("full8", full && length == 8)
       .trait("full32", full && length == 32)
       // These only steer the choice of a default.
-      .trait("upto1024", fits(1024))
-      .trait("upto65536", fits(kLongestBisected))
       .trait("several", shares > 1)
       .trait("many", length <= 32768 || (count >= 128 && length <= count * 1024))
       .shape({count, length, shares});

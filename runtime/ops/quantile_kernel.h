@@ -5,7 +5,7 @@
 
 namespace foveal {
 
-constexpr int64_t kLongestSorted = 64;  // Longer rows must be dense.
+constexpr int64_t kLongestStrided = 64;  // Longer rows must be dense.
 
 struct Shares {
   const double* q;  // From 0 to 1, one for each entry of the output's first axis.

@@ -1,10 +1,12 @@
 // A tile of sums stays in registers for the whole reduction. The families "rows", "channels" and
-// "groups" are named for the axis that vectors run along; a task pads its part of the input once,
-// with that axis dense. "gemm" is "channels" with the pixels in one line, so that no tile is lost
-// at the end of a row; its tasks copy their part of the columns instead. Knobs, 1 where a family
-// lacks them: tile_x, tile_y, tile_c and tile_g, counting vectors along the vectors' axis; span,
-// rows and slab, a task's tiles along x, y and c (or g, for "groups"); unroll, input channels per
-// trip of the innermost loop, or where the form fixes the window, 2 to unroll its columns too.
+// "groups" are named for the axis that vectors run along, and a task pads its part of the input
+// once. "gemm" is "channels" with the pixels in one line, so that no tile is lost at the end of a
+// row; its tasks copy their part of the columns instead.
+//
+// Knobs, 1 where a family lacks them:
+//   tile_x, _y, _c, _g  the tile, in vectors along the vectors' axis
+//   span, rows, slab    a task's tiles along x, y and c, or for "groups" g
+//   unroll              input channels per trip; for a fixed window, 2 unrolls its columns
 #pragma once
 
 #include <algorithm>

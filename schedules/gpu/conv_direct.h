@@ -1,10 +1,14 @@
 // The families "rows", "channels" and "groups", named for the axis that neighbouring threads run
 // along. A thread keeps a tile of sums in registers. Where the form fixes the steps, it loads a
 // strip of the input once for several of the kernel's rows; with "staged" that comes from shared
-// memory, and otherwise through the cache. Knobs, 1 where a family lacks them: tile_x, tile_y,
-// tile_c and tile_g per thread; threads_x, threads_y, threads_c and threads_g per block; depth, the
-// input channels taken together; unroll, 2 to unroll the columns of a fixed window as well as its
-// rows, or to give a strip eight rows of another, not four.
+// memory, and otherwise through the cache.
+//
+// Knobs, 1 where a family lacks them:
+//   tile_x, _y, _c, _g     outputs per thread
+//   threads_x, _y, _c, _g  threads per block
+//   depth                  input channels taken together
+//   unroll                 2 unrolls a fixed window's columns, or doubles an open one's strip
+//   registers              the most that a thread may take
 #pragma once
 
 #include <algorithm>
@@ -56,9 +60,9 @@ class DirectSchedule {
     return result;
   }
 
-  void split_tile(Halide::Stage stage, Halide::TailStrategy tail) const {
+  void split_tile(Halide::Stage stage) const {
     for (const Axis& axis : axes_) {
-      stage.split(axis.var, axis.var, axis.thread, axis.tile * axis.threads, tail)
+      stage.split(axis.var, axis.var, axis.thread, axis.tile * axis.threads, kRoundUp)
           .split(axis.thread, axis.thread, axis.in_tile, axis.tile)
           .unroll(axis.in_tile);
     }
@@ -102,7 +106,7 @@ class DirectSchedule {
     for (const Halide::Var& axis : {p_.z, p_.n, p_.part}) p_.product.bound_extent(axis, 1);
     Halide::Stage update = p_.product.update();
     for (Halide::Stage stage : {Halide::Stage(p_.product), update}) {
-      split_tile(stage, kRoundUp);
+      split_tile(stage);
       order_tile(stage);
     }
     std::vector<Halide::VarOrRVar> order = loops(&Axis::in_tile);
@@ -111,7 +115,9 @@ class DirectSchedule {
       update.reorder(order).unroll(p_.in_step);
       return;
     }
-    order.insert(order.end(), {in_strip_, p_.at_y, p_.at_x, p_.in_step, thread_, p_.step, p_.at_z});
+    const Halide::RVar outer = rows_outermost() ? p_.at_y : p_.at_x;
+    order.insert(order.end(),
+                 {in_strip_, strip_loop(), outer, p_.in_step, thread_, p_.step, p_.at_z});
     update.split(p_.at_y, p_.at_y, in_strip_, strip_taps(), kGuard)
         .reorder(order)
         .unroll(in_strip_);
@@ -121,6 +127,10 @@ class DirectSchedule {
 
   bool has_strips() const { return p_.partition.fixed_steps; }
 
+  // Where a strip comes through the cache, working out its rows costs more than loading them.
+  bool rows_outermost() const { return !p_.has_fixed_window() && !knobs_.has("staged"); }
+  Halide::RVar strip_loop() const { return rows_outermost() ? p_.at_x : p_.at_y; }
+
   // The kernel's rows that share a strip.
   Halide::Expr strip_taps() const {
     return p_.has_fixed_window() ? p_.window.axes[1].kernel : 4 * knobs_["unroll"];
@@ -129,12 +139,18 @@ class DirectSchedule {
   void load_operands() {
     const Halide::LoopLevel per_tap(p_.product, has_strips() ? in_strip_ : p_.in_step);
     const Halide::Var wide = knobs_.has("groups") ? p_.g : p_.c;
-    const Halide::Func filters = knobs_.has("staged") ? p_.filters.in() : p_.filters;
+    Halide::Func filters = knobs_.has("staged") ? p_.filters.in() : p_.filters;
     for (Halide::Func weights : {filters, p_.bias}) {
       if (wide.same_as(p_.g)) weights.reorder_storage(p_.g, p_.c).reorder(p_.g, p_.c);
       if (along(wide).tile % kQuad == 0) weights.split(wide, wide, lane_, kQuad).vectorize(lane_);
     }
-    unroll_into_registers(filters, per_tap, {p_.c, p_.g});
+    if (has_strips() && rows_outermost()) {
+      // Behind the guard of each tap, these loads would wait for one another.
+      filters.bound_extent(p_.ky, strip_taps());
+      unroll_into_registers(filters, {p_.product, strip_loop()}, {p_.c, p_.g, p_.ky});
+    } else {
+      unroll_into_registers(filters, per_tap, {p_.c, p_.g});
+    }
     const Halide::Var first("first_thread");
     p_.product.rename(thread_, first);
     unroll_into_registers(p_.bias, {p_.product, first}, {p_.c, p_.g});
@@ -149,7 +165,8 @@ class DirectSchedule {
           .split(p_.g, p_.g, lane_, kQuad)
           .vectorize(lane_);
     }
-    unroll_into_registers(loaded, has_strips() ? Halide::LoopLevel(p_.product, p_.at_y) : per_tap,
+    unroll_into_registers(loaded,
+                          has_strips() ? Halide::LoopLevel(p_.product, strip_loop()) : per_tap,
                           {p_.x, p_.y, p_.g});
     if (knobs_.has("staged")) {
       stage_input();
@@ -164,20 +181,32 @@ class DirectSchedule {
         .store_in(Halide::MemoryType::GPUShared)
         .split(p_.c, p_.c, lane_, vector, kRoundUp)
         .vectorize(lane_);
-    // Taps go outermost: bounds inference can only follow fused loops of constant inner extents.
-    p_.filters.reorder(lane_, p_.c, p_.ci, p_.g, p_.tap)
-        .bound_extent(p_.g, along(p_.g).threads)
+    // Bounds inference can only follow fused loops whose inner extents are constants.
+    std::vector<Halide::VarOrRVar> fused{p_.c, p_.ci, p_.g, p_.kx};
+    if (p_.has_fixed_window()) fused.emplace_back(p_.ky);
+    p_.filters.reorder(lane_, p_.c, p_.ci, p_.g, p_.kx, p_.ky, p_.kz)
+        .bound_extent(p_.c, along(p_.c).tile * along(p_.c).threads)
         .bound_extent(p_.ci, knobs_["depth"])
-        .bound_extent(p_.c, along(p_.c).tile * along(p_.c).threads);
-    fuse_all(p_.filters, {p_.c, p_.ci, p_.g, p_.tap}, item)
-        .split(item, round, thread_, threads_, kGuard)
+        .bound_extent(p_.g, along(p_.g).threads);
+    const Halide::Expr items = along(p_.c).tile * along(p_.c).threads / vector * knobs_["depth"] *
+                               along(p_.g).threads * p_.window.axes[0].kernel *
+                               p_.window.axes[1].kernel;
+    const bool fills_block =
+        p_.has_fixed_window() && Halide::Internal::can_prove(items >= threads_);
+    fuse_all(p_.filters, fused, item)
+        .split(item, round, thread_, threads_,
+               fills_block ? Halide::TailStrategy::ShiftInwards : kGuard)
         .reorder(round, thread_)
         .gpu_threads(thread_)
         .never_partition_all();
-    if (p_.has_fixed_window()) p_.filters.unroll(round);
+    if (p_.has_fixed_window()) {
+      p_.filters.unroll(round);
+    } else {
+      p_.filters.reorder(round, p_.ky, thread_);
+    }
   }
 
-  // What a thread loads for one tap, or with a fixed window for one of its columns.
+  // What a thread loads for one tap, or for one strip of them.
   void bound_strip(Halide::Func& loaded) const {
     for (const Halide::Var& var : loaded.args()) {
       Halide::Expr extent = 1;
@@ -195,7 +224,9 @@ class DirectSchedule {
     constexpr int kWarp = 32;
     const int threads_c = knobs_.has("interleaved") ? knobs_["depth"] : 1;
     const int threads_x = std::max(kWarp / std::max(threads_c, 2), 1);
-    const Halide::TailStrategy tail = p_.has_fixed_window() ? kGuard : kRoundUp;
+    // Behind a guard, each load would wait for the one before it.
+    const Halide::TailStrategy tail =
+        p_.has_fixed_window() ? Halide::TailStrategy::ShiftInwards : kRoundUp;
     p_.padded.compute_at(p_.product, p_.step)
         .store_in(Halide::MemoryType::GPUShared)
         .split(p_.x, p_.x, x_thread, threads_x, tail)
@@ -210,7 +241,8 @@ class DirectSchedule {
     } else {
       // A constant pitch makes a strip's addresses constants too.
       constexpr int kWidestHalo = 32;
-      const int pitch = along(p_.x).tile * along(p_.x).threads * (knobs_.has("step2") ? 2 : 1) + kWidestHalo;
+      const int pitch =
+          along(p_.x).tile * along(p_.x).threads * (knobs_.has("step2") ? 2 : 1) + kWidestHalo;
       const Halide::Var row("row");
       p_.padded.bound_storage(p_.x, (pitch + threads_x - 1) / threads_x * threads_x)
           .split(p_.y, p_.y, row, 2, kRoundUp)

@@ -1,8 +1,13 @@
 // The families "gemm" and "split": a block copies a slice of the columns and of the filters to
 // shared memory, and each thread multiplies them into a tile of sums in its registers. With
 // "split", blocks share out the input channels too, and a second kernel adds their sums in order.
-// Knobs: tile_x pixels and tile_c channels per thread, in fours; threads_x and threads_c per block;
-// depth, the input channels in a slice; blocks, how many "split" aims at per multiprocessor.
+//
+// Knobs:
+//   tile_x, tile_c        pixels and output channels per thread, in fours
+//   threads_x, threads_c  threads per block
+//   depth                 input channels in a slice
+//   blocks                how many "split" aims at per multiprocessor
+//   registers             the most that a thread may take
 #pragma once
 
 #include "generators/conv.h"

@@ -38,6 +38,7 @@ inline ConvCase random_conv_case(int seed, const std::string& form) {
                                                                         : has("narrow") ? 24
                                                                         : seed % 3 == 1 ? 140
                                                                                         : 40));
+  if (has("deep")) inputs += 32;
   if (has("depthwise")) inputs = outputs = 1;
   layer.x = {random.between(1, 2), int64_t{inputs} * options.groups};
   layer.weight = {int64_t{outputs} * options.groups, inputs};
@@ -47,15 +48,19 @@ inline ConvCase random_conv_case(int seed, const std::string& form) {
       std::regex_search(form, window, std::regex("(?:([0-9]+)x)?([0-9]+)x([0-9]+)(?:s([0-9]+))?"));
   const int axes = is_fixed      ? 2 + static_cast<int>(window[1].matched)
                    : has("line") ? 1
-                                 : random.between(1, 3);
+                                 : random.between(has("step2") ? 2 : 1, 3);
   const bool is_dense = has("step1") || has("step2");
-  const int widest = is_dense && axes < 3 && seed % 2 == 0 ? (inputs * outputs < 4 ? 33 : 11)
-                     : axes == 1                           ? 9
-                                                           : 3;
+  // The largest kernel of such a form takes the most shared memory.
+  const bool is_largest = is_dense && axes < 3 && seed % 3 == 0;
+  const int largest = has("upto15") ? 15 : 33;
   // The reference is slow, so only layers with few channels cross many tiles.
-  const int room = std::clamp(3000 / (inputs * outputs * options.groups), 8, axes < 3 ? 150 : 40);
+  const int room = std::clamp((is_largest ? 100 : 3000) / (inputs * outputs * options.groups), 8,
+                              axes < 3 ? 150 : 40);
   for (int axis = 0; axis < axes; ++axis) {
-    const int kernel = is_fixed ? std::stoi(window[4 - axes + axis]) : random.between(1, widest);
+    const int kernel = is_fixed ? std::stoi(window[4 - axes + axis])
+                       : is_largest
+                           ? largest
+                           : random.between(1, axes == 1 || (is_dense && axes == 2) ? 9 : 3);
     const int stride = window[4].matched ? std::stoi(window[4]) : has("step2") ? 2 : 1;
     options.stride[axis] = is_fixed || is_dense ? stride : std::max(1, random.between(0, 3));
     options.dilation[axis] = is_fixed || is_dense ? 1 : random.between(1, 2);

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 from commands import BUILD, ROOT, run, tool
+from kernels.spaces import SPACES, fault_in
 from kernels.tuned import read_tables
+from kernels.variants import listed_variants
 
 SHAPE = "conv in=8 out=16 size=12x20 kernel=3 padding=1"
 BASELINE = ("--instruction-set", "baseline")  # The one that every machine runs.
@@ -164,6 +166,12 @@ def test_a_malformed_table_is_refused_with_its_line(tmp_path, text, line, words)
     message = tool("kernels", "--output", tmp_path, *plan, status=1)
     assert message.startswith(f"{table}:{line}: ")
     assert words in message
+
+
+def test_every_listed_variant_lies_in_its_knob_space():
+    tunable = [v for v in listed_variants() if (v.kernel, v.device) in SPACES]
+    assert {v.name: fault for v in tunable if (fault := fault_in(v))} == {}
+    assert len(tunable) > 100
 
 
 def test_a_table_saved_on_windows_reads_the_same(tmp_path):

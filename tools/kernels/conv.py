@@ -104,7 +104,9 @@ class Conv(Operation):
     def _step_tags(self) -> list[str]:
         """Those that make the stride and dilation constants, best first."""
         scalars = self._scalars()
-        kernel, (stride, other), dilation = (scalars[name][:2] for name in ("kernel", "stride", "dilation"))
+        kernel, (stride, other), dilation = (
+            scalars[name][:2] for name in ("kernel", "stride", "dilation")
+        )
         is_even = stride == other <= 2 and max(dilation) == 1 and max(kernel) <= LONGEST_STAGED
         return self._window_tag() + [f"step{stride}"] * is_even
 
@@ -135,10 +137,12 @@ class Conv(Operation):
 
     def traits(self) -> list[str]:
         hints = {
+            "upto15": max(self._scalars()["kernel"][:2]) <= 15,
             "thin": self.outputs_per_group < 4,
             "narrow": self.outputs_per_group <= 24,
             "wide": self.outputs_per_group > 24,
             "shallow": self.inputs_per_group < 8,
+            "deep": self.inputs_per_group >= 32,
             "line": self.output_xyz[1] == 1,
             "short": self.output_xyz[0] <= 16,
             "tiny": self.batch * self._pixels * self.outputs <= 2**19,

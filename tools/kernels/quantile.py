@@ -8,7 +8,8 @@ from .shapes import Words
 from .variants import Variant, listed_variants
 
 _MOST_SHARES = 8
-_LONGEST_SORTED = 64
+_LONGEST_SORTED = 128
+_LENGTH_TAGS = (8, 16, 32, 44, 64, 96, 128, 192, 512, 2048, 16384)
 _LONGEST_BISECTED = 65536
 
 
@@ -42,8 +43,15 @@ class Quantile(Operation):
     def traits(self) -> list[str]:
         is_many = self.length <= 32768 or (self.rows >= 128 and self.length <= self.rows * 1024)
         return [
-            *(*self._families(), "staged", "q4", "q8", *["several"] * (self.shares > 1), *["many"] * is_many),
-            *(f"upto{n}" for n in (8, 16, 32, 44, 64, 1024, _LONGEST_BISECTED) if self.length <= n),
+            *(
+                *self._families(),
+                "staged",
+                "q4",
+                "q8",
+                *["several"] * (self.shares > 1),
+                *["many"] * is_many,
+            ),
+            *(f"upto{n}" for n in _LENGTH_TAGS if self.length <= n),
             *(f"full{n}" for n in (8, 32) if self.length == n),
         ]
 

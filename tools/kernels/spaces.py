@@ -58,7 +58,7 @@ SPACES: Mapping[tuple[str, str], Mapping[str, tuple[int, ...]]] = {
         "step": (64, 128, 256, 512, 1024),
     },
     ("quantile", "cuda"): {
-        "passes": (1, 2, 3, 4, 5, 6, 8),
+        "passes": (1, 2, 3, 4, 5, 6, 7, 8),
         "first": (4, 6, 7, 8, 9, 10, 11, 12),
         "threads": (4, 8, 16, 32, 64, 128, 256, 512, 1024),
         "threads_y": _THREADS[:6],
@@ -95,11 +95,16 @@ def _shared_floats(variant: Variant) -> int:
     window = re.search(r"(\d+)x(\d+)(?:s(\d+))?(?:_|$)", variant.form)
     if "staged" not in variant.tags:
         return 0
-    # Of an open window, the copy rounds the rows up to two for each thread.
-    spare_rows = block_threads(variant) // (2 if "interleaved" in variant.tags else 8) + 8
-    open_window = (LONGEST_STAGED + spare_rows, LONGEST_STAGED + 15, 1 + ("step2" in variant.tags))
-    high, wide, stride = (int(n or 1) for n in window.groups()) if window else open_window
-    pixels = ((x - 1) * stride + wide) * ((y - 1) * stride + high)
+    if window:
+        high, wide, stride = (int(number or 1) for number in window.groups())
+        spare_rows = spare_columns = 0
+    else:  # The copy rounds the tile up to whole strips, and to two rows for each thread.
+        high = wide = 15 if "upto15" in variant.tags else LONGEST_STAGED
+        stride = 1 + ("step2" in variant.tags)
+        lanes = 32 if "interleaved" in variant.tags and knobs["depth"] > 1 else 16
+        spare_rows = 2 * block_threads(variant) // lanes + 4 * knobs["unroll"]
+        spare_columns = LONGEST_STAGED - wide + -x * stride % 16 + stride - 1
+    pixels = ((x - 1) * stride + wide + spare_columns) * ((y - 1) * stride + high + spare_rows)
     return (pixels + high * wide * c) * g * knobs["depth"]
 
 
@@ -136,7 +141,11 @@ def _fault_in_quantile(variant: Variant) -> str | None:
         words = counters * knobs.get("threads_y", 1)
     else:
         wires = re.search(r"(?:upto|full)(\d+)", variant.form)
-        words = knobs.get("threads", 1) * (int(wires[1] if wires else 0) + 1) * (1 + ("staged" in variant.tags))
+        words = (
+            knobs.get("threads", 1)
+            * (int(wires[1] if wires else 0) + 1)
+            * (1 + ("staged" in variant.tags))
+        )
     if variant.device == "cuda" and 4 * words > _SHARED_BYTES:
         return "the block's counters or rows do not fit shared memory"
     return None

@@ -91,8 +91,8 @@ class Conv:
     """A convolution whose weights are packed once. The arguments are those of `conv`.
 
     It keeps a copy of the weight and bias on their device, never changes, and serves inputs of any
-    shape from any thread. Making one waits for the GPU, so do that outside a graph capture, and keep
-    it alive as long as a graph that uses it.
+    shape from any thread. Making one waits for the GPU, so do that outside a graph capture, and
+    keep it alive as long as a graph that uses it.
     """
 
     def __init__(
