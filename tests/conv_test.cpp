@@ -71,7 +71,11 @@ class ConvTest : public BackendTest {
     Floats x = random.normal(layer.x);
     // Tiles read past the edges and past the last channel, and none of that may reach a sum.
     if (seed % 4 == 3) x.values.front() = x.values.back() = NAN;
-    check(x, random.normal(layer.weight), bias.values, layer.misalignment);
+    // Scaled as a network's are. Sums far past relu6's range would leave it nothing to pass on.
+    Floats weight = random.normal(layer.weight);
+    const float scale = 3 / std::sqrt(static_cast<float>(weight.at(0).values.size()));
+    for (float& value : weight.values) value *= scale;
+    check(x, weight, bias.values, layer.misalignment);
   }
 };
 
