@@ -54,9 +54,8 @@ def _quantile(times: Times) -> None:
 
 def _print_ratios(ratios: dict[str, list[float]]) -> None:
     for name, own in sorted(ratios.items()):
-        print(
-            f"{name} {geometric_mean(own):.2f}, from {min(own):.2f} to {max(own):.2f} over {len(own)}"
-        )
+        spread = f"from {min(own):.2f} to {max(own):.2f} over {len(own)}"
+        print(f"{name} {geometric_mean(own):.2f}, {spread}")
 
 
 def main() -> None:
@@ -69,7 +68,9 @@ def main() -> None:
             continue
         if not row[2]:
             sys.exit(f"{row[0]} failed: {row[-1]}")
-        times[operation][tuple(parts[:-1])] = float(row[2])
+        # With --benchmark_repetitions, the median comes after the runs and takes their place.
+        if parts[-1] in ("manual_time", "manual_time_median"):
+            times[operation][tuple(parts[:-1])] = float(row[2])
     for operation, own in times.items():
         summaries[operation](own)
 

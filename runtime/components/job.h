@@ -16,6 +16,8 @@ namespace foveal {
 
 class Call;
 
+constexpr int kMostChosen = 4096;  // The GPU sorts them in shared memory.
+
 template <typename Element>
 FOVEAL_ANY_DEVICE Element* advanced(Element* optional, int64_t count) {
   return optional != nullptr ? optional + count : nullptr;

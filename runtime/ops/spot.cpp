@@ -15,7 +15,6 @@ namespace foveal {
 namespace {
 
 constexpr int kPyramidLevels = 6;
-constexpr int kMostChosen = 4096;
 
 foveal_spot_options default_options() {
   foveal_spot_options options{};

@@ -172,8 +172,8 @@ def write_header(
 ) -> None:
     """The user's whole interface."""
     where = (
-        "Tensors are in GPU memory. Calls queue work on `stream`, in the current CUDA context, and "
-        "do not wait."
+        "Tensors are in GPU memory, and any x and y start at a multiple of 16 bytes. Calls queue "
+        "work on `stream`, in the current CUDA context, and do not wait."
         if device == "cuda"
         else "`threads` is the most that a call uses; 0 is all."
     )
@@ -261,6 +261,10 @@ def write_source(
     for index, function in enumerate(interface.functions):
         pointers = ["self", *(p.split()[-1] for p in function.parameters if "*" in p)]
         conditions = [*(f"!{pointer}" for pointer in pointers), f"self->ready < {index}"]
+        if device == "cuda":  # Forms may load 16 bytes at a time.
+            conditions += (
+                f"(uintptr_t){pointer} % 16" for pointer in pointers if pointer in ("x", "y")
+            )
         calls = [
             _call(s, next(per_step), device) if isinstance(s, Step) else s for s in function.body
         ]

@@ -22,7 +22,6 @@ constexpr int kChunkWords = 1024;                      // Words whose roots one 
 // They share a word of a seam, so that no thread has many unions to make in a row.
 constexpr int kSeamThreads = 8;
 constexpr int kChooseThreads = 1024;
-constexpr int kMostChosen = 4096;
 constexpr int kRankDigitBits = 8;  // A bin per thread.
 
 // A bit per place.

@@ -66,6 +66,9 @@ int main(void) {
   CHECK(CALL(layer_run, conv, x, y) != 1); /* It has no weights yet. */
   CHECK(CALL(layer_set_weights, conv, load("weight", 96 * 48 * 9), load("bias", 96)));
   CHECK(CALL(layer_run, conv, NULL, y) != 1);
+#ifdef ON_CUDA
+  CHECK(CALL(layer_run, conv, x + 1, y) != 1);
+#endif
   CHECK(CALL(layer_run, conv, x, y));
   save("y", y, 40 * 40 * 96);
   layer_destroy(conv);
