@@ -15,13 +15,14 @@ class WholeTiles : public Halide::Internal::IRMutator {
  public:
   explicit WholeTiles(std::string func) : func_(std::move(func)) {}
 
- private:
+ protected:
   using Stmt = Halide::Internal::Stmt;
   using IRMutator::visit;
 
   struct Unguard : IRMutator {
     Halide::Expr all = Halide::Internal::const_true();
 
+   protected:
     using IRMutator::visit;
     // A Func's memory is freed once in the text, at the end of the guarded copy.
     Stmt visit(const Halide::Internal::Free* /*free*/) override {
@@ -42,6 +43,8 @@ class WholeTiles : public Halide::Internal::IRMutator {
     Halide::Expr condition = Halide::Internal::const_true();
 
     explicit TakeBranch(bool plain) : plain(plain) {}
+
+   protected:
     using IRMutator::visit;
     Halide::Expr visit(const Halide::Internal::Select* choice) override {
       if (!choice->type.is_float()) return IRMutator::visit(choice);
@@ -63,6 +66,7 @@ class WholeTiles : public Halide::Internal::IRMutator {
                                               use->body);
   }
 
+ private:
   std::string func_;
 };
 

@@ -35,7 +35,7 @@ class Im2colTest : public BackendTest {
     const Array<uint16_t> x = Random(seed).noise<uint16_t>(layer.x);
     Array<double> expected = reference::conv(x.as<double>(), picks, {}, options);
     expected.shape = {x.shape[0], rows,
-                      static_cast<int64_t>(expected.values.size()) / rows / x.shape[0]};
+                      size_of({expected.shape.begin() + 2, expected.shape.end()})};
 
     const std::vector<int32_t> kernel(layer.weight.begin() + 2, layer.weight.end());
     EXPECT_TRUE(matches(unfold(upload(x), kernel), expected));

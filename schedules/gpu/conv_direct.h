@@ -105,7 +105,7 @@ class DirectSchedule {
     for (const Axis& axis : axes_) p_.product.bound_extent(axis.var, axis.tile * axis.threads);
     for (const Halide::Var& axis : {p_.z, p_.n, p_.part}) p_.product.bound_extent(axis, 1);
     Halide::Stage update = p_.product.update();
-    for (Halide::Stage stage : {Halide::Stage(p_.product), update}) {
+    for (const Halide::Stage& stage : {Halide::Stage(p_.product), update}) {
       split_tile(stage);
       order_tile(stage);
     }

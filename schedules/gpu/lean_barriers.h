@@ -13,7 +13,7 @@ namespace foveal {
 // A lowering pass. It holds only where a block takes turns at filling shared memory and at reading
 // it, and where the schedule's bounds are right by construction. One barrier stays at each turn.
 class LeanBarriers : public Halide::Internal::IRMutator {
- private:
+ protected:
   using Expr = Halide::Expr;
   using Stmt = Halide::Internal::Stmt;
   using IRMutator::visit;
@@ -30,6 +30,7 @@ class LeanBarriers : public Halide::Internal::IRMutator {
     std::set<std::string> shared;
     std::vector<Event> list;
 
+   protected:
     using IRVisitor::visit;
     void visit(const Halide::Internal::Allocate* allocation) override {
       if (allocation->memory_type == Halide::MemoryType::GPUShared) shared.insert(allocation->name);
@@ -62,8 +63,9 @@ class LeanBarriers : public Halide::Internal::IRMutator {
   }
 
   Stmt visit(const Halide::Internal::For* loop) override {
-    if (in_kernel_ || loop->for_type != Halide::Internal::ForType::GPUBlock)
+    if (in_kernel_ || loop->for_type != Halide::Internal::ForType::GPUBlock) {
       return IRMutator::visit(loop);
+    }
     Events events;
     loop->accept(&events);
     needed_ = needed_barriers(events.list);
@@ -81,6 +83,7 @@ class LeanBarriers : public Halide::Internal::IRMutator {
     return in_kernel_ ? Halide::Internal::Evaluate::make(0) : check;
   }
 
+ private:
   bool in_kernel_ = false;
   std::vector<bool> needed_;
   size_t seen_ = 0;

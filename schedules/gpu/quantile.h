@@ -116,7 +116,7 @@ class GpuRadixSchedule {
 
  private:
   // Spreads a stage over the block's threads.
-  void deal(Halide::Stage stage, const std::vector<Halide::VarOrRVar>& loops) const {
+  void deal(const Halide::Stage& stage, const std::vector<Halide::VarOrRVar>& loops) const {
     const Halide::Var item("item");
     fuse_all(stage, loops, item)
         .split(item, round_, thread_, threads_, kGuard)

@@ -4,7 +4,7 @@
 
 #include <Halide.h>
 
-#include <map>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 
@@ -17,7 +17,7 @@ class ThreadRegisters : public Halide::Internal::IRMutator {
  public:
   explicit ThreadRegisters(std::string func) : func_(std::move(func)) {}
 
- private:
+ protected:
   using Expr = Halide::Expr;
   using Stmt = Halide::Internal::Stmt;
   using IRMutator::visit;
@@ -50,6 +50,7 @@ class ThreadRegisters : public Halide::Internal::IRMutator {
                                          store->param, mutate(store->predicate), {});
   }
 
+ private:
   // Halide numbers the allocations that it moves into the thread loops.
   bool is_own(const std::string& name) const { return name.substr(0, name.find('.')) == func_; }
 
@@ -68,12 +69,14 @@ class ThreadRegisters : public Halide::Internal::IRMutator {
    public:
     explicit Expand(const Halide::Internal::Scope<Expr>& values) : values_(values) {}
 
-   private:
+   protected:
     using IRMutator::visit;
     Expr visit(const Halide::Internal::Variable* variable) override {
       const Expr* value = values_.find(variable->name);
       return value != nullptr && value->defined() ? *value : variable;
     }
+
+   private:
     const Halide::Internal::Scope<Expr>& values_;
   };
 

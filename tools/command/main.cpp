@@ -92,11 +92,15 @@ void add_spot_options(CLI::App& spot, SpotRequest& request) {
 // An option whose value is the place of its name in `names`.
 void add_choice(CLI::App& command, const std::string& option, int32_t& field,
                 const std::vector<std::string>& names, const std::string& help) {
-  const auto choose = [&field, names](const std::string& name) {
-    field = static_cast<int32_t>(std::find(names.begin(), names.end(), name) - names.begin());
-  };
-  command.add_option_function<std::string>(option, choose, help)
-      ->check(CLI::IsMember(names))
+  std::vector<std::pair<std::string, int32_t>> places;
+  places.reserve(names.size());
+  for (const std::string& name : names)
+    places.emplace_back(name, static_cast<int32_t>(places.size()));
+  const CLI::IsMember is_a_name(names);
+  command.add_option(option, field, help)
+      ->transform(CLI::Transformer(places).description(""))
+      ->transform(is_a_name)
+      ->type_name("")
       ->default_str(names[0]);
 }
 
