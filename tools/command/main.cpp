@@ -100,7 +100,7 @@ void add_choice(CLI::App& command, const std::string& option, int32_t& field,
   command.add_option(option, field, help)
       ->transform(CLI::Transformer(places).description(""))
       ->transform(is_a_name)
-      ->type_name("")
+      ->type_name("TEXT")
       ->default_str(names[0]);
 }
 
