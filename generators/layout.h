@@ -21,9 +21,6 @@ class Layout {
   // Rows are dense.
   void make_planar() { buffer_.dim(0).set_stride(1); }
 
-  // A pixel's channels are dense.
-  void make_interleaved() { buffer_.dim(channel_axis_).set_stride(1); }
-
   // Pixels of exactly this many channels follow each other.
   void make_packed(int channels) {
     buffer_.dim(0).set_stride(channels);

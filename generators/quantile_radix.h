@@ -149,8 +149,7 @@ struct RadixQuantile : Selection {
     p.histogram(p.merge.x, row, batch) += partial;
   }
 
-  // found(target, row, batch) = {its digits so far, its rank among keys with those, the count of
-  // NaN}.
+  // `found` is {a target's digits so far, its rank among the keys with those, the count of NaN}.
   void define_search(Pass& p, int bits) {
     const bool first = passes.empty();
     Expr nans = ranks_.is_float() ? p.histogram(p.bins, row, batch) : Expr(0);
@@ -176,8 +175,7 @@ struct RadixQuantile : Selection {
                                    p.bin_search(target, row, batch)[1], nans};
   }
 
-  // walk(target, row, batch) = {the entry that holds element number `rank`, its rank there,
-  // unused}.
+  // `walk` is {the entry that holds element number `rank`, its rank there, unused}.
   template <typename CountAt>
   void define_walk(Halide::Func& walk, int entries, const Expr& rank, CountAt count_at) {
     const Halide::RDom at(0, entries, "at");

@@ -20,8 +20,7 @@ inline void schedule_gpu(NetworkQuantile& p, const Halide::Expr& /*rows_are_neig
   p.keys.bound(p.wire, 0, p.wires);
   if (p.is_full) p.keys.split(p.wire, p.wire, lane, 4).vectorize(lane);
   if (knobs.has("staged")) {
-    // Neighbouring threads load neighbouring elements. An odd pitch spreads the rows over the
-    // banks.
+    // Neighbouring threads load neighbouring elements. An odd pitch avoids bank conflicts.
     const Halide::Var item("item"), round("round");
     p.keys.compute_at(p.output, p.row)
         .store_in(Halide::MemoryType::GPUShared)
