@@ -406,7 +406,7 @@ enum { FOVEAL_WARPED = 0, FOVEAL_PATCHED = 1 };
 typedef struct foveal_pyramid_options {
   uint32_t struct_size;
   int32_t layout; /* Default FOVEAL_CHANNELS_FIRST. */
-  int32_t kind;   /* Default FOVEAL_GAUSSIAN. FOVEAL_LAPLACIAN is FOVEAL_UNSUPPORTED. */
+  int32_t kind;   /* Default FOVEAL_GAUSSIAN. */
 } foveal_pyramid_options;
 
 FOVEAL_API foveal_status foveal_pyramid_options_init(foveal_pyramid_options* options, size_t size);
@@ -415,12 +415,13 @@ FOVEAL_API foveal_status foveal_pyramid_query(const foveal_tensor* images,
                                               foveal_spec* spec);
 
 /** Builds each level from the one before: a blur by [1 4 6 4 1] / 16 along each axis with the edge
- * repeated, keeping the even pixels. Sizes halve, rounding down, and stay at 1.
+ * repeated, keeping the even pixels. Sizes halve, rounding down, and stay at 1. In a Laplacian
+ * pyramid each level but the last then loses the bilinear enlargement of the next.
  *
  * @param images float32, uint8 or uint16: [H, W], one image with channels, or a batch of those.
- * @param levels An array of level_count tensors, 1 to FOVEAL_MAX_LEVELS. Level 0 of a Gaussian
- *               pyramid is the input itself, so levels[0] is neither read nor written here. The
- *               others are float32 outputs with the axes of images. */
+ * @param levels An array of level_count tensors, 1 to FOVEAL_MAX_LEVELS: float32 outputs with the
+ *               axes of images. Level 0 of a Gaussian pyramid is the input itself, so there
+ *               levels[0] is neither read nor written. */
 FOVEAL_API foveal_status foveal_pyramid(foveal_context* context, const foveal_tensor* images,
                                         const foveal_tensor* levels, int32_t level_count,
                                         const foveal_pyramid_options* options);
@@ -428,8 +429,8 @@ FOVEAL_API foveal_status foveal_pyramid(foveal_context* context, const foveal_te
 typedef struct foveal_foveate_options {
   uint32_t struct_size;
   int32_t layout;       /* Of the levels and the patches. Default FOVEAL_CHANNELS_FIRST. */
-  int32_t kind;         /* Default FOVEAL_GAUSSIAN. FOVEAL_LAPLACIAN is FOVEAL_UNSUPPORTED. */
-  int32_t mode;         /* Default FOVEAL_WARPED. FOVEAL_PATCHED is FOVEAL_UNSUPPORTED. */
+  int32_t kind;         /* Default FOVEAL_GAUSSIAN. */
+  int32_t mode;         /* Default FOVEAL_WARPED. */
   int32_t patch_height; /* 1 to 16384. Default 64. */
   int32_t patch_width;  /* Likewise. */
 } foveal_foveate_options;
@@ -440,18 +441,29 @@ FOVEAL_API foveal_status foveal_foveate_query(const foveal_tensor* levels, int32
                                               const foveal_foveate_options* options,
                                               foveal_spec* spec);
 
-/** Cuts a patch around each gaze: sharp in the middle, compressed and blurred towards the rim.
- * docs/foveation.md defines it. A gaze that is not finite gives a patch of NaN.
+/** Cuts a patch around each gaze. A warped one is sharp in the middle, and compressed and blurred
+ * towards the rim; a patched one fades between plain crops of two levels. docs/foveation.md defines
+ * both. A gaze that is not finite gives a patch of NaN.
  *
- * @param levels  A pyramid as foveal_pyramid leaves it, with the images as levels[0].
+ * @param levels  From foveal_pyramid, or any planes of those shapes, with any strides. levels[0],
+ *                in a Gaussian pyramid the images, is float32, uint8 or uint16; the rest float32.
  * @param gazes   float32 [N, 5] or [N, K, 5], without N if the images lack it: x, y, sigma and
- *                radius in pixels of level 0, then lod_sigma in levels. A pixel's centre is at
- * +0.5.
+ *                radius in pixels of level 0, then lod_sigma in levels. Pixel m has its centre at
+ *                m + 0.5.
  * @param patches float32: the leading axes of gazes, then one image's axes at the patch's size. */
 FOVEAL_API foveal_status foveal_foveate(foveal_context* context, const foveal_tensor* levels,
                                         int32_t level_count, const foveal_tensor* gazes,
                                         const foveal_tensor* patches,
                                         const foveal_foveate_options* options);
+
+/** Writes a gaze's five numbers, in host memory, from fractions of an image.
+ *
+ * @param x, y   Of its width and height, held to [0.001, 0.999].
+ * @param sigma  Of its shorter side, held to [0.001, radius]. It also sets lod_sigma, from 0.25 at
+ *               0.03 or less to 2 at 0.5 or more.
+ * @param radius Of its shorter side, held to [0.001, 1]. */
+FOVEAL_API foveal_status foveal_gaze(int64_t height, int64_t width, double x, double y,
+                                     double sigma, double radius, float gaze[5]);
 
 /* ---- spot ------------------------------------------------------------------------------------ */
 
@@ -459,23 +471,28 @@ enum { FOVEAL_THRESHOLD_QUANTILE = 0, FOVEAL_THRESHOLD_FIXED = 1, FOVEAL_THRESHO
 
 typedef struct foveal_spot_options {
   uint32_t struct_size;
-  int32_t layout; /* Default FOVEAL_CHANNELS_FIRST. */
-  double sigma;   /* Of the blur, 0 (none) to 128. Default 1.5. */
-  /* Any but the default of these four is FOVEAL_UNSUPPORTED. */
-  double background_sigma;              /* Default 0. */
-  const foveal_tensor* channel_weights; /* Default NULL. */
-  const foveal_tensor* weight;          /* Default NULL. */
-  int32_t threshold_mode;               /* Default FOVEAL_THRESHOLD_QUANTILE. */
-  int32_t dark;                         /* Default 0. Otherwise the score is negated. */
-  double q;                             /* The threshold's quantile. Default 0.95. */
-  int32_t connectivity;                 /* 4 or 8 (default). */
-  int32_t clear_border;                 /* Default 0. */
-  int64_t min_area;                     /* Default 9. */
-  int64_t max_area;                     /* Default INT64_MAX. */
-  int64_t max_components;               /* Default 4096: the table's rows per image, M below. */
-  int32_t top_k;                        /* 0 to 4096. Default 16: K below. */
-  int32_t patch_size;                   /* 1 to 16384. Default 64: P below. */
-  double extent;                        /* A gaze's radius over its box's side. Default 0.75. */
+  int32_t layout;          /* Default FOVEAL_CHANNELS_FIRST. */
+  double sigma;            /* Of the blur, 0 (none) to 128. Default 1.5. */
+  double background_sigma; /* Of a second blur, which is subtracted. Up to 128. Default 0: none. */
+  const foveal_tensor* channel_weights; /* float32 [C]. Default NULL: the mean of the channels. */
+  /* Default NULL. Otherwise float32 [1, C, kh, kw]: the score is this convolution, with the edge
+   * repeated and FOVEAL_PADDING_SAME. sigma is then ignored, and the two above must be unset. */
+  const foveal_tensor* weight;
+  int32_t threshold_mode; /* Default FOVEAL_THRESHOLD_QUANTILE. */
+  int32_t dark;           /* Default 0. Otherwise the score is negated. */
+  double q;               /* The threshold's quantile. Default 0.95. */
+  int32_t connectivity;   /* 4 or 8 (default). */
+  int32_t clear_border;   /* Default 0. */
+  int64_t min_area;       /* Default 9. */
+  int64_t max_area;       /* Default INT64_MAX. */
+  int64_t max_components; /* Default 4096: the table's rows per image, M below. */
+  int32_t top_k;          /* 0 to 4096. Default 16: K below. */
+  int32_t patch_size;     /* 1 to 16384. Default 64: P below. */
+  double extent;          /* A gaze's radius over its box's side. Default 0.75. */
+  /* Only for FOVEAL_THRESHOLD_FIXED: one for all images, which is rounded to float32, or in its
+   * place float32 [N]. Default 0 and NULL. */
+  double threshold;
+  const foveal_tensor* thresholds;
 } foveal_spot_options;
 
 /** Each is optional, and no step runs that the others do not need. N is there if the images have
@@ -505,15 +522,17 @@ FOVEAL_API foveal_status foveal_spot_query(const foveal_tensor* images,
 
 /** Finds, measures and looks at the objects of each image.
  *
- * 1. score: the mean of the channels, blurred by a normalised Gaussian of radius ceil(3 sigma)
- *    with the edge repeated. Its last bits can differ between devices.
- * 2. threshold: the q quantile of the score, NaN omitted.
+ * 1. score: the mix of the channels, blurred by a normalised Gaussian of radius ceil(3 sigma) with
+ *    the edge repeated, less its background. Its last bits can differ between devices.
+ * 2. threshold: the q quantile of the score, NaN omitted; a fixed one; or Otsu's, which is the
+ *    centre of one of 256 bins over the range of the finite scores.
  * 3. labels and the table: foveal_label of score > threshold.
  * 4. chosen: the K largest of all components, whether or not the table holds them.
  * 5. gazes and patches: foveal_foveate on a Gaussian pyramid of 6 levels, at centroid + 0.5, with
  *    radius = max(extent * the box's longer side, 8), sigma = radius / 1.5 and lod_sigma = 0.25.
  *
- * @param images As for foveal_pyramid. An image without pixels has threshold NaN and count 0. */
+ * @param images As for foveal_pyramid. An image without pixels has count 0, and threshold NaN
+ * unless that is fixed. */
 FOVEAL_API foveal_status foveal_spot(foveal_context* context, const foveal_tensor* images,
                                      const foveal_spot_outputs* outputs,
                                      const foveal_spot_options* options);
