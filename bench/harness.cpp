@@ -96,6 +96,7 @@ int main(int argc, char** argv) {
   bench::add_label_benchmarks();
   bench::add_conv_benchmarks();
   bench::add_quantile_benchmarks();
+  bench::add_foveation_benchmarks();
   benchmark::RunSpecifiedBenchmarks();
   benchmark::Shutdown();
   return 0;

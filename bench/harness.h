@@ -35,5 +35,6 @@ void add_spot_benchmarks();
 void add_label_benchmarks();
 void add_conv_benchmarks();
 void add_quantile_benchmarks();
+void add_foveation_benchmarks();
 
 }  // namespace bench

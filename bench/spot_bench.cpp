@@ -27,13 +27,16 @@ constexpr std::array<std::pair<int32_t, const foveal_tensor * Outputs::*>, 12> k
     {FOVEAL_OUTPUT_PATCHES, &Outputs::patches},
 }};
 
-void add_up_to(const std::string& name, int32_t last_output) {
+using Change = std::function<void(foveal_spot_options&)>;
+
+void add_up_to(const std::string& name, int32_t last_output, const Change& change = {}) {
   add(name, kSets, [=](const Device& device) -> Call {
     foveal_spot_options options;
     Outputs outputs;
     check(foveal_spot_options_init(&options, sizeof options));
     check(foveal_spot_outputs_init(&outputs, sizeof outputs));
     options.max_components = kTableRows;
+    if (change) change(options);
     std::vector<Tensor> tensors{{device, workload("frame")}};
     for (const auto& [which, field] : kOutputs) {
       foveal_spec spec;
@@ -57,6 +60,14 @@ void add_spot_benchmarks() {
   add_up_to("spot/to_threshold", FOVEAL_OUTPUT_THRESHOLD);
   add_up_to("spot/to_table", FOVEAL_OUTPUT_CENTROID);
   add_up_to("spot/to_gazes", FOVEAL_OUTPUT_GAZES);
+  add_up_to("spot/otsu", FOVEAL_OUTPUT_PATCHES,
+            [](auto& options) { options.threshold_mode = FOVEAL_THRESHOLD_OTSU; });
+  add_up_to("spot/fixed", FOVEAL_OUTPUT_PATCHES, [](auto& options) {
+    options.threshold_mode = FOVEAL_THRESHOLD_FIXED;
+    options.threshold = 60;
+  });
+  add_up_to("spot/background_30", FOVEAL_OUTPUT_PATCHES,
+            [](auto& options) { options.background_sigma = 30; });
 }
 
 }  // namespace bench

@@ -101,7 +101,8 @@ struct Columns {
           Halide::Internal::Call::PureIntrinsic);
       value = select(pads_with_zeros(), inside_only, value);
     }
-    padded(x, y, z, c, g, n) = float_of(bits_of(value) & mask[1] & (mask[0] & mask[2]));
+    padded(x, y, z, c, g, n) =
+        float_of(bits_of(Halide::cast<float>(value)) & mask[1] & (mask[0] & mask[2]));
   }
 };
 

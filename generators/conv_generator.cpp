@@ -13,6 +13,7 @@ namespace foveal {
 // last all of the batch's. Then comes what it may assume:
 //   planar, interleaved  rows are dense, or a pixel's channels are
 //   depthwise            a group has one channel in and one out
+//   filter               an image has one channel out; only these layers read integers in place
 //   3x3, 7x7s2, 3x3x3    the window: the kernel's extents, this stride and no dilation
 //   step1, step2         this stride across the image, no dilation, and a kernel of up to 33 x 33
 //   upto15               a kernel of up to 15 x 15, so that wider tiles fit shared memory
@@ -24,7 +25,7 @@ namespace foveal {
 // tags only steer the choice of a default.
 class ConvGenerator : public KernelGenerator<ConvGenerator> {
  public:
-  Input<Buffer<float, 6>> input{"input"};
+  Input<Buffer<void, 6>> input{"input"};
   Input<Buffer<float, 4>> weights{"weights"};
   Input<int[3]> kernel{"kernel"};
   Input<int[3]> stride{"stride"};
@@ -35,6 +36,8 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
   Input<int> activation{"activation"};
   Input<int> workers{"workers", 1, 1, 1 << 16};  // CPU threads, or GPU multiprocessors.
   Output<Buffer<float, 6>> output{"output"};
+
+  void configure() { input.set_type(element); }
 
   void generate() {
     constrain(input, has_form("load4") || has_form("groups4"));

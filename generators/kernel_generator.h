@@ -6,6 +6,7 @@
 #include <string>
 
 #include "generators/layout.h"
+#include "schedules/gpu/no_kernel_checks.h"
 #include "schedules/knobs.h"
 
 namespace foveal {
@@ -56,10 +57,11 @@ class KernelGenerator : public Halide::Generator<Derived> {
 
   // Hands the algorithm to the schedule for the target's device.
   template <typename Algorithm, typename... Hints>
-  void schedule_for_target(Algorithm& algorithm, const Hints&... hints) const {
+  void schedule_for_target(Algorithm& algorithm, const Hints&... hints) {
     if (this->using_autoscheduler()) return;
     if (on_gpu()) {
       schedule_gpu(algorithm, hints..., parsed_knobs());
+      this->get_pipeline().add_custom_lowering_pass(new NoKernelChecks);
     } else {
       schedule_cpu(algorithm, hints..., parsed_knobs());
     }

@@ -1,4 +1,4 @@
-// spot's score: the mean of the channels under a separable Gaussian blur.
+// spot's score: a mix of the channels under a separable Gaussian blur.
 #pragma once
 
 #include <Halide.h>
@@ -14,39 +14,49 @@ struct Score {
   Halide::RDom offset;  // 1 to the radius: the taps are symmetric.
   Halide::Expr radius;
 
-  // `channels` is the channel count if it is known when generating, and otherwise 0.
-  Score(const Halide::ImageParam& image, int channels, const Halide::Expr& sigma,
-        const Halide::Expr& radius, const Halide::Expr& sign)
-      : offset(1, radius, "offset"), radius(radius) {
+  struct Request {
+    Halide::ImageParam image;
+    int channels;  // The channel count if it is known when generating, and otherwise 0.
+    Halide::Expr sigma, radius, sign;
+    Halide::ImageParam weights;  // Per channel. Without them the mix is the mean.
+    Halide::Expr has_weights;
+    Halide::ImageParam base;  // Added to the blur.
+    Halide::Expr has_base;
+  };
+
+  explicit Score(const Request& request)
+      : offset(1, request.radius, "offset"), radius(request.radius) {
     using Halide::cast;
     using Halide::Expr;
-    const Layout layout(image, 2);
+    const Layout layout(request.image, 2);
 
     const auto bell = [&](const Expr& distance) {
-      const Expr z = cast<double>(distance) / Halide::max(sigma, real(1e-3));
+      const Expr z = cast<double>(distance) / Halide::max(request.sigma, real(1e-3));
       return Halide::exp(real(-0.5) * z * z);
     };
     const Halide::RDom side(1, radius, "side");
     taps(tap) = cast<float>(bell(tap) / (1 + 2 * Halide::sum(bell(side))));
 
     const auto channel = [&](const Expr& c) {
-      return cast<float>(
-          image(replicated(x, layout.extent(0)), replicated(y, layout.extent(1)), c, n));
+      return Halide::select(request.has_weights, request.weights(c), 1.0f) *
+             cast<float>(request.image(replicated(x, layout.extent(0)),
+                                       replicated(y, layout.extent(1)), c, n));
     };
-    if (channels > 0) {
-      Expr total = channel(0);
-      for (int c = 1; c < channels; ++c) total += channel(c);
-      mix(x, y, n) = total * (sign / static_cast<float>(channels));
-    } else {
-      const Halide::RDom c(0, layout.channels(), "c");
-      mix(x, y, n) = Halide::sum(channel(c)) * (sign / cast<float>(layout.channels()));
-    }
+    Expr total = channel(0);
+    for (int c = 1; c < request.channels; ++c) total += channel(c);
+    if (request.channels == 0)
+      total = Halide::sum(channel(Halide::RDom(0, layout.channels(), "c")));
+    const Expr divisor = Halide::select(request.has_weights, 1, layout.channels());
+    mix(x, y, n) = total * (request.sign / cast<float>(divisor));
 
     blur_y(x, y, n) = taps(0) * mix(x, y, n);
     blur_y(x, y, n) += taps(offset) * (mix(x, y - offset, n) + mix(x, y + offset, n));
     blur_x(x, y, n) = taps(0) * blur_y(x, y, n);
     blur_x(x, y, n) += taps(offset) * (blur_y(x - offset, y, n) + blur_y(x + offset, y, n));
-    output(x, y, n) = blur_x(x, y, n);
+    const Expr base = Halide::Internal::Call::make(
+        Halide::Float(32), Halide::Internal::Call::if_then_else,
+        {request.has_base, request.base(x, y, n), 0.0f}, Halide::Internal::Call::PureIntrinsic);
+    output(x, y, n) = blur_x(x, y, n) + base;
   }
 };
 

@@ -5,14 +5,19 @@
 
 namespace foveal {
 
-// Forms: "grey" (one channel, dense rows), "rgb" and "strided". The first two take the suffix
-// "_5" for a radius fixed at 5, which is that of the default sigma.
+// Forms: "planar" (dense rows), "grey" (also one channel), "rgb" and "strided". The tag "5" fixes
+// the radius at that of the default sigma. The output may be `base` itself, so no schedule may
+// compute a pixel twice.
 class ScoreGenerator : public KernelGenerator<ScoreGenerator> {
  public:
   Input<Buffer<void, 4>> image{"image"};
   Input<double> sigma{"sigma"};
   Input<int> radius{"radius", 0, 0, 384};
   Input<float> sign{"sign"};
+  Input<Buffer<float, 1>> weights{"weights"};
+  Input<bool> has_weights{"has_weights"};
+  Input<Buffer<float, 3>> base{"base"};
+  Input<bool> has_base{"has_base"};
   Output<Buffer<float, 3>> output{"output"};
 
   void configure() { image.set_type(element); }
@@ -22,10 +27,12 @@ class ScoreGenerator : public KernelGenerator<ScoreGenerator> {
     int channels = 0;
     if (has_form("grey")) channels = 1;
     if (has_form("rgb")) channels = 3;
-    make_strided(image);
+    constrain_image(image);
     if (channels == 1) Layout(image, 2).make_planar();
-    if (channels == 3) Layout(image, 2).make_packed(3);
-    Score score(image, channels, sigma, fixed_radius ? Expr(5) : Expr(radius), sign);
+    make_strided(weights);
+    make_dense(base);
+    Score score({image, channels, sigma, fixed_radius ? Expr(5) : Expr(radius), sign, weights,
+                 has_weights, base, has_base});
     output = score.output;
     make_dense(output);
     schedule_for_target(score);

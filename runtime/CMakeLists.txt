@@ -25,6 +25,7 @@ add_library(foveal STATIC
   ops/conv_kernel.cpp
   ops/conv_shapes.cpp
   ops/foveate.cpp
+  ops/gaze.cpp
   ops/im2col.cpp
   ops/images.cpp
   ops/label.cpp
@@ -32,7 +33,9 @@ add_library(foveal STATIC
   ops/quantile.cpp
   ops/quantile_kernel.cpp
   ops/repack.cpp
-  ops/spot.cpp)
+  ops/score.cpp
+  ops/spot.cpp
+  ops/threshold.cpp)
 add_library(foveal::foveal ALIAS foveal)
 target_include_directories(foveal PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 target_link_libraries(foveal PRIVATE $<BUILD_LOCAL_INTERFACE:foveal_settings>

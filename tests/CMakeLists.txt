@@ -8,7 +8,7 @@ add_executable(foveal_tests
   label_test.cpp
   label_options_test.cpp
   quantile_test.cpp
-  spot_test.cpp
+  spot_test.cpp threshold_test.cpp
   support/backend.cpp
   support/tensor.cpp)
 target_link_libraries(foveal_tests PRIVATE foveal::shared foveal_settings GTest::gmock_main)

@@ -189,8 +189,8 @@ TEST(Variants, EveryKernelHasATestThatForcesItsVariants) {
     kernels.insert(name.substr(0, name.find('.')));
   }
   EXPECT_THAT(kernels,
-              testing::ElementsAre("aim", "conv", "foveate", "im2col", "label", "pack_weights",
-                                   "pyramid", "quantile", "repack", "score"));
+              testing::ElementsAre("aim", "conv", "detail", "foveate", "im2col", "label", "otsu",
+                                   "pack_weights", "pyramid", "quantile", "repack", "score"));
 }
 
 }  // namespace

@@ -76,6 +76,10 @@ class ConvTest : public BackendTest {
     const float scale = 3 / std::sqrt(static_cast<float>(weight.at(0).values.size()));
     for (float& value : weight.values) value *= scale;
     check(x, weight, bias.values, layer.misalignment);
+    if (form.find("filter") == std::string::npos) return;
+    options.activation = FOVEAL_ACTIVATION_NONE;
+    check(random.noise<uint8_t>(layer.x), weight, bias.values);
+    check(random.noise<uint16_t>(layer.x), weight, bias.values);
   }
 };
 

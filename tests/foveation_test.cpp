@@ -5,11 +5,14 @@
 namespace {
 
 using Floats = Array<float>;
+using testing::Each;
 
 // Images are (n, c, y, x) here, and are uploaded in the layout of the moment.
 class FoveationTest : public BackendTest {
  protected:
   int32_t layout = FOVEAL_CHANNELS_FIRST;
+  int32_t kind = FOVEAL_GAUSSIAN;
+  int32_t mode = FOVEAL_WARPED;
 
   struct Pyramid {
     std::vector<Tensor> tensors;
@@ -22,6 +25,23 @@ class FoveationTest : public BackendTest {
     }
   };
 
+  int first_output() const { return kind == FOVEAL_LAPLACIAN ? 0 : 1; }
+
+  std::vector<reference::Plane> expected_planes(const reference::Plane& image, int count) const {
+    const auto levels = reference::pyramid(image, count);
+    return kind == FOVEAL_LAPLACIAN ? reference::laplacian(levels) : levels;
+  }
+
+  // Runs `body` in each of the four combinations.
+  void for_each_kind_and_mode(const std::function<void()>& body) {
+    for (kind = 0; kind < 2; ++kind) {
+      for (mode = 0; mode < 2; ++mode) {
+        SCOPED_TRACE("kind " + std::to_string(kind) + " mode " + std::to_string(mode));
+        body();
+      }
+    }
+  }
+
   bool last() const { return layout == FOVEAL_CHANNELS_LAST; }
 
   template <typename Element>
@@ -32,8 +52,9 @@ class FoveationTest : public BackendTest {
   Pyramid build(const Tensor& images, int count) {
     foveal_pyramid_options options = defaults(foveal_pyramid_options_init);
     options.layout = layout;
-    Pyramid pyramid{{images}};
-    for (int level = 1; level < count; ++level) {
+    options.kind = kind;
+    Pyramid pyramid{std::vector<Tensor>(first_output(), images)};
+    for (int level = first_output(); level < count; ++level) {
       foveal_spec spec{};
       EXPECT_OK(foveal_pyramid_query(images, &options, level, &spec));
       pyramid.tensors.push_back(poisoned(spec));
@@ -45,6 +66,8 @@ class FoveationTest : public BackendTest {
   Floats sample(const Pyramid& pyramid, const Floats& gazes, int height, int width) {
     foveal_foveate_options options = defaults(foveal_foveate_options_init);
     options.layout = layout;
+    options.kind = kind;
+    options.mode = mode;
     options.patch_height = height;
     options.patch_width = width;
     const std::vector<foveal_tensor> levels = pyramid.levels();
@@ -67,14 +90,13 @@ class FoveationTest : public BackendTest {
     SCOPED_TRACE(testing::PrintToString(shape) + " layout " + std::to_string(layout));
     const Array<Element> images = Random(shape[3]).noise<Element>(shape);
     const Pyramid pyramid = build(images, count);
-    for (int level = 1; level < count; ++level) {
+    for (int level = first_output(); level < count; ++level) {
       const Floats read = pyramid.tensors[level].read<float>();
       const Floats planes = last() ? read.permuted({0, 3, 1, 2}) : read;
       for (int64_t i = 0; i < shape[0] * shape[1]; ++i) {
         const auto plane = images.at(i / shape[1]).at(i % shape[1]).template as<double>();
         ASSERT_TRUE(matches(planes.at(i / shape[1]).at(i % shape[1]),
-                            reference::pyramid(plane, level + 1).back(),
-                            1e-6 * range_of<Element>()))
+                            expected_planes(plane, count)[level], 1e-6 * range_of<Element>()))
             << "level " << level;
       }
     }
@@ -91,11 +113,14 @@ class FoveationTest : public BackendTest {
     for (int64_t i = 0; i < shape[0] * shape[1]; ++i) {
       const int64_t n = i / shape[1];
       const int64_t c = i % shape[1];
-      const auto levels = reference::pyramid(images.at(n).at(c).template as<double>(), count);
+      const auto levels = expected_planes(images.at(n).at(c).template as<double>(), count);
       for (int64_t k = 0; k < gazes.shape[1]; ++k) {
-        const reference::Sampler sampler(levels, &gazes(n, k, 0), height, width);
-        EXPECT_LT(reference::patch_error(patches.at(n).at(k).at(c), sampler.patch()),
-                  1e-5 * range_of<Element>())
+        const reference::Sampler sampler(levels, &gazes(n, k, 0), height, width,
+                                         kind == FOVEAL_LAPLACIAN);
+        EXPECT_LT(
+            reference::patch_error(patches.at(n).at(k).at(c),
+                                   mode == FOVEAL_WARPED ? sampler.patch() : sampler.patched()),
+            1e-5 * range_of<Element>())
             << "image " << n << " gaze " << k << " channel " << c;
       }
     }
@@ -115,23 +140,42 @@ class FoveationTest : public BackendTest {
 };
 
 TEST_P(FoveationTest, EveryPyramidVariantMatchesReference) {
-  for_each_variant("pyramid", [&] {
-    for (layout = 0; layout < 2; ++layout) {
-      for (const int channels : {1, 3, 4}) {
-        check_pyramid<uint8_t>({2, channels, 37, 150}, 3);
-        check_pyramid<float>({2, channels, 37, 150}, 3);
+  for (kind = 0; kind < 2; ++kind) {
+    for_each_variant(kind == FOVEAL_GAUSSIAN ? "pyramid" : "detail", [&] {
+      for (layout = 0; layout < 2; ++layout) {
+        for (const int channels : {1, 3, 4}) {
+          check_pyramid<uint8_t>({2, channels, 37, 150}, 3);
+          check_pyramid<uint16_t>({1, channels, 22, 71}, 2);
+          check_pyramid<float>({2, channels, 37, 150}, 3);
+        }
       }
-    }
-  });
+    });
+  }
 }
 
 TEST_P(FoveationTest, PyramidMatchesReferenceAtEverySmallSize) {
-  for (const auto& [height, width] : tail_sizes()) {
-    layout = height / 2 % 2;
-    check_pyramid<uint8_t>({1, 3, height, width}, 3);
-    check_pyramid<float>({1, 1 + height % 3, height, width}, 2);
+  for (kind = 0; kind < 2; ++kind) {
+    for (const auto& [height, width] : tail_sizes()) {
+      layout = height / 2 % 2;
+      check_pyramid<uint8_t>({1, 3, height, width}, 1 + height % 8);
+      check_pyramid<float>({1, 1 + height % 3, height, width}, 2);
+    }
+    check_pyramid<uint16_t>({1, 2, 31, 27}, 8);
   }
-  check_pyramid<uint16_t>({1, 2, 31, 27}, 8);
+}
+
+TEST_P(FoveationTest, CollapsingALaplacianPyramidReturnsTheImage) {
+  kind = FOVEAL_LAPLACIAN;
+  for (const Shape& shape : {Shape{5, 8}, Shape{31, 27}}) {
+    const Floats image = Random(1).noise<float>(shape);
+    const Pyramid pyramid = build(upload(image), 3);
+    reference::Plane sum = pyramid.tensors[2].read<float>().as<double>();
+    for (int level = 1; level >= 0; --level) {
+      for (double& value : sum.values) value = -value;  // The reference subtracts.
+      sum = reference::laplacian({pyramid.tensors[level].read<float>().as<double>(), sum})[0];
+    }
+    EXPECT_TRUE(matches(sum, image, 1e-6));
+  }
 }
 
 TEST_P(FoveationTest, PyramidFollowsStrides) {
@@ -143,9 +187,13 @@ TEST_P(FoveationTest, PyramidFollowsStrides) {
 }
 
 TEST_P(FoveationTest, EverySamplingVariantMatchesReference) {
-  for_each_variant("foveate", [&] {
+  for_each_variant("foveate", [&](const std::string& form) {
+    mode = form.rfind("patched", 0) == 0 ? FOVEAL_PATCHED : FOVEAL_WARPED;
     for (layout = 0; layout < 2; ++layout) {
+      kind = FOVEAL_GAUSSIAN;
       check_patches<uint8_t>({2, 3, 40, 50}, 6, random_gazes(2, 2, layout), 9, 18);
+      check_patches<uint16_t>({1, 3, 40, 50}, 2, random_gazes(1, 1, layout), 35, 34);
+      kind = layout;
       check_patches<float>({1, 3, 41, 53}, 3, random_gazes(1, 3, 2 + layout), 11, 7);
     }
   });
@@ -153,39 +201,111 @@ TEST_P(FoveationTest, EverySamplingVariantMatchesReference) {
 
 TEST_P(FoveationTest, SamplingMatchesReferenceAtEveryDepthAndSmallSize) {
   for (const auto& [height, width] : tail_sizes()) {
-    check_patches<float>({1, 1, width, height}, 1 + height % 8, random_gazes(1, 1, height), height,
-                         width);
+    kind = height / 8 % 2;
+    for (mode = 0; mode < 2; ++mode) {
+      check_patches<float>({1, 1, width, height}, 1 + height % 8, random_gazes(1, 1, height),
+                           height, width);
+    }
   }
-  check_patches<uint16_t>({1, 2, 40, 50}, 4, random_gazes(1, 2, 1), 8, 8);
+}
+
+// From a row or two per pixel to more than its subsamples can share.
+TEST_P(FoveationTest, SamplingMatchesReferenceAtEveryScale) {
+  for (kind = 0; kind < 2; ++kind) {
+    for (int step = 0; step < 24; ++step) {
+      const float sigma = std::pow(1.25F, static_cast<float>(step));
+      const Floats gazes({1, 2, 5},
+                         {150, 160, sigma, 3 * sigma, 0.25F, 9, 290, sigma, sigma, 1.5F});
+      check_patches<float>({1, 1, 300, 310}, 1 + step % 8, gazes, 6, 5);
+    }
+  }
 }
 
 TEST_P(FoveationTest, SamplesMoreGazesThanOneLaunchTakes) {
-  check_patches<float>({2, 1, 40, 50}, 2, random_gazes(2, 12000, 1), 1, 3);
+  check_patches<float>({1, 1, 40, 50}, 2, random_gazes(1, 66000, 1), 1, 5);
 }
 
 TEST_P(FoveationTest, ExtremeGazesStayInsideThePyramid) {
   const Floats gazes({1, 5, 5},
                      {3e38F, -3e38F, 5,  8,  1,      20,    20, -1,    0, -7, 20, 20,  3e38F,
                       3e38F, 3e38F,  20, 20, 1e-40F, 3e38F, 1,  -1e9F, 7, 4,  6,  0.5F});
-  check_patches<float>({1, 1, 40, 50}, 4, gazes, 6, 6);
+  for_each_kind_and_mode([&] { check_patches<float>({1, 1, 40, 50}, 4, gazes, 6, 6); });
 }
 
-TEST_P(FoveationTest, AGazeThatIsNotFiniteGivesNanAndHarmsNoOther) {
-  const Pyramid pyramid = build(upload(Floats({1, 1}, {7})), 3);
-  for (int field = 0; field < 5; ++field) {
-    Floats gazes({2, 5}, {0.5F, 0.5F, 2, 3, 1, 0.5F, 0.5F, 2, 3, 1});
-    gazes(0, field) = field % 2 == 0 ? NAN : -INFINITY;
-    const Floats patches = sample(pyramid, gazes, 4, 4);
-    EXPECT_THAT(patches.at(0).values, testing::Each(testing::IsNan()));
-    EXPECT_THAT(patches.at(1).values, testing::Each(testing::FloatEq(7)));
-  }
+// Whatever is read outside a plane would be poison or a guard, which is not 7.
+TEST_P(FoveationTest, NoGazeReadsOutsideThePyramidOrHarmsAnother) {
+  const std::vector<float> wild{NAN, -INFINITY, -3e38F, -1, 0, 1e-42F, 0.4F, 30, 1e9F, 3e38F};
+  Random random(1);
+  Floats gazes({3000, 5});
+  for (float& value : gazes.values) value = wild[random.between(0, 9)];
+  for_each_kind_and_mode([&] {
+    for (const Shape& shape : {Shape{1, 1}, Shape{13, 21}}) {
+      const Floats image(shape, std::vector<float>(shape[0] * shape[1], 7));
+      const Floats patches = sample(build(upload(image), 8), gazes, 4, 4);
+      for (int k = 0; k < gazes.shape[0]; ++k) {
+        const std::vector<float> gaze = gazes.at(k).values;
+        SCOPED_TRACE(testing::PrintToString(gaze));
+        const std::vector<float> patch = patches.at(k).values;
+        if (std::any_of(gaze.begin(), gaze.end(), [](float v) { return !std::isfinite(v); })) {
+          ASSERT_THAT(patch, Each(testing::IsNan()));
+        } else if (mode == FOVEAL_PATCHED || gaze[4] > 0.1) {
+          ASSERT_THAT(patch, Each(testing::FloatNear(7, 1e-5)));
+        } else {  // The floor under the weights fades such samples.
+          ASSERT_THAT(patch, Each(testing::AllOf(testing::Ge(0), testing::Le(7.00001))));
+        }
+      }
+    }
+  });
 }
 
-TEST_P(FoveationTest, PixelCentresLieAtHalves) {
+TEST_P(FoveationTest, PixelCentresLieAtHalvesAndCoarseLevelsShift) {
   Floats ramp({64, 64});
   for (size_t i = 0; i < ramp.values.size(); ++i) ramp.values[i] = static_cast<float>(i % 64);
   EXPECT_TRUE(matches(sample(build(upload(ramp), 1), {{5}, {32, 32, 1, 1, 1}}, 1, 1),
                       Floats({1, 1}, {31.5F}), 1e-5));
+  mode = FOVEAL_PATCHED;
+  for (int level = 0; level < 4; ++level) {
+    const Floats centre = sample(build(upload(ramp), level + 1), {{5}, {32, 32, 1, 64, 1}}, 1, 1);
+    EXPECT_NEAR(centre(0, 0), 32 - std::pow(2, level - 1), 1e-5) << "level " << level;
+  }
+}
+
+TEST_P(FoveationTest, WideGazesDoNotAlias) {
+  Floats checkerboard({256, 256});
+  for (size_t i = 0; i < checkerboard.values.size(); ++i)
+    checkerboard.values[i] = static_cast<float>((i + i / 256) % 2);
+  const Floats patch =
+      sample(build(upload(checkerboard), 5), {{5}, {128, 128, 80, 80, 0.25}}, 16, 16);
+  EXPECT_THAT(patch.values, Each(testing::FloatNear(0.5, 1e-3)));
+}
+
+// float32 cannot tell neighbouring elements apart there, nor quarters of a pixel along this side.
+TEST_P(FoveationTest, SamplesTheRightPlacePast2To24Elements) {
+  constexpr int64_t kLong = (1 << 23) + 101;
+  const Floats gazes({1, 1, 5}, {kLong - 20, 2, 6, 9, 0.5F});
+  kind = FOVEAL_LAPLACIAN;
+  const Array<uint8_t> image = Random(1).noise<uint8_t>({3, kLong});
+  const Pyramid pyramid = build(upload(image), 2);
+  const auto planes = expected_planes(image.as<double>(), 2);
+  const reference::Sampler sampler(planes, gazes.values.data(), 8, 8, true);
+  for (mode = 0; mode < 2; ++mode) {
+    EXPECT_LT(reference::patch_error(sample(pyramid, gazes.at(0).at(0), 8, 8),
+                                     mode == FOVEAL_WARPED ? sampler.patch() : sampler.patched()),
+              255e-5);
+  }
+}
+
+TEST(Gaze, FollowsTheFractionsWithinItsBounds) {
+  std::array<float, 5> gaze{};
+  EXPECT_OK(foveal_gaze(100, 200, 0.25, 0.5, 0.03, 0.1, gaze.data()));
+  EXPECT_THAT(gaze, testing::ElementsAre(50, 50, 3, 10, 0.25));
+  EXPECT_OK(foveal_gaze(1000, 2000, -1, INFINITY, 3, 2, gaze.data()));
+  EXPECT_THAT(gaze, testing::ElementsAre(2, 999, 1000, 1000, 2));
+  const foveal_status invalid = FOVEAL_INVALID_ARGUMENT;
+  EXPECT_REFUSED(foveal_gaze(0, 9, 0, 0, 0, 0, gaze.data()), invalid, "the image is 0 by 9");
+  EXPECT_REFUSED(foveal_gaze(9, 9, 0, 0, NAN, 0, gaze.data()), invalid, "sigma is NaN");
+  EXPECT_REFUSED(foveal_gaze(9, 9, 0, 0, 0, 0, nullptr), invalid, "gaze is null");
+  EXPECT_EQ(gaze[0], 2);
 }
 
 TEST_P(FoveationTest, RefusesBadRequestsAndWritesNothing) {
@@ -198,8 +318,9 @@ TEST_P(FoveationTest, RefusesBadRequestsAndWritesNothing) {
                  "levels is 9");
   foveal_pyramid_options laplacian = defaults(foveal_pyramid_options_init);
   laplacian.kind = FOVEAL_LAPLACIAN;
-  EXPECT_REFUSED(foveal_pyramid(context(), images, images, 1, &laplacian), FOVEAL_UNSUPPORTED,
-                 "Laplacian");
+  EXPECT_REFUSED(foveal_pyramid(context(), images, images, 1, &laplacian), invalid, "overlaps");
+  laplacian.kind = 2;
+  EXPECT_REFUSED(foveal_pyramid(context(), images, images, 1, &laplacian), invalid, "kind is 2");
   EXPECT_TRUE(wrong.tensors[1].is_untouched());
 
   const Tensor gazes = upload(Floats({2, 5}));
@@ -212,9 +333,9 @@ TEST_P(FoveationTest, RefusesBadRequestsAndWritesNothing) {
   options.patch_width = 0;
   EXPECT_REFUSED(foveal_foveate(context(), images, 1, gazes, patches, &options), invalid,
                  "patch_width is 0");
-  options.mode = FOVEAL_PATCHED;
-  EXPECT_REFUSED(foveal_foveate(context(), images, 1, gazes, patches, &options), FOVEAL_UNSUPPORTED,
-                 "patched");
+  options.mode = 2;
+  EXPECT_REFUSED(foveal_foveate(context(), images, 1, gazes, patches, &options), invalid,
+                 "mode is 2");
   EXPECT_TRUE(patches.is_untouched());
 }
 

@@ -1,5 +1,6 @@
 #include "tests/support/spot.h"
 
+#include "tests/reference/conv.h"
 #include "tests/reference/foveation.h"
 #include "tests/reference/label.h"
 #include "tests/reference/quantile.h"
@@ -12,6 +13,8 @@ using testing::ElementsAre;
 
 class SpotTest : public SpotFixture {
  protected:
+  std::vector<float> channel_weights;  // What options.channel_weights holds.
+
   // `images` is (n, c, y, x).
   template <typename Element>
   Tensor in_layout(const Array<Element>& images) const {
@@ -29,10 +32,16 @@ class SpotTest : public SpotFixture {
       reference::Plane mean(Shape{images.shape[2], images.shape[3]});
       for (size_t i = 0; i < image.values.size(); ++i) {
         mean.values[i % mean.values.size()] +=
-            (options.dark != 0 ? -1 : 1) * (image.values[i] / channels);
+            (options.dark != 0 ? -1 : 1) * image.values[i] *
+            (channel_weights.empty() ? 1 / channels : channel_weights[i / mean.values.size()]);
       }
-      EXPECT_TRUE(
-          matches(score.at(n), reference::gaussian_blur(mean, options.sigma), 2e-6 * range));
+      reference::Plane expected = reference::gaussian_blur(mean, options.sigma);
+      if (options.background_sigma > 0) {
+        const reference::Plane background =
+            reference::gaussian_blur(mean, options.background_sigma);
+        for (size_t i = 0; i < mean.values.size(); ++i) expected.values[i] -= background.values[i];
+      }
+      EXPECT_TRUE(matches(score.at(n), expected, 2e-6 * range));
     }
   }
 
@@ -125,8 +134,10 @@ TEST_P(SpotTest, EveryScoreVariantMatchesReference) {
     for (const double sigma : {1.5, 0.6}) {
       options.sigma = sigma;
       for (const int channels : {1, 2, 3}) {
+        options.background_sigma = channels == 1 && sigma < 1 ? 1.5 : 0;
         options.layout = channels == 2 ? FOVEAL_CHANNELS_FIRST : FOVEAL_CHANNELS_LAST;
         check_score_alone<uint8_t>({2, channels, 21, 140});
+        check_score_alone<uint16_t>({1, channels, 9, 40});
         check_score_alone<float>({1, channels, 70, 33});
       }
     }
@@ -140,6 +151,42 @@ TEST_P(SpotTest, ScoreMatchesReferenceAtEverySmallSizeAndAnySigma) {
   for (const double sigma : {0.0, 1e-9, 1.4, 7.0, 128.0}) {
     options.sigma = sigma;
     check_score_alone<uint16_t>({1, 1, 12, 600});
+  }
+}
+
+TEST_P(SpotTest, WeighsTheChannelsAndSubtractsTheBackground) {
+  for (const int channels : {1, 3, 4}) {
+    channel_weights = {-0.5F, 0.25F, 0, 0.125F};
+    const Floats reversed({4}, {channel_weights.rbegin(), channel_weights.rend()});
+    const Tensor weights = upload(reversed).view({channels}, {-1}, 3);
+    options.channel_weights = weights;
+    options.background_sigma = 4 * channels;
+    options.dark = channels % 2;
+    for (options.layout = 0; options.layout < 2; ++options.layout) {
+      check_score_alone<uint8_t>({2, channels, 70, 150});
+    }
+  }
+}
+
+TEST_P(SpotTest, AWeightMakesTheScoreItsConvolution) {
+  Random random(1);
+  foveal_conv_options same = defaults(foveal_conv_options_init);
+  same.padding_mode = FOVEAL_PAD_REPLICATE;
+  same.padding_before[0] = same.padding_before[1] = same.padding_after[0] = 1;
+  same.padding_after[1] = 2;
+  for (const int channels : {1, 3}) {
+    const Array<uint8_t> images = random.noise<uint8_t>({2, channels, 19, 75});
+    const Floats weight = random.normal({1, channels, 3, 4});
+    const Tensor filter = upload(weight);
+    options.weight = filter;
+    for (int turn = 0; turn < 4; ++turn) {
+      options.layout = turn % 2;
+      options.dark = turn / 2;
+      Array<double> expected = reference::conv(images.as<double>(), weight, {}, same);
+      expected.shape = {2, 19, 75};
+      for (double& value : expected.values) value *= options.dark != 0 ? -1 : 1;
+      EXPECT_TRUE(matches(spot(in_layout(images)).score.read<float>(), expected, 255e-5));
+    }
   }
 }
 
@@ -223,6 +270,28 @@ TEST_P(SpotTest, RunsOnlyTheStepsThatItsOutputsNeed) {
   expect_same(separate, expected);
 }
 
+TEST_P(SpotTest, ABatchTakesTheLaunchesOfOneImage) {
+  const auto launches = [&](int64_t count) {
+    const Tensor images = upload(Random(6).noise<uint8_t>({count, 1, 200, 300}));
+    return kernels_run_by([&] { spot(images); });
+  };
+  EXPECT_EQ(launches(9), launches(1));
+}
+
+TEST_P(SpotTest, NeverCopiesAnIntegerImage) {
+  const Tensor filter = upload(Random(1).normal({1, 3, 5, 5}));
+  for (int turn = 0; turn < 4; ++turn) {
+    options.layout = turn % 2;
+    options.weight = turn < 2 ? nullptr : filter.get();
+    for (const Tensor& images : {in_layout(Random(1).noise<uint8_t>({2, 3, 40, 50})),
+                                 in_layout(Random(1).noise<uint16_t>({2, 3, 40, 50}))}) {
+      EXPECT_THAT(
+          kernels_run_by([&] { spot(images); }),
+          testing::AllOf(testing::Contains("foveate"), testing::Not(testing::Contains("repack"))));
+    }
+  }
+}
+
 TEST_P(SpotTest, RefusesBadRequestsAndWritesNothing) {
   const Tensor images = upload(Floats(Shape{8, 8}));
   const Outputs outputs = poisoned_outputs(images);
@@ -241,10 +310,14 @@ TEST_P(SpotTest, RefusesBadRequestsAndWritesNothing) {
   EXPECT_REFUSED(with(&Options::max_area, 3), invalid, "max_area is 3");
   EXPECT_REFUSED(with(&Options::top_k, -1), invalid, "top_k is -1");
   EXPECT_REFUSED(with(&Options::patch_size, 32), invalid, "patches has shape [16, 64, 64]");
-  EXPECT_REFUSED(with(&Options::background_sigma, 30), FOVEAL_UNSUPPORTED, "background_sigma");
-  EXPECT_REFUSED(with(&Options::weight, images.get()), FOVEAL_UNSUPPORTED, "weight");
-  EXPECT_REFUSED(with(&Options::threshold_mode, FOVEAL_THRESHOLD_OTSU), FOVEAL_UNSUPPORTED,
-                 "threshold");
+  EXPECT_REFUSED(with(&Options::background_sigma, -1), invalid, "background_sigma is -1");
+  EXPECT_REFUSED(with(&Options::weight, images.get()), invalid,
+                 "weight has shape [8, 8], but must have shape [1, 1, kh, kw]");
+  EXPECT_REFUSED(with(&Options::channel_weights, images.get()), invalid,
+                 "channel_weights has shape [8, 8], but must have shape [1]");
+  EXPECT_REFUSED(with(&Options::threshold_mode, 3), invalid, "threshold_mode is 3");
+  EXPECT_REFUSED(with(&Options::threshold, 3), invalid,
+                 "threshold_mode is not FOVEAL_THRESHOLD_FIXED");
   EXPECT_REFUSED(run(context(), images.view({64}, {1}), outputs), invalid, "images has shape [64]");
   EXPECT_REFUSED(run(context(), poisoned<int32_t>({8, 8}), outputs), FOVEAL_INVALID_TYPE,
                  "images has type int32, but must be float32, uint8 or uint16");

@@ -139,7 +139,7 @@ class Sequence {
   void filter() {
     per_tile("weigh_tiles");
     if (job_.rules.ranks() && job_.rules.keep_largest > 0) {
-      job_.call->device().fill(plan_.rankings, 0, images_ * ranked_values() * sizeof(Ranking),
+      job_.call->device().zero(plan_.rankings, images_ * ranked_values() * sizeof(Ranking),
                                job_.call->stream());
       const int digits = divide_up(plan_.link_bits + bit_width(job_.size.pixels()), kRankDigitBits);
       for (int digit = digits - 1; digit >= 0; --digit) {

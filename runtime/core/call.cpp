@@ -40,9 +40,12 @@ void Call::return_scratch(void* memory) noexcept {
   }
 }
 
-void Call::fill(const View& dense, uint8_t byte) const {
-  if (dense.size() == 0) return;
-  device().fill(dense.data, byte, dense.size() * size_of(dense.type), stream());
+void Call::zero(const View& dense) const {
+  if (dense.size() > 0) device().zero(dense.data, dense.size() * size_of(dense.type), stream());
+}
+
+void Call::fill(const View& dense_floats, float value) const {
+  device().fill(dense_floats.as<float>(), value, dense_floats.size(), stream());
 }
 
 const Trial* Call::trial_for(const VariantList& list, const Choice& choice) const {

@@ -40,7 +40,8 @@ class Call {
   void* take_scratch(size_t bytes);
   void return_scratch(void* memory) noexcept;
 
-  void fill(const View& dense, uint8_t byte) const;
+  void zero(const View& dense) const;
+  void fill(const View& dense_floats, float value) const;
 
   // Runs body(0) to body(count - 1) on the context's threads, and rethrows the first failure.
   template <typename Body>

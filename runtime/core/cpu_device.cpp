@@ -64,8 +64,12 @@ class CpuDevice final : public Device {
     }
   }
 
-  void fill(void* memory, uint8_t byte, size_t bytes, void* /*stream*/) override {
-    std::memset(memory, byte, bytes);
+  void zero(void* memory, size_t bytes, void* /*stream*/) override {
+    std::memset(memory, 0, bytes);
+  }
+
+  void fill(float* memory, float value, size_t count, void* /*stream*/) override {
+    std::fill_n(memory, count, value);
   }
 
   void* allocate(size_t bytes) override {

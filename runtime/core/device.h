@@ -28,7 +28,8 @@ class Device {
   // Scratch lives within one call, and is taken and returned in the order of the stream.
   virtual void* take_scratch(size_t bytes, void* stream) = 0;
   virtual void return_scratch(void* memory, void* stream) noexcept = 0;
-  virtual void fill(void* memory, uint8_t byte, size_t bytes, void* stream) = 0;
+  virtual void zero(void* memory, size_t bytes, void* stream) = 0;
+  virtual void fill(float* memory, float value, size_t count, void* stream) = 0;
 
   virtual void* allocate(size_t bytes) = 0;
   virtual void free(void* memory) = 0;

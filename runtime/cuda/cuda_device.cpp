@@ -1,4 +1,5 @@
 #include <array>
+#include <cstring>
 #include <limits>
 
 #include "runtime/core/device.h"
@@ -81,8 +82,15 @@ class CudaDevice final : public Device {
     driver().cuMemFreeAsync(on_device(memory), static_cast<CUstream>(stream));
   }
 
-  void fill(void* memory, uint8_t byte, size_t bytes, void* stream) override {
-    check(driver().cuMemsetD8Async(on_device(memory), byte, bytes, static_cast<CUstream>(stream)),
+  void zero(void* memory, size_t bytes, void* stream) override {
+    check(driver().cuMemsetD8Async(on_device(memory), 0, bytes, static_cast<CUstream>(stream)),
+          "zero GPU memory");
+  }
+
+  void fill(float* memory, float value, size_t count, void* stream) override {
+    unsigned bits = 0;
+    std::memcpy(&bits, &value, sizeof bits);
+    check(driver().cuMemsetD32Async(on_device(memory), bits, count, static_cast<CUstream>(stream)),
           "fill GPU memory");
   }
 

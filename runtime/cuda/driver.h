@@ -28,6 +28,7 @@ namespace foveal::cuda {
   X(cuMemAlloc)                    \
   X(cuMemFree)                     \
   X(cuMemsetD8Async)               \
+  X(cuMemsetD32Async)              \
   X(cuMemcpyAsync)                 \
   X(cuStreamIsCapturing)           \
   X(cuStreamSynchronize)           \

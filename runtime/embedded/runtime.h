@@ -51,6 +51,7 @@ static inline int runtime_status(Runtime* runtime, int code) {
 
 #define TYPE_FLOAT32 {halide_type_float, 32, 1}
 #define TYPE_UINT8 {halide_type_uint, 8, 1}
+#define TYPE_UINT16 {halide_type_uint, 16, 1}
 
 #ifdef FOVEAL_ON_CUDA
 

@@ -1,49 +1,19 @@
 #include "runtime/core/options.h"
-#include "runtime/halide/buffer.h"
-#include "runtime/halide/kernels.h"
 #include "runtime/ops/conv_kernel.h"
 #include "runtime/ops/images.h"
-#include "runtime/ops/repack.h"
 
 namespace foveal {
 namespace {
 
-// As the caller gave them.
-struct Parameters {
-  ConvLayer layer;
-  View weight;
-  std::optional<View> bias;
-};
-
-Parameters read_parameters(Arguments& arguments, const foveal_tensor* weight,
-                           const foveal_tensor* bias, const foveal_conv_options* options) {
+ConvParameters read_parameters(Arguments& arguments, const foveal_tensor* weight,
+                               const foveal_tensor* bias, const foveal_conv_options* options) {
   const View filters = arguments.input("weight", weight, {Type::kFloat32});
-  Parameters parameters{{filters.shape, options}, filters, {}};
+  ConvParameters parameters{{filters.shape, options}, filters, {}};
   if (bias != nullptr) {
     parameters.bias = arguments.input("bias", bias, {Type::kFloat32});
     require_shape("bias", parameters.bias->shape, {filters.shape[0]});
   }
   return parameters;
-}
-
-void pack_weights(Call& call, const Parameters& given, const View& packed) {
-  const int64_t groups = given.layer.options.groups;
-  const View grouped = given.weight.split(0, groups).with_axis(0);
-  const Held held_weight = arranged(call, grouped, Type::kFloat32, {1, 2, 3, 4, grouped.rank()});
-  View weight = held_weight.view.at(0, 0);
-  // Without a bias the kernel ignores what it reads, so the weights stand in.
-  View bias = weight.at(3, 0).at(2, 0);
-  Held held_bias;
-  if (given.bias) {
-    held_bias = arranged(call, *given.bias, Type::kFloat32, {0, 1});
-    bias = held_bias.view.at(0, 0).split(0, groups);
-  }
-  if (given.layer.has_groups_in_lanes()) {
-    weight = weight.permuted({1, 0, 2, 3});
-    bias = bias.permuted({1, 0});
-  }
-  call.run(kernels::kPackWeights, Choice(Type::kFloat32).trait("strided"), Buffer(call, weight),
-           Buffer(call, bias), given.bias.has_value(), Buffer(call, packed));
 }
 
 }  // namespace
@@ -78,7 +48,7 @@ foveal_status foveal_conv(foveal_context* context, const foveal_tensor* x,
     Call call(context);
     Arguments arguments(call.location());
     const View input = arguments.input("x", x, kImageTypes);
-    const Parameters parameters = read_parameters(arguments, weight, bias, options);
+    const ConvParameters parameters = read_parameters(arguments, weight, bias, options);
     const ConvShapes shapes(parameters.layer, input.shape);
     const View result = arguments.output("output", output, shapes.output);
     if (result.size() == 0) return;
@@ -97,7 +67,7 @@ foveal_status foveal_conv_plan_create(foveal_context* context, const foveal_tens
     require(plan != nullptr, "plan is null");
     *plan = nullptr;
     Arguments arguments(call.location());
-    const Parameters given = read_parameters(arguments, weight, bias, options);
+    const ConvParameters given = read_parameters(arguments, weight, bias, options);
     call.device().wait(call.stream());  // Refuses a capture before anything is queued in it.
 
     auto made = std::make_unique<foveal_conv_plan>(

@@ -7,6 +7,7 @@
 #include "runtime/halide/buffer.h"
 #include "runtime/halide/kernels.h"
 #include "runtime/ops/batch.h"
+#include "runtime/ops/repack.h"
 
 namespace foveal {
 namespace {
@@ -89,7 +90,7 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
       return axis.stride == stride && axis.dilation == 1 && axis.kernel <= 33;
     });
   };
-  return Choice(Type::kFloat32)
+  return Choice(input.type)
       .trait("groups", by_group)
       .trait("rows", !by_group)
       .trait("channels", !by_group)
@@ -107,6 +108,7 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
       .trait("step2", steps_by(2))
       .trait("upto15", x.kernel <= 15 && y.kernel <= 15)
       .trait("staged")
+      .trait("filter", layer.is_image_filter())
       // These only steer the choice of a default.
       .trait("thin", outputs < 4)
       .trait(outputs <= 24 ? "narrow" : "wide")
@@ -142,9 +144,30 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
 
 }  // namespace
 
+void pack_weights(Call& call, const ConvParameters& given, const View& packed) {
+  const int64_t groups = given.layer.options.groups;
+  const View grouped = given.weight.split(0, groups).with_axis(0);
+  const Held held_weight = arranged(call, grouped, Type::kFloat32, {1, 2, 3, 4, grouped.rank()});
+  View weight = held_weight.view.at(0, 0);
+  // Without a bias the kernel ignores what it reads, so the weights stand in.
+  View bias = weight.at(3, 0).at(2, 0);
+  Held held_bias;
+  if (given.bias) {
+    held_bias = arranged(call, *given.bias, Type::kFloat32, {0, 1});
+    bias = held_bias.view.at(0, 0).split(0, groups);
+  }
+  if (given.layer.has_groups_in_lanes()) {
+    weight = weight.permuted({1, 0, 2, 3});
+    bias = bias.permuted({1, 0});
+  }
+  call.run(kernels::kPackWeights, Choice(Type::kFloat32).trait("strided"), Buffer(call, weight),
+           Buffer(call, bias), given.bias.has_value(), Buffer(call, packed));
+}
+
 void convolve(Call& call, const ConvLayer& layer, const ConvShapes& shapes, const View& packed,
               const View& x, const View& result) {
-  const Held source = conv_input(call, layer, x);
+  // A filter does little work for each pixel, so a float copy would be a large share of its time.
+  const Held source = conv_input(call, layer, x, layer.is_image_filter() ? x.type : Type::kFloat32);
   View input = source.view;
   View output = conv_view(layer, result);
   Axes axes = shapes.axes;

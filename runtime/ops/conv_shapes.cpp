@@ -120,10 +120,9 @@ ConvShapes::ConvShapes(const ConvLayer& layer, const Dims& x) {
   output = {Type::kFloat32, x.part(0, batch_axes) + image};
 }
 
-Held conv_input(Call& call, const ConvLayer& layer, const View& x) {
+Held conv_input(Call& call, const ConvLayer& layer, const View& x, Type type) {
   const int dense_axis = layer.channels_last() && !layer.is_interleaved() ? 3 : 4;
-  Held source =
-      arranged(call, with_all_axes(x, layer), Type::kFloat32, {1, 2, 3, 4, 5}, dense_axis);
+  Held source = arranged(call, with_all_axes(x, layer), type, {1, 2, 3, 4, 5}, dense_axis);
   source.view = in_groups(source.view, layer);
   return source;
 }

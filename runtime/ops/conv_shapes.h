@@ -26,6 +26,7 @@ struct ConvLayer {
   bool has_groups_in_lanes() const {
     return channels_last() && options.groups >= 8 && weight[0] / options.groups <= 4;
   }
+  bool is_image_filter() const { return spatial_axes() == 2 && weight[0] == 1; }
   // As generators/pack_weights.h lays them out.
   Spec packed_weights() const;
 };
@@ -42,8 +43,8 @@ struct ConvShapes {
   ConvShapes(const ConvLayer& layer, const Dims& x);
 };
 
-// `x` as the kernels take it: float32 (n, g, c, z, y, x), copied if its type or strides need that.
-Held conv_input(Call& call, const ConvLayer& layer, const View& x);
+// `x` as the kernels take it: (n, g, c, z, y, x) of `type`, copied if need be.
+Held conv_input(Call& call, const ConvLayer& layer, const View& x, Type type);
 
 // Likewise for a dense tensor with the axes of x.
 View conv_view(const ConvLayer& layer, const View& dense);

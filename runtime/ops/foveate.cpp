@@ -26,9 +26,8 @@ struct Request {
 Request read_request(const foveal_tensor* levels, int32_t level_count, const foveal_tensor* gazes,
                      const foveal_foveate_options* given) {
   const auto options = read_struct("options", given, default_options());
-  require_gaussian(options.kind);
-  require_supported(options.mode != FOVEAL_PATCHED, "patched mode");
-  require(options.mode == FOVEAL_WARPED, "mode is ", options.mode,
+  require_kind(options.kind);
+  require(options.mode == FOVEAL_WARPED || options.mode == FOVEAL_PATCHED, "mode is ", options.mode,
           ", but must be FOVEAL_WARPED or FOVEAL_PATCHED");
   require_range("patch_height", options.patch_height, 1, kLargestPatch);
   require_range("patch_width", options.patch_width, 1, kLargestPatch);
@@ -58,13 +57,15 @@ Request read_request(const foveal_tensor* levels, int32_t level_count, const fov
 }  // namespace
 
 void sample_patches(Call& call, const Levels& levels, const View& gazes, const View& patches,
-                    bool blank_unused) {
+                    Mode mode) {
   const auto height = static_cast<int>(patches.shape[3]);
   const auto width = static_cast<int>(patches.shape[4]);
-  Choice choice =
-      Choice(levels.views[0].type).trait("triples", patches.shape[2] % 3 == 0).trait("singles");
-  // A gaze's tables take about 720 bytes per pixel along the patch. This holds them to 128 MB.
-  const int64_t table_cost = (std::max(height, width) + int64_t{16}) * 720 * 16;
+  Choice choice = Choice(levels.views[0].type)
+                      .trait(mode == Mode::kPatched ? "patched" : "warped")
+                      .trait("triples", patches.shape[2] % 3 == 0)
+                      .trait("singles");
+  // A gaze's warp takes 64 bytes per pixel along the patch. This holds them to 128 MB.
+  const int64_t table_cost = (std::max(height, width) + int64_t{8}) * 64 * 16;
   const int64_t gaze_cost =
       std::max({table_cost, span_per_entry(patches.at(0, 0)), span_per_entry(gazes.at(0, 0))});
   int64_t image_cost = std::max({Dims{gaze_cost, gazes.shape[1]}.product(), span_per_entry(gazes)});
@@ -90,7 +91,8 @@ void sample_patches(Call& call, const Levels& levels, const View& gazes, const V
       call.run(kernels::kFoveate, choice, Buffer(call, level(0)), Buffer(call, level(1)),
                Buffer(call, level(2)), Buffer(call, level(3)), Buffer(call, level(4)),
                Buffer(call, level(5)), Buffer(call, level(6)), Buffer(call, level(7)), levels.count,
-               Buffer(call, part(gazes)), width, height, blank_unused, Buffer(call, part(patches)));
+               levels.laplacian, Buffer(call, part(gazes)), width, height,
+               mode == Mode::kWarpedOrBlank, Buffer(call, part(patches)));
     });
   });
 }
@@ -119,7 +121,7 @@ foveal_status foveal_foveate(foveal_context* context, const foveal_tensor* level
     const Request request = read_request(levels, level_count, gazes, options);
     const ImageAxes& axes = request.axes;
     Arguments arguments(call.location());
-    Levels pyramid{{}, level_count};
+    Levels pyramid{{}, level_count, request.options.kind == FOVEAL_LAPLACIAN};
     for (int level = 0; level < level_count; ++level) {
       pyramid.views[level] = arguments.input(level_name(level), levels + level, kImageTypes);
     }
@@ -137,6 +139,7 @@ foveal_status foveal_foveate(foveal_context* context, const foveal_tensor* level
         arranged(call, all_gazes, Type::kFloat32, {axes.batch().size(), rank - 1, rank});
     const Dims patch = axes.one_image(request.options.patch_height, request.options.patch_width);
     const View target = View::dense(output.data, {output.type, rows.view.shape.part(0, 2) + patch});
-    sample_patches(call, pyramid, rows.view, axes.channels_first(target), false);
+    sample_patches(call, pyramid, rows.view, axes.channels_first(target),
+                   request.options.mode == FOVEAL_PATCHED ? Mode::kPatched : Mode::kWarped);
   });
 }

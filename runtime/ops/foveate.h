@@ -12,11 +12,14 @@ constexpr int kLargestPatch = 16384;
 struct Levels {
   std::array<View, FOVEAL_MAX_LEVELS> views;
   int count = 0;
+  bool laplacian = false;
 };
 
-// `gazes` is (n, k, 5) and `patches` (n, k, c, y, x). With `blank_unused`, a gaze of radius 0
-// gives a patch of zeros.
+// kWarpedOrBlank gives zeros for a gaze of radius 0.
+enum class Mode : uint8_t { kWarped, kWarpedOrBlank, kPatched };
+
+// `gazes` is (n, k, 5) and `patches` (n, k, c, y, x).
 void sample_patches(Call& call, const Levels& levels, const View& gazes, const View& patches,
-                    bool blank_unused);
+                    Mode mode);
 
 }  // namespace foveal

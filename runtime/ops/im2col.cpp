@@ -66,7 +66,7 @@ foveal_status foveal_im2col(foveal_context* context, const foveal_tensor* x,
     const View result = arguments.output("output", output, matrix_spec(layer, shapes, given.shape));
     if (result.size() == 0) return;
 
-    const Held source = conv_input(call, layer, given);
+    const Held source = conv_input(call, layer, given, Type::kFloat32);
     const View& input = source.view;
     const ConvAxis& az = shapes.axes[0];
     const ConvAxis& ay = shapes.axes[1];

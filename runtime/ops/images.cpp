@@ -11,9 +11,8 @@ void require_layout(int32_t layout) {
           ", but must be FOVEAL_CHANNELS_FIRST or FOVEAL_CHANNELS_LAST");
 }
 
-void require_gaussian(int32_t kind) {
-  require_supported(kind != FOVEAL_LAPLACIAN, "a Laplacian pyramid");
-  require(kind == FOVEAL_GAUSSIAN, "kind is ", kind,
+void require_kind(int32_t kind) {
+  require(kind == FOVEAL_GAUSSIAN || kind == FOVEAL_LAPLACIAN, "kind is ", kind,
           ", but must be FOVEAL_GAUSSIAN or FOVEAL_LAPLACIAN");
 }
 
@@ -73,9 +72,8 @@ View ImageAxes::canonical(const View& view) const {
 }
 
 Held ImageAxes::prepare(Call& call, const View& view) const {
-  const Type type = view.type == Type::kUint16 ? Type::kFloat32 : view.type;
-  const bool usable = type == view.type && canonical(view).slice(0, 0, 1).span() <= kMostElements;
-  Held held = usable ? Held{view, {}} : dense_copy(call, view, type);
+  const bool usable = canonical(view).slice(0, 0, 1).span() <= kMostElements;
+  Held held = usable ? Held{view, {}} : dense_copy(call, view, view.type);
   held.view = canonical(held.view);
   return held;
 }

@@ -9,7 +9,7 @@ namespace foveal {
 inline const Types kImageTypes{Type::kFloat32, Type::kUint8, Type::kUint16};
 
 void require_layout(int32_t layout);
-void require_gaussian(int32_t kind);
+void require_kind(int32_t kind);
 void require_level_array(const foveal_tensor* levels, int32_t level_count);
 const char* level_name(int level);
 // Tiles of a kernel may reach past an axis, and must still be indexed with 32 bits.
@@ -38,7 +38,7 @@ class ImageAxes {
   View channels_first(const View& view) const;
   // A tensor with these axes, as (n, c, y, x).
   View canonical(const View& view) const;
-  // The same in a type that kernels take, and narrow enough to index; a copy only if need be.
+  // The same, copied if an image is too wide to index.
   Held prepare(Call& call, const View& view) const;
 
  private:

@@ -99,7 +99,7 @@ foveal_status foveal_label(foveal_context* context, const foveal_tensor* image,
         output("intensity_mean", outputs.intensity_mean, FOVEAL_OUTPUT_INTENSITY_MEAN);
     if (input.size() == 0) {
       for (const auto& view : {count, area, bbox, centroid, first, lowest, highest, mean}) {
-        if (view) call.fill(*view, 0);
+        if (view) call.zero(*view);
       }
       return;
     }

@@ -5,23 +5,39 @@
 #include "runtime/halide/kernels.h"
 #include "runtime/ops/batch.h"
 #include "runtime/ops/images.h"
+#include "runtime/ops/repack.h"
 
 namespace foveal {
 namespace {
 
 foveal_pyramid_options read_options(const foveal_pyramid_options* given) {
   const auto options = read_struct("options", given, foveal_pyramid_options{});
-  require_gaussian(options.kind);
+  require_kind(options.kind);
   return options;
+}
+
+// For a kernel that reads `finer`, and whose other buffers are laid out as `coarser` is.
+Choice describe(const View& finer, const View& coarser) {
+  return Choice(finer.type)
+      .trait("rgb", is_rgb(finer) && is_rgb(coarser))
+      .trait("planar", is_planar(finer) && is_planar(coarser))
+      .trait("strided");
+}
+
+// `detail` may be `finer` itself.
+void subtract_level(Call& call, const View& finer, const View& coarser, const View& detail) {
+  const int64_t cost = std::max(span_per_entry(finer), span_per_entry(detail));
+  for_each_group(finer.shape[0], cost, [&](int64_t first, int64_t count) {
+    const auto part = [&](const View& view) { return view.slice(0, first, count); };
+    call.run(kernels::kDetail, describe(finer, coarser), Buffer(call, part(finer)),
+             Buffer(call, part(coarser)), Buffer(call, part(detail)));
+  });
 }
 
 }  // namespace
 
 void reduce_level(Call& call, const View& finer, const View& coarser) {
-  Choice choice = Choice(finer.type)
-                      .trait("rgb", is_rgb(finer) && is_rgb(coarser))
-                      .trait("planar", is_planar(finer) && is_planar(coarser))
-                      .trait("strided");
+  Choice choice = describe(finer, coarser);
   for_each_group(finer.shape[0], span_per_entry(finer), [&](int64_t first, int64_t count) {
     choice.shape({count * finer.shape[1], finer.shape[2], finer.shape[3], count}, 3);
     call.run(kernels::kPyramid, choice, Buffer(call, finer.slice(0, first, count)),
@@ -42,9 +58,11 @@ foveal_status foveal_pyramid_query(const foveal_tensor* images,
                                    foveal_spec* spec) {
   return guarded("foveal_pyramid", [&] {
     const Spec input = read_spec("images", images, kImageTypes);
-    const ImageAxes axes("images", input.shape, read_options(options).layout);
+    const foveal_pyramid_options chosen = read_options(options);
+    const ImageAxes axes("images", input.shape, chosen.layout);
     require_range("level", level, 0, FOVEAL_MAX_LEVELS - 1);
-    write_spec({level == 0 ? input.type : Type::kFloat32, axes.level_shape(level)}, spec);
+    const bool is_input = level == 0 && chosen.kind == FOVEAL_GAUSSIAN;
+    write_spec({is_input ? input.type : Type::kFloat32, axes.level_shape(level)}, spec);
   });
 }
 
@@ -55,19 +73,26 @@ foveal_status foveal_pyramid(foveal_context* context, const foveal_tensor* image
     Call call(context);
     Arguments arguments(call.location());
     const View input = arguments.input("images", images, kImageTypes);
-    const ImageAxes axes("images", input.shape, read_options(options).layout);
+    const foveal_pyramid_options chosen = read_options(options);
+    const ImageAxes axes("images", input.shape, chosen.layout);
+    const bool laplacian = chosen.kind == FOVEAL_LAPLACIAN;
     require_level_array(levels, level_count);
-    std::array<View, FOVEAL_MAX_LEVELS> views;
-    for (int level = 1; level < level_count; ++level) {
-      views[level] = axes.canonical(arguments.output(level_name(level), levels + level,
-                                                     {Type::kFloat32, axes.level_shape(level)}));
+    std::array<View, FOVEAL_MAX_LEVELS> planes;
+    for (int level = laplacian ? 0 : 1; level < level_count; ++level) {
+      planes[level] = axes.canonical(arguments.output(level_name(level), levels + level,
+                                                      {Type::kFloat32, axes.level_shape(level)}));
     }
-    if (input.size() == 0 || level_count == 1) return;
+    if (input.size() == 0) return;
+    if (level_count == 1) {
+      if (laplacian) copy_into(call, input, planes[0]);
+      return;
+    }
 
     const Held prepared = axes.prepare(call, input);
-    views[0] = prepared.view;
     for (int level = 1; level < level_count; ++level) {
-      reduce_level(call, views[level - 1], views[level]);
+      const View& finer = level == 1 ? prepared.view : planes[level - 1];
+      reduce_level(call, finer, planes[level]);
+      if (laplacian) subtract_level(call, finer, planes[level], planes[level - 1]);
     }
   });
 }

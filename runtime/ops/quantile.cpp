@@ -105,7 +105,7 @@ foveal_status foveal_quantile(foveal_context* context, const foveal_tensor* x, c
     }
     const View result = arguments.output("output", output, request.output);
     if (input.size() == 0 || q_count == 0) {
-      call.fill(result, 0);
+      call.zero(result);
       return;
     }
 

@@ -9,7 +9,8 @@
 #include "runtime/ops/foveate.h"
 #include "runtime/ops/images.h"
 #include "runtime/ops/pyramid.h"
-#include "runtime/ops/quantile_kernel.h"
+#include "runtime/ops/score.h"
+#include "runtime/ops/threshold.h"
 
 namespace foveal {
 namespace {
@@ -35,6 +36,8 @@ struct Request {
   foveal_spot_options options;
   ImageAxes axes;
   Rules rules;
+  Scoring scoring;
+  Thresholding thresholding;
 
   Spec spec(int32_t output, const Dims& batch) const {
     const Dims size{axes.height(), axes.width()};
@@ -60,16 +63,9 @@ struct Request {
   }
 };
 
-Request read_request(const Dims& shape, const foveal_spot_options* given) {
+// A query has no `arguments`.
+Request read_request(const Dims& shape, const foveal_spot_options* given, Arguments* arguments) {
   const auto options = read_struct("options", given, default_options());
-  require_supported(options.background_sigma == 0, "background_sigma");
-  require_supported(options.channel_weights == nullptr, "channel_weights");
-  require_supported(options.weight == nullptr, "weight");
-  require_range("threshold_mode", options.threshold_mode, 0, int{FOVEAL_THRESHOLD_OTSU});
-  require_supported(options.threshold_mode == FOVEAL_THRESHOLD_QUANTILE,
-                    "a threshold other than the quantile q");
-  require_range("sigma", options.sigma, 0, 128);
-  require_range("q", options.q, 0, 1);
   require(options.connectivity == 4 || options.connectivity == 8, "connectivity is ",
           options.connectivity, ", but must be 4 or 8");
   require_table_rows(options.max_components);
@@ -79,8 +75,11 @@ Request read_request(const Dims& shape, const foveal_spot_options* given) {
   const ImageAxes axes("images", shape, options.layout);
   require_indexable("the patches", "patch", axes.one_image(options.patch_size, options.patch_size));
   return {
-      options, axes,
-      read_rules(options.connectivity, options.min_area, options.max_area, options.clear_border)};
+      options,
+      axes,
+      read_rules(options.connectivity, options.min_area, options.max_area, options.clear_border),
+      {options, axes, arguments},
+      {options, axes.batch(), arguments}};
 }
 
 // Indexed by FOVEAL_OUTPUT_*. Each has a batch axis.
@@ -116,7 +115,8 @@ class Steps {
   Steps(Call& call, const Request& request, const View& images, const Outputs& outputs)
       : call_(call), request_(request), images_(images), outputs_(outputs) {}
 
-  void run() {
+  // `first` is the group's place in the batch.
+  void run(int64_t first) {
     const bool aims = wants({FOVEAL_OUTPUT_GAZES, FOVEAL_OUTPUT_PATCHES});
     const bool chooses =
         aims || wants({FOVEAL_OUTPUT_CHOSEN, FOVEAL_OUTPUT_CHOSEN_AREA, FOVEAL_OUTPUT_CHOSEN_BBOX});
@@ -124,16 +124,20 @@ class Steps {
         chooses || wants({FOVEAL_OUTPUT_LABELS, FOVEAL_OUTPUT_COUNT, FOVEAL_OUTPUT_AREA,
                           FOVEAL_OUTPUT_BBOX, FOVEAL_OUTPUT_CENTROID});
     const bool cuts = labels || wants({FOVEAL_OUTPUT_THRESHOLD});
-    if (!cuts && !wants({FOVEAL_OUTPUT_SCORE})) return;
+    const Thresholding& thresholding = request_.thresholding;
+    const Dims& size = images_.shape;
 
-    const Held score = hold(FOVEAL_OUTPUT_SCORE);
-    compute_score(score.view);
+    Held score;
+    if (labels || wants({FOVEAL_OUTPUT_SCORE}) || (cuts && !thresholding.is_fixed())) {
+      score = find_score();
+    }
     if (!cuts) return;
     const Held threshold = hold(FOVEAL_OUTPUT_THRESHOLD);
-    const int64_t batch = images_.shape[0];
-    select_quantiles(call_, score.view.reshaped({1, batch, images_.shape[2] * images_.shape[3]}),
-                     {&request_.options.q, FOVEAL_METHOD_LINEAR, FOVEAL_NAN_OMIT},
-                     threshold.view.reshaped({1, 1, batch}));
+    if (thresholding.is_fixed()) {
+      thresholding.write_fixed(call_, first, threshold.view);
+    } else {
+      thresholding.find(call_, score.view.reshaped({size[0], size[2] * size[3]}), threshold.view);
+    }
     if (!labels) return;
 
     ComponentJob job = component_job(chooses);
@@ -167,20 +171,15 @@ class Steps {
     return output_or_scratch(call_, outputs_[which], request_.spec(which, {images_.shape[0]}));
   }
 
-  void compute_score(const View& score) const {
-    const foveal_spot_options& options = request_.options;
-    const auto radius = static_cast<int>(std::ceil(3 * options.sigma));
-    const bool grey = images_.shape[1] == 1 && is_planar(images_);
-    const bool rgb = is_rgb(images_);
+  // Dense (n, y, x), of any of the images' types.
+  Held find_score() const {
     const Dims& size = images_.shape;
-    const Choice choice = Choice(images_.type)
-                              .trait("5", radius == 5)
-                              .trait("grey", grey)
-                              .trait("rgb", rgb)
-                              .trait("strided")
-                              .shape({size[0], size[1], size[2], size[3], radius + 1});
-    call_.run(kernels::kScore, choice, Buffer(call_, images_), options.sigma, radius,
-              options.dark != 0 ? -1.0F : 1.0F, Buffer(call_, score));
+    if (!wants({FOVEAL_OUTPUT_SCORE}) && request_.scoring.is_identity_on(images_)) {
+      return {images_.reshaped({size[0], size[2], size[3]}), {}};
+    }
+    Held score = hold(FOVEAL_OUTPUT_SCORE);
+    request_.scoring.run(call_, images_, score.view);
+    return score;
   }
 
   ComponentJob component_job(bool chooses) const {
@@ -215,7 +214,7 @@ class Steps {
       next += shape(level).product();
       reduce_level(call_, pyramid.views[level - 1], pyramid.views[level]);
     }
-    sample_patches(call_, pyramid, gazes, axes.channels_first(patches), true);
+    sample_patches(call_, pyramid, gazes, axes.channels_first(patches), Mode::kWarpedOrBlank);
   }
 
   Call& call_;
@@ -224,11 +223,16 @@ class Steps {
   const Outputs& outputs_;
 };
 
-void spot_nothing(Call& call, const Outputs& outputs) {
-  for (size_t which = 0; which < outputs.size(); ++which) {
-    // A float with every bit set is NaN.
-    if (const auto& view = outputs[which])
-      call.fill(*view, which == FOVEAL_OUTPUT_THRESHOLD ? 0xff : 0);
+void spot_nothing(Call& call, const Thresholding& thresholding, const Outputs& outputs) {
+  for (const std::optional<View>& view : outputs) {
+    if (view) call.zero(*view);
+  }
+  const std::optional<View>& threshold = outputs[FOVEAL_OUTPUT_THRESHOLD];
+  if (!threshold) return;
+  if (thresholding.is_fixed()) {
+    thresholding.write_fixed(call, 0, *threshold);
+  } else {
+    call.fill(*threshold, NAN);
   }
 }
 
@@ -248,7 +252,8 @@ foveal_status foveal_spot_outputs_init(foveal_spot_outputs* outputs, size_t size
 foveal_status foveal_spot_query(const foveal_tensor* images, const foveal_spot_options* options,
                                 int32_t output, foveal_spec* spec) {
   return guarded("foveal_spot", [&] {
-    const Request request = read_request(read_spec("images", images, kImageTypes).shape, options);
+    const Request request =
+        read_request(read_spec("images", images, kImageTypes).shape, options, nullptr);
     write_spec(request.spec(output, request.axes.batch()), spec);
   });
 }
@@ -260,10 +265,10 @@ foveal_status foveal_spot(foveal_context* context, const foveal_tensor* images,
     Call call(context);
     Arguments arguments(call.location());
     const View input = arguments.input("images", images, kImageTypes);
-    const Request request = read_request(input.shape, options);
+    const Request request = read_request(input.shape, options, &arguments);
     const Outputs outputs = read_all_outputs(arguments, request, read_outputs(given_outputs));
     if (input.size() == 0) {
-      spot_nothing(call, outputs);
+      spot_nothing(call, request.thresholding, outputs);
       return;
     }
 
@@ -277,7 +282,7 @@ foveal_status foveal_spot(foveal_context* context, const foveal_tensor* images,
       for (std::optional<View>& view : part) {
         if (view) view = view->slice(0, first, count);
       }
-      Steps(call, request, prepared.view.slice(0, first, count), part).run();
+      Steps(call, request, prepared.view.slice(0, first, count), part).run(first);
     });
   });
 }

@@ -1,5 +1,5 @@
-// Halide puts a barrier between any two stages of a block, and a check before each Func whose
-// extent a schedule bounds. Either makes every copy to shared memory wait for the one before it.
+// Halide puts a barrier between any two stages of a block, which makes every copy to shared memory
+// wait for the one before it.
 #pragma once
 
 #include <Halide.h>
@@ -11,7 +11,7 @@
 namespace foveal {
 
 // A lowering pass. It holds only where a block takes turns at filling shared memory and at reading
-// it, and where the schedule's bounds are right by construction. One barrier stays at each turn.
+// it. One barrier stays at each turn.
 class LeanBarriers : public Halide::Internal::IRMutator {
  protected:
   using Expr = Halide::Expr;
@@ -77,10 +77,6 @@ class LeanBarriers : public Halide::Internal::IRMutator {
   Stmt visit(const Halide::Internal::Evaluate* statement) override {
     if (!in_kernel_ || !is_barrier(statement) || needed_.at(seen_++)) return statement;
     return Halide::Internal::Evaluate::make(0);
-  }
-
-  Stmt visit(const Halide::Internal::AssertStmt* check) override {
-    return in_kernel_ ? Halide::Internal::Evaluate::make(0) : check;
   }
 
  private:

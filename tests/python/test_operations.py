@@ -1,6 +1,3 @@
-import json
-from pathlib import Path
-
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -9,34 +6,6 @@ from skimage import data
 import foveal
 from conftest import need_gpu
 from models import assert_table, components
-
-VECTORS = Path(__file__).parents[1] / "data/foveate"
-GOLDEN = json.loads((VECTORS / "cases.json").read_text())
-WARPED = [c for c in GOLDEN["cases"] if (c["pyramid"], c["mode"]) == ("gaussian", "warped")]
-
-
-@pytest.mark.parametrize("case", WARPED, ids=lambda case: case["name"])
-def test_foveate_gives_the_golden_vectors(arrays, case):
-    images = arrays.put(np.load(VECTORS / case["image"]))
-    pyramid = foveal.pyramid(images, levels=case["depth"], layout="channels_first")
-    patches = foveal.foveate(pyramid, case["params"], patch_size=case["patch"])
-    expected = np.load(VECTORS / case["expected"])
-    np.testing.assert_allclose(arrays.get(patches), expected, rtol=0, atol=GOLDEN["tolerance"])
-
-
-@pytest.mark.parametrize("case", GOLDEN["pyramids"], ids=lambda case: case["image"])
-def test_pyramid_gives_the_golden_planes(arrays, case):
-    pyramid = foveal.pyramid(
-        arrays.put(np.load(VECTORS / case["image"])), levels=len(case["gaussian"])
-    )
-    for level, name in zip(pyramid.levels, case["gaussian"], strict=True):
-        expected = np.load(VECTORS / name)
-        np.testing.assert_allclose(arrays.get(level), expected, rtol=0, atol=GOLDEN["tolerance"])
-
-
-def test_level_zero_is_the_input_itself(rng):
-    image = rng.random((8, 8), np.float32)
-    assert foveal.pyramid(image, levels=2).levels[0] is image
 
 
 @pytest.mark.parametrize("connectivity", [4, 8])

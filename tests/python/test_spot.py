@@ -3,7 +3,7 @@ import threading
 import numpy as np
 import pytest
 from scipy import ndimage
-from skimage import data
+from skimage import data, filters
 
 import foveal
 from conftest import need_gpu
@@ -30,6 +30,59 @@ def test_the_demo_image_agrees_with_numpy_and_scipy(arrays):
     )
     assert patches.shape == (16, 64, 64, 3)
     np.testing.assert_array_equal(arrays.get(found.patches), arrays.get(patches))
+
+
+def test_background_subtraction_finds_each_coin(arrays):
+    image = data.coins()
+    found = foveal.spot(arrays.put(image), background_sigma=30, q=0.68, min_area=100)
+    fine, wide = (
+        ndimage.gaussian_filter(image.astype(float), sigma, mode="nearest", radius=radius)
+        for sigma, radius in [(1.5, 5), (30, 90)]
+    )
+    np.testing.assert_allclose(arrays.get(found.score), fine - wide, atol=2e-4)
+    assert arrays.get(found.count) == 24
+    # They lie in four rows of six, and each is about as wide as it is high.
+    rows = np.digitize(arrays.get(found.centroid)[:, 0], [90, 160, 230])
+    assert np.bincount(rows).tolist() == [6, 6, 6, 6]
+    sides = np.diff(arrays.get(found.bbox).reshape(-1, 2, 2), axis=1)[:, 0]
+    assert sides.min() > 30
+    assert sides.max() < 70
+
+
+def test_background_subtraction_separates_the_letters_of_a_page(arrays):
+    def sizes(**options):
+        found = foveal.spot(arrays.put(data.page()), sigma=0, dark=True, q=0.88, **options)
+        return np.diff(arrays.get(found.bbox).reshape(-1, 2, 2), axis=1)[:, 0]
+
+    letters = sizes(background_sigma=8)
+    assert len(letters) > 200
+    assert np.median(letters, axis=0).max() <= 10
+    assert letters[:, 0].max() < 20  # None joins two lines.
+    assert sizes()[:, 0].max() > 50  # Without it the shadow is one blob.
+
+
+@pytest.mark.parametrize("name", ["coins", "page", "camera"])
+def test_otsu_agrees_with_scikit_image(arrays, name):
+    found = foveal.spot(arrays.put(getattr(data, name)()), threshold="otsu", top_k=0)
+    score = arrays.get(found.score)
+    expected = filters.threshold_otsu(score.astype(float))
+    assert arrays.get(found.threshold) == np.float32(expected)
+    assert_table(found, arrays.get, components(score > np.float32(expected), min_area=9))
+
+
+def test_weights_filters_and_fixed_thresholds(arrays, rng):
+    images = rng.integers(0, 256, (2, 30, 40, 3), np.uint8)
+    red = foveal.spot(arrays.put(images), sigma=0, channel_weights=[1, -1, 0], threshold=[50, 99])
+    score = images[..., 0].astype(float) - images[..., 1]
+    np.testing.assert_array_equal(arrays.get(red.score), score)
+    np.testing.assert_array_equal(arrays.get(red.labels)[1], components(score[1] > 99, 8, 9)[0])
+
+    taps = rng.standard_normal((1, 3, 3, 5))
+    found = foveal.spot(arrays.put(images), weight=taps, threshold=12.5)
+    planes = np.moveaxis(images[0], 2, 0).astype(float)
+    expected = sum(ndimage.correlate(planes[c], taps[0, c], mode="nearest") for c in range(3))
+    np.testing.assert_allclose(arrays.get(found.score)[0], expected, atol=2e-3)
+    assert arrays.get(found.threshold).tolist() == [12.5, 12.5]
 
 
 @pytest.mark.parametrize(
@@ -59,7 +112,12 @@ def test_outputs_follow_the_layout(rng, shape, layout, score, patches):
         ((9, 9), {"top_k": 2.5}, TypeError, "top_k is 2.5, but must be an integer"),
         ((9, 9), {"top_k": 2**40}, ValueError, "top_k is 1099511627776"),
         ((9, 9), {"max_components": -1}, ValueError, "max_components is -1"),
-        ((9, 9), {"threshold": "otsu"}, NotImplementedError, "threshold is unsupported"),
+        ((9, 9), {"threshold": "mean"}, ValueError, "threshold is 'mean'"),
+        ((9, 9), {"threshold": [1, 2]}, ValueError, r"thresholds has shape \[2\]"),
+        ((9, 9), {"channel_weights": [1, 2]}, ValueError, r"must have shape \[1\]"),
+        ((9, 9), {"weight": np.ones((3, 3))}, ValueError, r"\[1, 1, kh, kw\]"),
+        ((9, 9), {"weight": np.ones((1, 1, 0, 3))}, ValueError, "weight has shape"),
+        ((9, 9), {"weight": [[[[1]]]], "background_sigma": 3}, ValueError, "cannot go with"),
         ((9, 9), {"stream": 1}, ValueError, "stream is only for"),
     ],
 )

@@ -1,4 +1,4 @@
-// Blurs, pyramids and warped sampling of one plane (y, x), by their definitions, in double.
+// Blurs, pyramids and sampling of one plane (y, x), by their definitions, in double.
 #pragma once
 
 #include <algorithm>
@@ -66,10 +66,26 @@ inline double look_up(const Plane& plane, double p, double q) {
   return sum;
 }
 
+inline std::vector<Plane> laplacian(std::vector<Plane> levels) {
+  for (size_t l = 0; l + 1 < levels.size(); ++l) {
+    const auto unit = [&](int64_t index, int axis) {
+      return (static_cast<double>(index) + 0.5) / static_cast<double>(levels[l].shape[axis]);
+    };
+    for (int64_t n = 0; n < levels[l].shape[0]; ++n) {
+      for (int64_t m = 0; m < levels[l].shape[1]; ++m)
+        levels[l](n, m) -= look_up(levels[l + 1], unit(m, 1), unit(n, 0));
+    }
+  }
+  return levels;
+}
+
 class Sampler {
  public:
-  Sampler(const std::vector<Plane>& levels, const float* gaze, int height, int width)
+  Sampler(const std::vector<Plane>& levels, const float* gaze, int height, int width,
+          bool is_laplacian = false)
       : levels_(levels),
+        is_laplacian_(is_laplacian),
+        radius_(std::max<double>(gaze[3], 1e-6)),
         x_(gaze[0]),
         y_(gaze[1]),
         sigma_(std::max<double>(gaze[2], 1e-3)),
@@ -89,8 +105,33 @@ class Sampler {
     return result;
   }
 
+  Plane patched() const {
+    const auto count = static_cast<int>(levels_.size());
+    const double depth = (count - 1) * std::min(radius_ / std::min(side(0, 0), side(0, 1)), 1.0);
+    Plane result(Shape{height_, width_});
+    for (int l = 0; l < count; ++l) {
+      for (int i = 0; i < height_; ++i) {
+        for (int j = 0; j < width_; ++j) {
+          result(i, j) += std::max(0.0, 1 - std::abs(depth - l)) *
+                          value(l, x_ / side(0, 1) + (j + 0.5 - width_ / 2.0) / side(l, 1),
+                                y_ / side(0, 0) + (i + 0.5 - height_ / 2.0) / side(l, 0));
+        }
+      }
+    }
+    return result;
+  }
+
  private:
   static constexpr double kNearJump = 1e-4;
+
+  double side(int level, int axis) const { return static_cast<double>(levels_[level].shape[axis]); }
+
+  double value(int level, double p, double q) const {
+    const int last = is_laplacian_ ? static_cast<int>(levels_.size()) - 1 : level;
+    double sum = 0;
+    for (int l = level; l <= last; ++l) sum += look_up(levels_[l], p, q);
+    return sum;
+  }
 
   double e(double v) const {
     const double z = mass_ * std::clamp(v / half_, -1.0, 1.0);
@@ -115,9 +156,7 @@ class Sampler {
       if (std::abs(l - std::floor(detail)) > 3) continue;
       const double weight = std::exp(-(l - detail) * (l - detail) / (2 * spread_ * spread_));
       weights += weight;
-      sum +=
-          weight * look_up(levels_[l], (x_ + offset(a)) / static_cast<double>(levels_[0].shape[1]),
-                           (y_ + offset(b)) / static_cast<double>(levels_[0].shape[0]));
+      sum += weight * value(l, (x_ + offset(a)) / side(0, 1), (y_ + offset(b)) / side(0, 0));
     }
     return sum / std::max(weights, 1e-6);
   }
@@ -135,7 +174,8 @@ class Sampler {
   }
 
   const std::vector<Plane>& levels_;
-  double x_, y_, sigma_, spread_, mass_, half_;
+  bool is_laplacian_;
+  double radius_, x_, y_, sigma_, spread_, mass_, half_;
   int height_, width_;
 };
 

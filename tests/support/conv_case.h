@@ -39,6 +39,7 @@ inline ConvCase random_conv_case(int seed, const std::string& form) {
                                                                         : seed % 3 == 1 ? 140
                                                                                         : 40));
   if (has("deep")) inputs += 32;
+  if (has("filter")) options.groups = outputs = 1;
   if (has("depthwise")) inputs = outputs = 1;
   layer.x = {random.between(1, 2), int64_t{inputs} * options.groups};
   layer.weight = {int64_t{outputs} * options.groups, inputs};
@@ -46,9 +47,10 @@ inline ConvCase random_conv_case(int seed, const std::string& form) {
   std::smatch window;
   const bool is_fixed =
       std::regex_search(form, window, std::regex("(?:([0-9]+)x)?([0-9]+)x([0-9]+)(?:s([0-9]+))?"));
-  const int axes = is_fixed      ? 2 + static_cast<int>(window[1].matched)
-                   : has("line") ? 1
-                                 : random.between(has("step2") ? 2 : 1, 3);
+  const int axes = is_fixed        ? 2 + static_cast<int>(window[1].matched)
+                   : has("filter") ? 2
+                   : has("line")   ? 1
+                                   : random.between(has("step2") ? 2 : 1, 3);
   const bool is_dense = has("step1") || has("step2");
   // The largest kernel of such a form takes the most shared memory.
   const bool is_largest = is_dense && axes < 3 && seed % 3 == 0;

@@ -200,7 +200,7 @@ def test_dispatch_takes_the_nearest_row_of_its_own_device(tmp_path):
         quantile rows=3 length=1000 | radix step=64
         pyramid {images} | strided rows=2
         score {images} radius=2 | strided rows=16
-        foveate {images} levels=2 gazes=4 patch=6x9 | singles rows=1
+        foveate {images} levels=2 gazes=4 patch=6x9 | warped_singles rows=1
     """)
     tool(
         "kernels",

@@ -13,6 +13,7 @@ from .shapes import Words
 from .variants import Knobs, Variant, default_variant
 
 LAYOUTS = ("channels_first", "channels_last")
+BYTES = {"float32": 4, "uint8": 1, "uint16": 2}
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,7 @@ class Buffer:
     @property
     def bytes(self) -> int:
         """Its size."""
-        return math.prod(self.extents) * (1 if self.type == "uint8" else 4)
+        return math.prod(self.extents) * BYTES[self.type]
 
 
 # In the order of the generator's inputs and outputs. A string is C code for a run-time value.

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 
 from .conv import Conv
-from .operation import LAYOUTS, Arguments, Buffer, Operation
+from .operation import BYTES, LAYOUTS, Arguments, Buffer, Operation
 from .quantile import Quantile
 from .shapes import Words
 
 MOST_LEVELS = 8
+_MODES = ("warped", "patched")
 
 
 class _OnImages(Operation):
@@ -16,7 +18,7 @@ class _OnImages(Operation):
         self.batch = words.number("batch", 1)
         self.channels = words.number("channels", 1)
         self.height, self.width = words.numbers("size", 2)
-        self.type = words.choice("type", ("float32", "uint8"))
+        self.type = self.image_type = words.choice("type", tuple(BYTES))
         self.channels_last = words.choice("layout", LAYOUTS) == LAYOUTS[1]
         self._planar = not self.channels_last or self.channels == 1
         self._rgb = self.channels_last and self.channels == 3
@@ -24,7 +26,7 @@ class _OnImages(Operation):
     def level(self, index: int) -> Buffer:
         """One of the pyramid's."""
         size = [max(side >> index, 1) for side in (self.width, self.height)]
-        element = "float32" if index else self.type
+        element = "float32" if index else self.image_type
         order = (2, 0, 1, 3) if self.channels_last else ()
         return Buffer.dense(element, [*size, self.channels, self.batch], order)
 
@@ -39,7 +41,7 @@ class _OnImages(Operation):
     def description(self) -> Mapping[str, Sequence[int]]:
         return {
             "x": [self.batch, *self.in_layout([self.height, self.width])],
-            "bytes": [self.type == "uint8"],
+            "bytes": [BYTES[self.image_type]],
             "layout": [self.channels_last],
         }
 
@@ -72,8 +74,7 @@ class Score(_OnImages):
             raise ValueError(f"radius is {self.radius}, but may be at most 384")
 
     def traits(self) -> list[str]:
-        dense = ["grey"] * (self.channels == 1) + ["rgb"] * self._rgb
-        return dense + ["5"] * (self.radius == 5) + ["strided"]
+        return ["grey"] * (self.channels == 1) + ["5"] * (self.radius == 5) + self.pyramid_traits()
 
     def signature(self) -> list[int]:
         return [self.batch, self.channels, self.height, self.width, self.radius + 1]
@@ -94,24 +95,32 @@ class Foveate(_OnImages):
 
     kernel = "foveate"
     compared = 5
-    options = ("blank_unused",)
+    options = ("laplacian", "blank_unused")
 
     def __init__(self, words: Words) -> None:
         super().__init__(words)
         self.levels = words.number("levels")
         self.gazes = words.number("gazes", 1)
         self.patch = words.numbers("patch", 2)
+        self.laplacian = words.choice("kind", ("gaussian", "laplacian")) == "laplacian"
+        self.mode = words.choice("mode", _MODES)
+        if self.laplacian:
+            self.type = "float32"  # A variant's is that of level 0.
         if self.levels > MOST_LEVELS:
             raise ValueError(f"levels is {self.levels}, but may be at most {MOST_LEVELS}")
 
     def traits(self) -> list[str]:
-        return ["triples"] * (self.channels % 3 == 0) + ["singles"]
+        return [self.mode] + ["triples"] * (self.channels % 3 == 0) + ["singles"]
 
     def signature(self) -> list[int]:
         return [
             *(self.batch * self.gazes, self.channels, *self.patch, self.levels),
             *(self.batch, self.height, self.width),
         ]
+
+    def plane(self, index: int) -> Buffer:
+        """A level as it is sampled."""
+        return self.level(index) if index else replace(self.level(0), type=self.type)
 
     def _patches(self) -> Buffer:
         extents = [*reversed(self.patch), self.channels, self.gazes, self.batch]
@@ -121,10 +130,11 @@ class Foveate(_OnImages):
         unused = Buffer("float32", (1, 1, self.channels, self.batch), (0, 0, 0, 0))
         return {
             **{
-                f"level_{i}": self.level(i) if i < self.levels else unused
+                f"level_{i}": self.plane(i) if i < self.levels else unused
                 for i in range(MOST_LEVELS)
             },
             "level_count": self.levels,
+            "laplacian": int(self.laplacian),
             "gazes": Buffer.dense("float32", [5, self.gazes, self.batch]),
             "patch_width": self.patch[1],
             "patch_height": self.patch[0],
@@ -134,14 +144,16 @@ class Foveate(_OnImages):
 
     def description(self) -> Mapping[str, Sequence[int]]:
         own = {"levels": [self.levels], "gazes": [self.gazes], "patch": self.patch}
+        own |= {"kind": [self.laplacian], "mode": [_MODES.index(self.mode)]}
         return {**super().description(), **own, "size": [self.height, self.width]}
 
     def bytes(self) -> int:
         return self._patches().bytes  # How much of the pyramid is read depends on the gazes.
 
     def flops(self) -> int:
-        # Sixteen samples of four taps, from the two nearest levels.
-        return math.prod(self._patches().extents) * 16 * 4 * min(self.levels, 2) * 2
+        # Four taps from each of two levels, for each column of samples.
+        columns = 4 if self.mode == "warped" else 1
+        return math.prod(self._patches().extents) * columns * 4 * min(self.levels, 2) * 2
 
 
 OPERATIONS: Mapping[str, type[Operation]] = {

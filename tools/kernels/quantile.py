@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from .operation import Arguments, Buffer, Operation
+from .operation import BYTES, Arguments, Buffer, Operation
 from .shapes import Words
 from .variants import Variant, listed_variants
 
@@ -92,6 +92,6 @@ class Quantile(Operation):
     def description(self) -> Mapping[str, Sequence[int]]:
         return {
             "x": [self.rows, self.length],
-            "bytes": [self.type == "uint8"],
+            "bytes": [BYTES[self.type]],
             "quantiles": [self.shares],
         }

@@ -40,7 +40,12 @@ SPACES: Mapping[tuple[str, str], Mapping[str, tuple[int, ...]]] = {
         "registers": (40, 48, 64, 80, 96, 128, 168, 255),
     },
     ("foveate", "cpu"): {"rows": (1, 2, 4, 8, 16, 32, 64)},
-    ("foveate", "cuda"): {"threads_x": _THREADS[2:7], "threads_y": _THREADS[:6]},
+    ("foveate", "cuda"): {
+        "threads_x": _THREADS[2:7],
+        "threads_y": _THREADS[:6],
+        "rows": (1, 2, 4, 8),
+        "registers": (48, 64, 80, 96, 128, 168),
+    },
     ("pyramid", "cpu"): {"rows": (2, 4, 8, 16, 32, 64, 128)},
     ("pyramid", "cuda"): {
         "threads_x": _THREADS[4:],
@@ -121,9 +126,24 @@ def _fault_in_gpu_conv(variant: Variant) -> str | None:
         return "staged needs the family rows or channels, and 32 threads or more"
     if 4 * _shared_floats(variant) > _SHARED_BYTES:
         return "the block's tile does not fit shared memory"
-    if knobs["registers"] * -(-block_threads(variant) // 32) * 32 > REGISTERS_PER_BLOCK:
+    return _fault_in_registers(variant)
+
+
+def _fault_in_registers(variant: Variant) -> str | None:
+    warps = -(-block_threads(variant) // 32)
+    if dict(variant.knobs)["registers"] * warps * 32 > REGISTERS_PER_BLOCK:
         return "the threads may take more registers than a block has"
     return None
+
+
+def _fault_in_gpu_foveate(variant: Variant) -> str | None:
+    """Its tables must fit at eight levels."""
+    knobs = dict(variant.knobs)
+    rows = knobs["threads_y"] * knobs["rows"]
+    per_pixel, per_row = (9 * 5 * 8, 8 * 8 * 32) if variant.family == "warped" else (8 * 2 * 8, 0)
+    if (knobs["threads_x"] + rows) * per_pixel + rows * per_row + 64 > _SHARED_BYTES:
+        return "the block's tables do not fit shared memory"
+    return _fault_in_registers(variant)
 
 
 def _fault_in_quantile(variant: Variant) -> str | None:
@@ -166,6 +186,8 @@ def fault_in(variant: Variant) -> str | None:
         return _fault_in_gpu_conv(variant)
     if variant.kernel == "quantile":
         return _fault_in_quantile(variant)
+    if (variant.kernel, variant.device) == ("foveate", "cuda"):
+        return _fault_in_gpu_foveate(variant)
     if (variant.kernel, variant.device) == ("score", "cuda"):
         knobs = dict(variant.knobs)
         radius = 5 if variant.form.endswith("_5") else 384

@@ -11,7 +11,7 @@ from .operations import MOST_LEVELS, Foveate
 from .quantile import Quantile
 from .variants import Variant, default_variant
 
-_C_TYPES = {"float32": "float", "uint8": "uint8_t"}
+_C_TYPES = {"float32": "float", "uint8": "uint8_t", "uint16": "uint16_t"}
 
 
 @dataclass(frozen=True)
@@ -113,35 +113,54 @@ def _quantile(rows: Quantile) -> Interface:
     return Interface({}, [Function("run", "Finds the q quantile of each row.", parameters, body)])
 
 
-def _foveate(patches: Foveate) -> Interface:
-    def level(index: int) -> str:
-        if index >= patches.levels:
-            return "gazes"  # Not read: any memory stands in.
-        return f"self->level_{index}" if index else "self->images"
-
-    body: list[Step | str] = ["(self->images = (void*)images) ? 0 : INVALID_ARGUMENT"]
+def _pyramid_steps(patches: Foveate) -> list[Step]:
+    steps = []
+    traits = patches.pyramid_traits()
     for index in range(1, patches.levels):
-        finer = patches.level(index - 1)
-        arguments: Arguments = {"image": finer, "output": patches.level(index)}
-        pointers = {"image": level(index - 1), "output": level(index)}
-        body.append(Step("pyramid", finer.type, patches.pyramid_traits(), arguments, pointers))
-    images = {f"const {_C_TYPES[patches.type]}* images": str(patches.description()["x"])}
+        finer, coarser = patches.level(index - 1), patches.level(index)
+        source = f"self->level_{index - 1}" if index > 1 else "images"
+        pointers = {"image": source, "output": f"self->level_{index}"}
+        steps.append(
+            Step("pyramid", finer.type, traits, {"image": finer, "output": coarser}, pointers)
+        )
+        if patches.laplacian:
+            arguments: Arguments = {
+                "fine": finer,
+                "coarse": coarser,
+                "output": patches.plane(index - 1),
+            }
+            pointers = {
+                "fine": source,
+                "coarse": pointers["output"],
+                "output": f"self->level_{index - 1}",
+            }
+            steps.append(Step("detail", finer.type, traits, arguments, pointers))
+    return steps
+
+
+def _foveate(patches: Foveate) -> Interface:
+    body: list[Step | str] = [*_pyramid_steps(patches)]
+    memory = {f"level_{i}": patches.plane(i).bytes for i in range(patches.levels)}
+    summary = "Builds the pyramid."
+    if not patches.laplacian:
+        body.append("(self->level_0 = (void*)images) ? 0 : INVALID_ARGUMENT")
+        memory["level_0"] = 0
+        summary += " The images are its level 0: keep them alive."
+    elif patches.levels == 1:
+        raise ValueError("a Laplacian pyramid of one level is the image: leave out kind")
+    images = {f"const {_C_TYPES[patches.image_type]}* images": str(patches.description()["x"])}
     lead = [patches.batch, patches.gazes]
     tensors = {
         "const float* gazes": f"{[*lead, 5]}: x, y, sigma, radius, lod_sigma",
         "float* patches": str([*lead, *patches.in_layout(patches.patch)]),
     }
-    levels = {f"level_{index}": level(index) for index in range(MOST_LEVELS)}
+    # Levels past the last are not read: any memory stands in.
+    levels = {f"level_{i}": "gazes" for i in range(MOST_LEVELS)} | {n: f"self->{n}" for n in memory}
     run = _main_step(patches, {**levels, "gazes": "gazes", "output": "patches"})
     return Interface(
-        {"images": 0} | {f"level_{i}": patches.level(i).bytes for i in range(1, patches.levels)},
+        memory,
         [
-            Function(
-                "set_images",
-                "Builds the pyramid. The images are its level 0: keep them alive.",
-                images,
-                body,
-            ),
+            Function("set_images", summary, images, body),
             Function("run", "Cuts a patch around each gaze.", tensors, [run]),
         ],
     )

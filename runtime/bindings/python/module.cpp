@@ -306,9 +306,9 @@ void bind_foveation(nb::module_& module) {
              [](const Tensor& images, const foveal_pyramid_options& options, int32_t level) {
                return query(foveal_pyramid_query, images.get(), &options, level);
              });
-  module.def("pyramid", [](const Context& context, const Tensors& levels,
+  module.def("pyramid", [](const Context& context, const Tensor& images, const Tensors& levels,
                            const foveal_pyramid_options& options) {
-    context.call(foveal_pyramid, levels.at(0)->get(), as_array(levels).data(),
+    context.call(foveal_pyramid, images.get(), as_array(levels).data(),
                  static_cast<int32_t>(levels.size()), &options);
   });
 
@@ -329,6 +329,12 @@ void bind_foveation(nb::module_& module) {
     context.call(foveal_foveate, as_array(levels).data(), static_cast<int32_t>(levels.size()),
                  gazes.get(), patches.get(), &options);
   });
+  module.def("gaze",
+             [](int64_t height, int64_t width, double x, double y, double sigma, double radius) {
+               std::array<float, 5> gaze{};
+               check(foveal_gaze(height, width, x, y, sigma, radius, gaze.data()));
+               return gaze;
+             });
 }
 
 void bind_spot(nb::module_& module) {
@@ -336,6 +342,9 @@ void bind_spot(nb::module_& module) {
   bind_options(module, "SpotOptions", foveal_spot_options_init)
       .def_rw("layout", &Options::layout)
       .def_rw("sigma", &Options::sigma)
+      .def_rw("background_sigma", &Options::background_sigma)
+      .def_rw("threshold_mode", &Options::threshold_mode)
+      .def_rw("threshold", &Options::threshold)
       .def_rw("dark", &Options::dark)
       .def_rw("q", &Options::q)
       .def_rw("connectivity", &Options::connectivity)
@@ -349,24 +358,31 @@ void bind_spot(nb::module_& module) {
   module.def("spot_query", [](const Tensor& images, const Options& options, int32_t output) {
     return query(foveal_spot_query, images.get(), &options, output);
   });
-  module.def("spot", [](const Context& context, const Tensor& images, const Outputs& given,
-                        const Options& options) {
-    const foveal_spot_outputs outputs{sizeof outputs,
-                                      0,
-                                      find(given, FOVEAL_OUTPUT_SCORE),
-                                      find(given, FOVEAL_OUTPUT_THRESHOLD),
-                                      find(given, FOVEAL_OUTPUT_LABELS),
-                                      find(given, FOVEAL_OUTPUT_COUNT),
-                                      find(given, FOVEAL_OUTPUT_AREA),
-                                      find(given, FOVEAL_OUTPUT_BBOX),
-                                      find(given, FOVEAL_OUTPUT_CENTROID),
-                                      find(given, FOVEAL_OUTPUT_CHOSEN),
-                                      find(given, FOVEAL_OUTPUT_CHOSEN_AREA),
-                                      find(given, FOVEAL_OUTPUT_CHOSEN_BBOX),
-                                      find(given, FOVEAL_OUTPUT_GAZES),
-                                      find(given, FOVEAL_OUTPUT_PATCHES)};
-    context.call(foveal_spot, images.get(), &outputs, &options);
-  });
+  module.def(
+      "spot",
+      [](const Context& context, const Tensor& images, const Tensor* channel_weights,
+         const Tensor* weight, const Tensor* thresholds, const Outputs& given, Options options) {
+        options.channel_weights = or_null(channel_weights);
+        options.weight = or_null(weight);
+        options.thresholds = or_null(thresholds);
+        const foveal_spot_outputs outputs{sizeof outputs,
+                                          0,
+                                          find(given, FOVEAL_OUTPUT_SCORE),
+                                          find(given, FOVEAL_OUTPUT_THRESHOLD),
+                                          find(given, FOVEAL_OUTPUT_LABELS),
+                                          find(given, FOVEAL_OUTPUT_COUNT),
+                                          find(given, FOVEAL_OUTPUT_AREA),
+                                          find(given, FOVEAL_OUTPUT_BBOX),
+                                          find(given, FOVEAL_OUTPUT_CENTROID),
+                                          find(given, FOVEAL_OUTPUT_CHOSEN),
+                                          find(given, FOVEAL_OUTPUT_CHOSEN_AREA),
+                                          find(given, FOVEAL_OUTPUT_CHOSEN_BBOX),
+                                          find(given, FOVEAL_OUTPUT_GAZES),
+                                          find(given, FOVEAL_OUTPUT_PATCHES)};
+        context.call(foveal_spot, images.get(), &outputs, &options);
+      },
+      nb::arg(), nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none(), nb::arg(),
+      nb::arg());
 }
 
 }  // namespace

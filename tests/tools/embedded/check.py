@@ -11,7 +11,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 VECTORS = Path(__file__).parents[2] / "data/foveate"
 
-case = json.loads((VECTORS / "cases.json").read_text())["cases"][0]
+# These two differ only in their kind of pyramid.
+case, laplacian_case = json.loads((VECTORS / "cases.json").read_text())["cases"][:2]
 rng = np.random.default_rng(0)
 shapes = {"x": (40, 40, 48), "weight": (96, 48, 3, 3), "bias": 96, "rows": (3, 70001)}
 inputs = {name: rng.standard_normal(shape, np.float32) for name, shape in shapes.items()}
@@ -21,8 +22,9 @@ with tempfile.TemporaryDirectory() as folder:
     for name, array in inputs.items():
         array.tofile(Path(folder, name))
     subprocess.run(sys.argv[1:], cwd=folder, check=True)
-    y, quantiles, patches = (
-        np.fromfile(Path(folder, n), np.float32) for n in ("y", "quantiles", "patches")
+    y, quantiles, *patches = (
+        np.fromfile(Path(folder, n), np.float32)
+        for n in ("y", "quantiles", "patches", "laplacian_patches")
     )
 
 windows = sliding_window_view(
@@ -35,5 +37,8 @@ assert np.linalg.norm(y - expected.ravel()) < 1e-5 * np.linalg.norm(expected)
 np.testing.assert_array_equal(
     quantiles, np.float32(np.quantile(inputs["rows"].astype(float), 0.333, 1))
 )
-np.testing.assert_allclose(patches, np.load(VECTORS / case["expected"]).ravel(), rtol=0, atol=1e-5)
+for actual, golden in zip(patches, (case, laplacian_case), strict=True):
+    np.testing.assert_allclose(
+        actual, np.load(VECTORS / golden["expected"]).ravel(), rtol=0, atol=1e-5
+    )
 print("All three are right.")

@@ -6,6 +6,7 @@
 #ifdef ALL_THREE
 #include "glance.h"
 #include "median.h"
+#include "stare.h"
 #endif
 
 static void check(int status, int line) {
@@ -88,6 +89,13 @@ int main(void) {
   CHECK(CALL(glance_run, sampler, load("gazes", 5), y));
   save("patches", y, 3 * 32 * 32);
   glance_destroy(sampler);
+
+  stare* laplacian = NULL;
+  CHECK(CREATE(stare_create, &laplacian));
+  CHECK(CALL(stare_set_images, laplacian, load("images", 3 * 80 * 96)));
+  CHECK(CALL(stare_run, laplacian, load("gazes", 5), y));
+  save("laplacian_patches", y, 3 * 32 * 32);
+  stare_destroy(laplacian);
 #endif
   return 0;
 }

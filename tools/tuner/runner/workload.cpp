@@ -56,7 +56,7 @@ class Builder {
     std::vector<double> q(number("quantiles"));
     for (size_t i = 0; i < q.size(); ++i)
       q[i] = 0.95 * static_cast<double>(i + 1) / static_cast<double>(q.size());
-    const Tensor x = input(numbers("x"), number("bytes") != 0);
+    const Tensor x = input(numbers("x"), number("bytes"));
     const Tensor y = output(foveal_quantile_query, x.get(), q.size(), nullptr);
     return {[=, context = context_] {
               check(foveal_quantile(context, x.get(), q.data(), q.size(), y.get(), nullptr));
@@ -74,12 +74,19 @@ class Builder {
 
   Workload foveate() {
     const int count = number("levels");
-    const std::vector<Tensor> levels = make_levels(count);
+    foveal_pyramid_options building = pyramid_options();
+    building.kind = number("kind");
+    std::vector<Tensor> levels = make_levels(count);
+    const Tensor images = levels[0];
+    if (building.kind == FOVEAL_LAPLACIAN) {
+      levels[0] = output(foveal_pyramid_query, images.get(), &building, 0);
+    }
     const std::vector<foveal_tensor> views = views_of(levels);
-    const foveal_pyramid_options building = pyramid_options();
-    check(foveal_pyramid(context_, levels[0].get(), views.data(), count, &building));
+    check(foveal_pyramid(context_, images.get(), views.data(), count, &building));
     auto options = defaults(foveal_foveate_options_init);
     options.layout = building.layout;
+    options.kind = building.kind;
+    options.mode = number("mode");
     options.patch_height = numbers("patch")[0];
     options.patch_width = numbers("patch")[1];
     const Tensor gazes =
@@ -96,7 +103,7 @@ class Builder {
     auto options = defaults(foveal_spot_options_init);
     options.layout = number("layout");
     options.sigma = std::max(0.0, (number("radius") - 0.5) / 3);
-    const Tensor images = input(numbers("x"), number("bytes") != 0);
+    const Tensor images = input(numbers("x"), number("bytes"));
     const Tensor score = output(foveal_spot_query, images.get(), &options, FOVEAL_OUTPUT_SCORE);
     auto outputs = defaults(foveal_spot_outputs_init);
     outputs.score = score.get();
@@ -114,16 +121,18 @@ class Builder {
     return static_cast<int32_t>(numbers(name).at(0));
   }
 
-  Tensor input(const std::vector<int64_t>& shape, bool bytes = false) {
-    Raster raster(bytes ? support::kUint8 : support::kFloat32, shape);
+  // `bytes` tells the type: 1 and 2 are unsigned integers.
+  Tensor input(const std::vector<int64_t>& shape, int bytes = sizeof(float)) {
+    const bool integers = bytes != sizeof(float);
+    const foveal_dtype whole{FOVEAL_UINT, static_cast<uint8_t>(8 * bytes), 1};
+    Raster raster(integers ? whole : support::kFloat32, shape);
     // The sum of two uniform values: bell-shaped enough, and far quicker to draw than a normal one.
     const auto draw = [&] { return static_cast<float>(random_()) * 0x1p-31F - 0.5F; };
-    for (size_t i = 0; i < raster.size(); ++i) {
-      if (bytes) {
-        raster.bytes[i] = random_() >> 16;
-      } else {
-        reinterpret_cast<float*>(raster.bytes.data())[i] = draw() + draw();
-      }
+    if (integers) {
+      for (auto& byte : raster.bytes) byte = random_() >> 16;
+    } else {
+      std::generate_n(reinterpret_cast<float*>(raster.bytes.data()), raster.size(),
+                      [&] { return draw() + draw(); });
     }
     bytes_ += raster.bytes.size();
     return {device_, raster};
@@ -146,7 +155,7 @@ class Builder {
 
   std::vector<Tensor> make_levels(int count) {
     const foveal_pyramid_options options = pyramid_options();
-    std::vector<Tensor> levels{input(numbers("x"), number("bytes") != 0)};
+    std::vector<Tensor> levels{input(numbers("x"), number("bytes"))};
     for (int level = 1; level < count; ++level) {
       levels.push_back(output(foveal_pyramid_query, levels[0].get(), &options, level));
     }

@@ -8,7 +8,7 @@ from ._context import set_num_threads
 from ._conv import Conv, conv, im2col
 from ._core import version as _version
 from ._device_array import DeviceArray
-from ._foveation import Pyramid, foveate, pyramid
+from ._foveation import Pyramid, foveate, gaze, pyramid
 from ._label import Components, label
 from ._quantile import quantile
 from ._spot import Spots, spot
@@ -24,6 +24,7 @@ __all__ = [
     "conv",
     "fill_holes",
     "foveate",
+    "gaze",
     "im2col",
     "keep_largest",
     "label",

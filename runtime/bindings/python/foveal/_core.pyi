@@ -92,7 +92,9 @@ def quantile(
     /,
 ) -> None: ...
 def pyramid_query(images: Tensor, options: PyramidOptions, level: int, /) -> Spec: ...
-def pyramid(context: Context, levels: Sequence[Tensor], options: PyramidOptions, /) -> None: ...
+def pyramid(
+    context: Context, images: Tensor, levels: Sequence[Tensor], options: PyramidOptions, /
+) -> None: ...
 def foveate_query(levels: Sequence[Tensor], gazes: Tensor, options: FoveateOptions, /) -> Spec: ...
 def foveate(
     context: Context,
@@ -102,7 +104,17 @@ def foveate(
     options: FoveateOptions,
     /,
 ) -> None: ...
+def gaze(
+    height: int, width: int, x: float, y: float, sigma: float, radius: float, /
+) -> list[float]: ...
 def spot_query(images: Tensor, options: SpotOptions, output: int, /) -> Spec: ...
 def spot(
-    context: Context, images: Tensor, outputs: Mapping[int, Tensor], options: SpotOptions, /
+    context: Context,
+    images: Tensor,
+    channel_weights: Tensor | None,
+    weight: Tensor | None,
+    thresholds: Tensor | None,
+    outputs: Mapping[int, Tensor],
+    options: SpotOptions,
+    /,
 ) -> None: ...

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
 from . import _core
 from ._frameworks import Array, framework_of
 from ._options import IMAGE_TYPES, LAYOUTS, choice, fill, image_layout, integer, per_axis
@@ -16,14 +19,57 @@ class Pyramid:
     """Built once by `pyramid`, and sampled many times by `foveate`.
 
     Attributes:
-        levels: Finest first. Level 0 is the input itself; the others are float32.
-        kind: "gaussian".
+        levels: Finest first. Level 0 of a Gaussian pyramid is the input itself; all other planes
+            are float32.
+        kind: "gaussian" or "laplacian".
         layout: "channels_first" or "channels_last".
     """
 
     levels: list[Array]
     kind: str
     layout: str
+
+    @classmethod
+    def from_levels(
+        cls, levels: Sequence[Array], *, kind: str, layout: str | None = None
+    ) -> "Pyramid":
+        """Takes planes that you built. Those of a type that `foveate` reads are not copied.
+
+        Args:
+            levels: 1 to 8 arrays, finest first. Each has the axes of the first, with the height and
+                width halved again: rounded down, and at least 1.
+            kind: "gaussian" or "laplacian".
+            layout: As for `pyramid`, going by the first.
+        """
+        if not isinstance(levels, (list, tuple)):
+            raise TypeError(f"levels is a {type(levels).__name__}, but must be a list of arrays")
+        _require_level_count(len(levels))
+        framework = framework_of(levels[0], None)
+        planes = [
+            framework.typed(f"levels[{i}]", level, IMAGE_TYPES if i == 0 else ("float32",))
+            for i, level in enumerate(levels)
+        ]
+        finest = framework.tensor(planes[0])
+        layout = image_layout(finest.shape, layout)
+        options = _pyramid_options(kind, layout)
+        for i, plane in enumerate(planes):
+            wanted = tuple(_core.pyramid_query(finest, options, i).shape)
+            if tuple(plane.shape) != wanted:
+                raise ValueError(
+                    f"levels[{i}] has shape {tuple(plane.shape)}, but must have shape {wanted}"
+                )
+        return cls(planes, kind, layout)
+
+
+def _require_level_count(count: int) -> None:
+    if not 1 <= count <= _MOST_LEVELS:
+        raise ValueError(f"the number of levels is {count}, but must be from 1 to {_MOST_LEVELS}")
+
+
+def _pyramid_options(kind: str, layout: str) -> _core.PyramidOptions:
+    return fill(
+        _core.PyramidOptions(), layout=LAYOUTS.index(layout), kind=choice("kind", kind, _KINDS)
+    )
 
 
 def pyramid(
@@ -39,22 +85,23 @@ def pyramid(
     Args:
         images: [H, W], one image with channels, or a batch of those.
         levels: From 1 to 8, counting the images themselves.
-        kind: "gaussian". "laplacian" is unsupported in this version.
+        kind: "gaussian", or "laplacian", where each level but the last holds only the detail that
+            the next one lacks.
         layout: "channels_first" or "channels_last". None takes the axis of at most 4 entries.
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
     """
-    if not 1 <= integer("levels", levels) <= _MOST_LEVELS:
-        raise ValueError(f"levels is {levels}, but must be from 1 to {_MOST_LEVELS}")
+    _require_level_count(integer("levels", levels))
     framework = framework_of(images, stream)
     finest = framework.typed("images", images, IMAGE_TYPES)
     source = framework.tensor(finest)
     layout = image_layout(source.shape, layout)
-    options = fill(
-        _core.PyramidOptions(), layout=LAYOUTS.index(layout), kind=choice("kind", kind, _KINDS)
-    )
-    coarser = [framework.empty(_core.pyramid_query(source, options, i)) for i in range(1, levels)]
-    _core.pyramid(framework.context, [source, *map(framework.tensor, coarser)], options)
-    return Pyramid([finest, *coarser], kind, layout)
+    options = _pyramid_options(kind, layout)
+    planes = [finest] if kind == "gaussian" else []
+    planes += [
+        framework.empty(_core.pyramid_query(source, options, i)) for i in range(len(planes), levels)
+    ]
+    _core.pyramid(framework.context, source, list(map(framework.tensor, planes)), options)
+    return Pyramid(planes, kind, layout)
 
 
 def foveate(
@@ -68,11 +115,12 @@ def foveate(
     """Cuts a patch around each gaze: sharp in the middle, compressed and blurred at the rim.
 
     Args:
-        pyramid: From `foveal.pyramid`.
+        pyramid: From `foveal.pyramid` or `Pyramid.from_levels`.
         gazes: [N, 5] or [N, K, 5], without N if the images lack it: x, y, sigma and radius in
             pixels, then lod_sigma in levels. One that is not finite gives a patch of NaN.
         patch_size: One side, or (height, width).
-        mode: "warped". "patched" is unsupported in this version.
+        mode: "warped", or "patched", which fades between plain crops of the two levels that the
+            radius picks, and ignores sigma and lod_sigma.
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
 
     Returns:
@@ -95,3 +143,30 @@ def foveate(
     patches = framework.empty(_core.foveate_query(levels, points, options))
     _core.foveate(framework.context, levels, points, framework.tensor(patches), options)
     return patches
+
+
+def gaze(
+    shape: Sequence[int], centre: ArrayLike, width: ArrayLike, radius: ArrayLike | None = None
+) -> NDArray[np.float32]:
+    """Gazes for `foveate`, from fractions of an image. The arguments broadcast, on the CPU.
+
+    Args:
+        shape: The image's (height, width).
+        centre: [..., 2]: x and y, each held to [0.001, 0.999] of its side.
+        width: Of the fovea, over the shorter side. It is held to [0.001, radius], and also sets
+            lod_sigma, from 0.25 at 0.03 or less to 2 at 0.5 or more.
+        radius: Of the view, over the shorter side, held to [0.001, 1]. None is `width`.
+
+    Returns:
+        [..., 5]: x, y, sigma, radius, lod_sigma.
+    """
+    if np.shape(shape) != (2,):
+        raise ValueError(f"shape is {shape}, but must be (height, width)")
+    sides = [integer("a side of shape", side) for side in shape]
+    centres = np.asarray(centre, np.float64)
+    if centres.shape[-1:] != (2,):
+        raise ValueError(f"centre has shape {centres.shape}, but its last axis must hold x and y")
+    sizes = [np.asarray(size, np.float64) for size in (width, width if radius is None else radius)]
+    fractions = np.broadcast(centres[..., 0], centres[..., 1], *sizes)
+    gazes = [_core.gaze(sides[0], sides[1], *four) for four in fractions]
+    return np.array(gazes, np.float32).reshape(*fractions.shape, 5)

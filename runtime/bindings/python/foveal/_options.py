@@ -51,13 +51,6 @@ def per_axis(name: str, value: Any, axes: int) -> list[Any]:
     return entries
 
 
-def refuse_unsupported(**arguments: object) -> None:
-    """Raises for an argument that is set although this version has no use for it."""
-    for name, value in arguments.items():
-        if value is not None:
-            raise NotImplementedError(f"{name} is unsupported in this version")
-
-
 def image_layout(shape: Sequence[int], layout: str | None) -> str:
     """`layout`, or for None the one whose channel axis is short enough to be one."""
     if layout is not None:

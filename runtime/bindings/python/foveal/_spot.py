@@ -1,11 +1,14 @@
 """The whole chain: find, measure and look."""
 
+import numbers
 from dataclasses import dataclass, fields
 
 from . import _core
-from ._frameworks import Array, framework_of
-from ._options import IMAGE_TYPES, LAYOUTS, NO_LIMIT, fill, image_layout, refuse_unsupported
+from ._frameworks import Array, Framework, framework_of
+from ._options import IMAGE_TYPES, LAYOUTS, NO_LIMIT, fill, image_layout
 from ._tables import compute_outputs
+
+_FIXED, _OTSU = 1, 2  # FOVEAL_THRESHOLD_*
 
 
 @dataclass(frozen=True)
@@ -13,7 +16,7 @@ class Spots:
     """What `spot` found. N is there if the images have it. Unused rows and patches are zero.
 
     Attributes:
-        score: float32 [N, H, W]: the blurred mean of the channels.
+        score: float32 [N, H, W]: the filtered mix of the channels.
         threshold: float32 [N].
         labels: int32 [N, H, W]: the components of `score > threshold`.
         count: int32 [N]: the true count, even if the table is shorter.
@@ -41,6 +44,24 @@ class Spots:
     patches: Array
 
 
+def _set_threshold(
+    framework: Framework, options: _core.SpotOptions, threshold: object
+) -> _core.Tensor | None:
+    """Returns the thresholds, if each image has its own."""
+    if threshold is None:
+        return None
+    if isinstance(threshold, str):
+        if threshold != "otsu":
+            raise ValueError(f'threshold is {threshold!r}, but must be numbers or "otsu"')
+        fill(options, threshold_mode=_OTSU)
+        return None
+    fill(options, threshold_mode=_FIXED)
+    if isinstance(threshold, numbers.Real):
+        fill(options, threshold=float(threshold))
+        return None
+    return framework.floats("threshold", threshold)
+
+
 def spot(
     images: Array,
     *,
@@ -62,17 +83,18 @@ def spot(
     layout: str | None = None,
     stream: int | None = None,
 ) -> Spots:
-    """Blurs each image, cuts it at a quantile, measures the objects and samples the largest.
+    """Filters each image, cuts it at a threshold, measures the objects and samples the largest.
 
     Args:
         images: [H, W], one image with channels, or a batch of those.
         sigma: Of the Gaussian blur, from 0 (none) to 128.
-        background_sigma: Unsupported in this version.
-        channel_weights: Unsupported in this version.
-        weight: Unsupported in this version.
+        background_sigma: Of a second, wider blur that is subtracted, to remove uneven light.
+        channel_weights: [C]: the channels are summed under these, not averaged.
+        weight: [1, C, kh, kw]: the score is this convolution, with the edge repeated, in place of
+            the three above.
         dark: Finds dark objects, by negating the score.
         q: The quantile of each score image that becomes its threshold.
-        threshold: Unsupported in this version.
+        threshold: In place of `q`: a number, one per image, or "otsu".
         connectivity: 4 or 8.
         min_area: Smaller components become background.
         max_area: So do larger ones.
@@ -85,18 +107,13 @@ def spot(
         layout: "channels_first" or "channels_last". None takes the axis of at most 4 entries.
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
     """
-    refuse_unsupported(
-        background_sigma=background_sigma,
-        channel_weights=channel_weights,
-        weight=weight,
-        threshold=threshold,
-    )
     framework = framework_of(images, stream)
     tensor = framework.tensor(framework.typed("images", images, IMAGE_TYPES))
     options = fill(
         _core.SpotOptions(),
         layout=LAYOUTS.index(image_layout(tensor.shape, layout)),
         sigma=sigma,
+        background_sigma=0 if background_sigma is None else background_sigma,
         dark=int(bool(dark)),
         q=q,
         connectivity=connectivity,
@@ -107,6 +124,11 @@ def spot(
         patch_size=patch_size,
         extent=extent,
     )
+    channels = (
+        None if channel_weights is None else framework.floats("channel_weights", channel_weights)
+    )
+    taps = None if weight is None else framework.floats("weight", weight)
+    thresholds = _set_threshold(framework, options, threshold)
     return Spots(
         **compute_outputs(
             framework,
@@ -114,6 +136,8 @@ def spot(
             options,
             max_components,
             lambda output: _core.spot_query(tensor, options, output),
-            lambda outputs: _core.spot(framework.context, tensor, outputs, options),
+            lambda outputs: _core.spot(
+                framework.context, tensor, channels, taps, thresholds, outputs, options
+            ),
         )
     )

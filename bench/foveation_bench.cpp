@@ -1,0 +1,92 @@
+// Pyramids and foveated sampling beside their peers, and in their other kinds, modes and layouts.
+#include "bench/harness.h"
+
+namespace bench {
+namespace {
+
+struct Job {
+  std::string images;  // A workload.
+  int levels;
+  int32_t kind = FOVEAL_GAUSSIAN;
+  int32_t layout = FOVEAL_CHANNELS_FIRST;
+};
+
+class Pyramid {
+ public:
+  Pyramid(const Device& device, const Job& job) : images_(device, workload(job.images)) {
+    check(foveal_pyramid_options_init(&options_, sizeof options_));
+    options_.kind = job.kind;
+    options_.layout = job.layout;
+    for (int level = 0; level < job.levels; ++level) {
+      foveal_spec spec;
+      check(foveal_pyramid_query(images_.get(), &options_, level, &spec));
+      const bool is_input = level == 0 && job.kind == FOVEAL_GAUSSIAN;
+      views_.push_back(*(is_input ? images_ : planes_.emplace_back(device, spec)).get());
+    }
+  }
+
+  const foveal_tensor* levels() const { return views_.data(); }
+  int32_t count() const { return static_cast<int32_t>(views_.size()); }
+
+  void build(const Device& device) const {
+    check(foveal_pyramid(device.context(), images_.get(), levels(), count(), &options_));
+  }
+
+ private:
+  Tensor images_;
+  std::vector<Tensor> planes_;
+  std::vector<foveal_tensor> views_;
+  foveal_pyramid_options options_{};
+};
+
+void add_pyramid(const std::string& name, const Job& job) {
+  add("pyramid/" + name, 2, [=](const Device& device) -> Call {
+    return [&device, pyramid = Pyramid(device, job)] { pyramid.build(device); };
+  });
+}
+
+void add_sampling(const std::string& name, const std::string& on, const Job& job,
+                  const std::string& points, int32_t mode) {
+  add_on("foveate/" + name, on, 1, [=](const Device& device) -> Call {
+    const Pyramid pyramid(device, job);
+    pyramid.build(device);
+
+    const foveal_foveate_options options{sizeof options, job.layout, job.kind, mode, 32, 32};
+    const Tensor gazes(device, workload(points));
+    foveal_spec spec;
+    check(foveal_foveate_query(pyramid.levels(), job.levels, gazes.get(), &options, &spec));
+    return [=, &device, patches = Tensor(device, spec)] {
+      check(foveal_foveate(device.context(), pyramid.levels(), pyramid.count(), gazes.get(),
+                           patches.get(), &options));
+    };
+  });
+}
+
+}  // namespace
+
+void add_foveation_benchmarks() {
+  const std::string frame = "uniform:3x2160x3840";
+  add_pyramid("standard", {frame, 6});
+  add_peer("pyramid/standard", "cpu", "pyramid_opencv", frame);
+  add_pyramid("laplacian", {frame, 6, FOVEAL_LAPLACIAN});
+  add_pyramid("channels_last", {"uniform:2160x3840x3", 6, FOVEAL_GAUSSIAN, FOVEAL_CHANNELS_LAST});
+  add_pyramid("uint8_channels_last",
+              {"bytes:2160x3840x3", 6, FOVEAL_GAUSSIAN, FOVEAL_CHANNELS_LAST});
+
+  for (const auto& [device, count] : {std::pair{"cuda", "512"}, {"cpu", "16"}}) {
+    const std::string images = std::string("uniform:") + count;
+    const std::string gazes = std::string("gazes:") + count + "x16";
+    const Job standard{images + "x3x160x160", 3, FOVEAL_LAPLACIAN};
+    add_sampling("standard", device, standard, gazes, FOVEAL_WARPED);
+    for (const std::string tables : {"per_gaze", "shared"}) {
+      add_peer("foveate/standard", device, "foveate_torch:" + std::string(device) + ":" + tables,
+               standard.images);
+    }
+    add_sampling("patched", device, standard, gazes, FOVEAL_PATCHED);
+    add_sampling("channels_last", device,
+                 {images + "x160x160x3", 3, FOVEAL_LAPLACIAN, FOVEAL_CHANNELS_LAST}, gazes,
+                 FOVEAL_WARPED);
+  }
+}
+
+}  // namespace bench

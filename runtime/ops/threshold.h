@@ -1,0 +1,29 @@
+// spot's second step.
+#pragma once
+
+#include <optional>
+
+#include "runtime/core/arguments.h"
+#include "runtime/core/call.h"
+
+namespace foveal {
+
+class Thresholding {
+ public:
+  // Checks the options. Without `arguments` it checks only the tensor's shape, and cannot run.
+  Thresholding(const foveal_spot_options& options, const Dims& batch, Arguments* arguments);
+
+  bool is_fixed() const { return mode_ == FOVEAL_THRESHOLD_FIXED; }
+
+  // Both write dense float32 thresholds. The first is for the images from `first_image` on.
+  void write_fixed(Call& call, int64_t first_image, const View& thresholds) const;
+  // `score` is dense (n, pixels).
+  void find(Call& call, const View& score, const View& thresholds) const;
+
+ private:
+  int32_t mode_;
+  double q_, threshold_;
+  std::optional<View> thresholds_;
+};
+
+}  // namespace foveal
