@@ -116,7 +116,7 @@ def test_outputs_follow_the_layout(rng, shape, layout, score, patches):
         ((9, 9), {"threshold": [1, 2]}, ValueError, r"thresholds has shape \[2\]"),
         ((9, 9), {"channel_weights": [1, 2]}, ValueError, r"must have shape \[1\]"),
         ((9, 9), {"weight": np.ones((3, 3))}, ValueError, r"\[1, 1, kh, kw\]"),
-        ((9, 9), {"weight": np.ones((1, 1, 0, 3))}, ValueError, "weight has shape"),
+        ((9, 9), {"weight": np.ones((1, 1, 0, 3))}, ValueError, "weight has a kernel of size 0"),
         ((9, 9), {"weight": [[[[1]]]], "background_sigma": 3}, ValueError, "cannot go with"),
         ((9, 9), {"stream": 1}, ValueError, "stream is only for"),
     ],
