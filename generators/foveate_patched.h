@@ -37,11 +37,18 @@ struct PatchedSampling : Sampling {
       crop.where(share > 0 && (own == l || (request.laplacian && own < l)));
       const Halide::Tuple across = lookup[0](x, crop, in_table(l), k, n);
       const Halide::Tuple down = lookup[1](y, crop, in_table(l), k, n);
-      total(x, y, c, k, n) += share * interpolated(l, 1, down[0], down[1], [&](const Expr& row) {
-                                return along_row(l, row, across[0], across[1]);
-                              });
+      total(x, y, c, k, n) += share * interpolated(down, [&](const Expr& row) {
+        return interpolated(across, [&](const Expr& column) { return read(l, column, row); });
+      });
     }
     define_output();
+  }
+
+ private:
+  // A neighbour without a share is not read: it may be past the edge, or NaN.
+  template <typename Value>
+  static Expr interpolated(const Halide::Tuple& at, Value value) {
+    return value(at[0]) * (1.0f - at[1]) + value(at[0] + Halide::select(at[1] > 0, 1, 0)) * at[1];
   }
 };
 

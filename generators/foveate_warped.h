@@ -1,59 +1,64 @@
 // Warped sampling, as docs/foveation.md defines it.
 //
-// A pixel's 4 x 4 samples are taken a column at a time. In each level a column's four samples
-// mostly lie between the same few rows, so their weights are summed per row, and each row is read
-// once.
+// In each level a pixel's 4 x 4 samples mostly lie between the same few rows and columns. Those are
+// numbered as slots, the samples' weights are summed per slot, and each source pixel is read once.
 #pragma once
 
 #include <Halide.h>
 
 #include <array>
-#include <cmath>
 #include <vector>
 
+#include "generators/fast_math.h"
+#include "generators/counted_loops.h"
 #include "generators/sampling.h"
 #include "generators/warp.h"
 
 namespace foveal {
 
-// A pixel's spot 0 is its centre, and 1 to 4 are its subsamples. `plan` is {the first level with
-// any weight, the one after the last, how many of a pixel's columns can differ}.
+// A pixel's spot 0 is its centre, and 1 to 4 are its subsamples. Likewise its sample 0 is its
+// centre, which counts only if the other 16 do not. `plan` is {the first level with any weight, the
+// one after the last, how many samples can count, the bell's factor of a squared distance}.
 struct WarpedSampling : Sampling {
   static constexpr int kSubsamples = 4;
+  static constexpr int kSamples = 1 + kSubsamples * kSubsamples;
   static constexpr int kSlots = 2 * kSubsamples;
+  // Of `rows`. The shares, a row's in each spot, are floats held as bits.
+  enum : uint8_t { kRowCount, kRow, kFirstShare = 3, kRowFields = 8 };
 
-  // The fields of `rows`. The shares, a row's in each spot, are floats held as bits.
-  enum : uint8_t { kRowCount, kRow, kCentreShare, kFirstShare = 4, kRowFields = 8 };
-
-  // Reading one level for one column of samples.
-  struct Visit {
-    Halide::RDom slots;  // Its second axis has one step, if the pyramid has the level.
-    Halide::Func across{"across"}, share{"share"};
+  // No choice here changes a result.
+  struct Partition {
+    int pixels_in_step;  // So many along a row take the same number of columns.
+    bool is_lazy;        // Whether work on a single sample is worth a branch.
   };
 
-  Halide::Var eighths{"eighths"}, field{"field"}, slot{"slot"}, column{"column"}, sample{"sample"};
+  // One level's part in a pixel. The last axis of each domain has one step if the level is read.
+  struct Visit {
+    Halide::RDom samples, slots;  // A slot is a row and a column.
+    Halide::Func weight{"weight"}, place{"place"};
+    Halide::Func column{"column"};  // {its place in the level, its weight in each spot of y}
+    Halide::Func row{"row"}, share{"share"};
+    // Halide orders stages by name. This one sorts first, so a level ends before the next begins.
+    Halide::Func sum{"blend"};
+  };
+
+  Halide::Var eighths{"eighths"}, field{"field"}, slot{"slot"}, row_slot{"row_slot"}, sample{"sample"}, group{"group"};
   Halide::Func warp{"warp"};  // By distance from the middle, which serves both sides of both axes.
   // Per axis: the last two fields of `warp`, at each spot.
   std::array<Halide::Func, 2> stretch{Halide::Func("stretch_x"), Halide::Func("stretch_y")};
-  Halide::Func rows{"rows"};  // Those of a level that a row of the patch reads, one in each slot.
-  Halide::Func subsampled{"subsampled"};  // If not, all of a pixel's samples fall on its centre.
-  Halide::Func detail{"detail"}, weights{"weights"}, weight_sum{"weight_sum"};
-  Halide::Func normaliser{"normaliser"}, column_sum{"column_sum"};
-  Halide::RDom weighted_level, columns{0, kSubsamples, "columns"};
+  Halide::Func rows{"rows"}, column_count{"column_count"};
+  Halide::Func detail{"detail"}, bell{"bell"}, bell_sum{"bell_sum"}, normaliser{"normaliser"};
+  Halide::RDom weighted;  // A sample and a level.
   std::vector<Visit> visits;
 
-  explicit WarpedSampling(const Request& given)
-      : Sampling(given, 1 + kSubsamples), weighted_level(0, most_levels(), "weighted_level") {
+  WarpedSampling(const Request& given, const FastMath& math, const Partition& partition)
+      : Sampling(given, 1 + kSubsamples), math_(math), partition_(partition) {
     define_axes();
     define_plan();
-    define_rows();
+    define_slots();
     define_weights();
-
-    column_sum(x, column, y, c, k, n) = 0.0f;
-    for (int l = 0; l < most_levels(); ++l) add_level(l);
-    columns.where(columns < plan(k, n)[2]);
-    total(x, y, c, k, n) = 0.0f;
-    total(x, y, c, k, n) += column_sum(x, columns, y, c, k, n);
+    for (int l = 0; l < most_levels(); ++l) visits.push_back(visit(l));
+    total(x, y, c, k, n) = visits.back().sum(x, y, c, k, n);
     define_output();
   }
 
@@ -75,15 +80,13 @@ struct WarpedSampling : Sampling {
   }
 
   Expr level_of_detail(const Expr& radial, const Expr& scale) const {
-    const Expr by_distance =
-        Halide::log(Halide::max(radial, 1.0f)) * static_cast<float>(M_LOG2E / 2);
-    return Halide::min(Halide::max(by_distance, scale),
+    return Halide::min(Halide::max(math_.log2(Halide::max(radial, 1.0f)) / 2, scale),
                        Halide::cast<float>(request.level_count - 1));
   }
 
   void define_plan() {
     const Halide::Tuple outermost = warp(rim() - 1, k, n);
-    const Expr finest = level_of_detail(0.0f, warp(0, k, n)[2]);
+    const Expr finest = Halide::min(warp(0, k, n)[2], Halide::cast<float>(request.level_count - 1));
     const Expr coarsest = level_of_detail(2 * outermost[1], outermost[2]);
     // Further than this from a sample, a level weighs under 1e-8 of the nearest one.
     const Expr reach = Halide::min(Halide::sqrt(38 * spread() * spread() + 0.25f), 4.0f);
@@ -91,99 +94,131 @@ struct WarpedSampling : Sampling {
     // Each coarser plane of a Laplacian pyramid is part of the levels before it.
     plan(k, n) = {Halide::cast<int>(Halide::max(finest - reach + 1, 0.0f)),
                   Halide::select(request.laplacian, request.level_count, end),
-                  Halide::select(warp(rim() - 4, k, n)[2] > 0, kSubsamples, 1)};
+                  Halide::select(warp(rim() - 4, k, n)[2] > 0, kSamples, 1),
+ static_cast<float>(-M_LOG2E / 2) / (spread() * spread())};
   }
 
-  // Rows that fit the slots take them in order. Otherwise each subsample has two of its own; the
-  // centre then needs none, since such a pixel is always subsampled.
-  void define_rows() {
-    using Halide::select;
-    const auto low = [&](const Expr& at) -> Expr { return lookup[1](y, at, level, k, n)[0]; };
-    const auto share = [&](const Expr& at) -> Expr { return lookup[1](y, at, level, k, n)[1]; };
-    const Expr span = low(kSubsamples) + select(share(kSubsamples) > 0, 2, 1) - low(1);
-    const Expr fits = span <= kSlots;
-    const Expr owner = 1 + slot / 2;
-    const Expr row = select(fits, low(1) + slot, low(owner) + slot % 2);
-    const Expr is_read = level >= plan(k, n)[0] && level < plan(k, n)[1];
-    std::vector<Expr> fields(kRowFields, 0);
-    fields[kRowCount] = select(is_read, Halide::min(span, kSlots), 0);
-    fields[kRow] = Halide::min(row, side_at(level, 1) - 1);
-    for (int at = 0; at < spots; ++at) {
-      const Expr hat =
-          select(row == low(at), 1.0f - share(at), row == low(at) + 1, share(at), 0.0f);
-      if (at == 0) fields[kCentreShare] = bits_of(kSubsamples * hat);
-      if (at > 0) fields[kFirstShare + at - 1] = select(fits || owner == at, bits_of(hat), 0);
+  Expr is_read(const Expr& l) const { return l >= plan(k, n)[0] && l < plan(k, n)[1]; }
+  Expr is_taken(const Expr& which) const { return which < plan(k, n)[2]; }
+  void limit_samples(Halide::RDom& domain) const {
+    if (partition_.is_lazy) CountedLoops::limit(domain, domain.x, plan(k, n)[2]);
+  }
+  Expr lazily(const Expr& needed, const Expr& value) const {
+    return partition_.is_lazy ? when(needed, value) : value;
+  }
+
+  // A pixel's slots along one axis of one level. Source pixels that fit take them in order.
+  // Otherwise each subsample has two of its own, and the centre, which then never counts, has none.
+  struct Slots {
+    const WarpedSampling& p;
+    int axis;
+    Expr pixel, level;
+
+    Halide::Tuple at(const Expr& spot) const { return p.lookup[axis](pixel, spot, level, p.k, p.n); }
+    Expr span() const {
+      return at(kSubsamples)[0] + Halide::select(at(kSubsamples)[1] > 0, 2, 1) - at(1)[0];
     }
+    Expr count() const { return Halide::min(span(), kSlots); }
+    // Where a spot lies among the slots.
+    Expr place(const Expr& spot) const {
+      const Expr low = Halide::select(span() <= kSlots, at(spot)[0] - at(1)[0], 2 * spot - 2);
+      return Halide::cast<float>(low) + at(spot)[1];
+    }
+    // Slots past the count repeat the last.
+    Expr source(const Expr& slot) const {
+      const Expr own = Halide::select(span() <= kSlots, at(1)[0] + slot, at(1 + slot / 2)[0] + slot % 2);
+      return Halide::min(own, at(1)[0] + Halide::max(span() - 1, 0));
+    }
+  };
+
+  static Expr share_of(const Expr& slot, const Expr& place) {
+    return Halide::max(1.0f - Halide::abs(place - Halide::cast<float>(slot)), 0.0f);
+  }
+
+  void define_slots() {
+    const Slots down{*this, 1, y, level};
+    std::vector<Expr> fields(kRowFields, 0);
+    fields[kRowCount] = down.count();
+    fields[kRow] = down.source(slot);
+    for (int at = 0; at < spots; ++at) fields[kFirstShare + at] = bits_of(share_of(slot, down.place(at)));
     rows(field, slot, y, level, k, n) = Halide::mux(field, fields);
+
+    Expr most = 0;
+    for (int i = 0; i < partition_.pixels_in_step; ++i) {
+      most = Halide::max(most, Slots{*this, 0, group * partition_.pixels_in_step + i, level}.count());
+    }
+    column_count(group, level, k, n) = most;
   }
 
-  // table(spot) at subsample `which`, or at the centre.
-  template <typename Table>
-  Expr at_sample(const Expr& which, Table table) const {
-    return Halide::select(subsampled(x, y, k, n) != 0, table(1 + which), table(0));
-  }
-
-  // A Laplacian plane's weight is the sum of those of the levels up to it.
   void define_weights() {
     using Halide::select;
-    subsampled(x, y, k, n) =
-        select(Halide::max(stretch[0](x, 0, k, n)[1], stretch[1](y, 0, k, n)[1]) > 0, -1, 0);
-    const auto stretched = [&](int axis, int index) {
-      return at_sample(axis == 0 ? column : sample, [&](const Expr& at) -> Expr {
-        return stretch[axis](axis == 0 ? x : y, at, k, n)[index];
-      });
+    const auto stretched = [&](int axis, const Expr& at) -> Halide::Tuple {
+      return stretch[axis](axis == 0 ? x : y, Halide::clamp(at, 0, kSubsamples), k, n);
     };
-    detail(x, sample, column, y, k, n) = level_of_detail(
-        stretched(0, 0) + stretched(1, 0), Halide::max(stretched(0, 1), stretched(1, 1)));
+    const Halide::Tuple across = stretched(0, select(sample == 0, 0, 1 + (sample - 1) % kSubsamples));
+    const Halide::Tuple down = stretched(1, (sample + kSubsamples - 1) / kSubsamples);
+    detail(x, sample, y, k, n) = lazily(is_taken(sample),
+        level_of_detail(across[0] + down[0], Halide::max(across[1], down[1])));
 
-    const Halide::RDom& l = weighted_level;
-    const Expr distance = Halide::cast<float>(l) - detail(x, sample, column, y, k, n);
-    const Expr exponent = distance * distance * (-0.5f / (spread() * spread()));
-    // Smaller weights vanish beside the floor under their sum, and denormals are slow.
-    const Expr counts = exponent > -60.0f && distance <= 3.0f && distance > -4.0f;
-    const Expr carried = select(request.laplacian, 1.0f, 0.0f);
-    weighted_level.where(l >= plan(k, n)[0] && l < plan(k, n)[1]);
-    weights(x, sample, level, column, y, k, n) = 0.0f;
-    weights(x, sample, l, column, y, k, n) =
-        select(counts, Halide::exp(Halide::max(exponent, -60.0f)), 0.0f) +
-        carried * weights(x, sample, l - 1, column, y, k, n);
-    weight_sum(x, sample, column, y, k, n) = 0.0f;
-    weight_sum(x, sample, column, y, k, n) = weights(x, sample, l, column, y, k, n) +
-                                             (1 - carried) * weight_sum(x, sample, column, y, k, n);
-    normaliser(x, sample, column, y, k, n) =
-        1.0f / (Halide::max(weight_sum(x, sample, column, y, k, n), 1e-6f) *
-                Halide::cast<float>(kSubsamples * plan(k, n)[2]));
+    const Expr distance = Halide::cast<float>(level) - detail(x, sample, y, k, n);
+    const Expr height = math_.exp2(distance * distance * plan(k, n)[3]);
+    // Above -4, and up to 3.
+    const Expr in_window = Halide::abs(distance + 0.499999f) <= 3.5f;
+    bell(x, sample, level, y, k, n) = lazily(is_read(level) && is_taken(sample), select(in_window, height, 0.0f));
+
+    weighted = Halide::RDom(0, kSamples, 0, request.level_count, "weighted");
+    CountedLoops::limit(weighted, weighted.y, plan(k, n)[1] - plan(k, n)[0]);
+    limit_samples(weighted);
+    const Expr l = Halide::unsafe_promise_clamped(plan(k, n)[0] + weighted.y, 0, request.level_count - 1);
+    bell_sum(x, sample, y, k, n) = 0.0f;
+    bell_sum(x, weighted.x, y, k, n) += bell(x, weighted.x, l, y, k, n);
+    const Expr subsampled = Halide::max(stretched(0, 0)[1], stretched(1, 0)[1]) > 0;
+    const Expr part = select(sample == 0, select(subsampled, 0.0f, 1.0f), select(subsampled, 1.0f / 16, 0.0f));
+    normaliser(x, sample, y, k, n) = part * math_.reciprocal(Halide::max(bell_sum(x, sample, y, k, n), 1e-6f));
   }
 
-  void add_level(int l) {
-    Visit& v = visits.emplace_back(Visit{Halide::RDom(0, kSlots, 0, 1, "slots")});
-    v.slots.where(l < request.level_count);
-    v.slots.where(v.slots.x < rows(int{kRowCount}, 0, y, in_table(l), k, n));
+  Visit visit(int l) const {
+    // Halide would dissolve a loop of one step.
+    Visit v{{0, kSamples, 0, 2, "samples"}, {0, kSlots, 0, kSlots, 0, 2, "slots"}};
+    const Expr reads = Halide::select(is_read(l), 1, 0);
+    CountedLoops::limit(v.samples, v.samples.y, reads);
+    limit_samples(v.samples);
+    CountedLoops::limit(v.slots, v.slots.z, reads);
+    CountedLoops::limit(v.slots, v.slots.y, column_count(x / partition_.pixels_in_step, in_table(l), k, n));
+    CountedLoops::limit(v.slots, v.slots.x, rows(int{kRowCount}, 0, y, in_table(l), k, n));
 
-    const auto across = [&](int index) {
-      return at_sample(column, [&](const Expr& at) -> Expr {
-        return lookup[0](x, at, in_table(l), k, n)[index];
-      });
-    };
-    v.across(x, column, y, k, n) = {across(0), across(1)};
-    v.share(x, sample, column, y, k, n) =
-        weights(x, sample, l, column, y, k, n) * normaliser(x, sample, column, y, k, n);
+    // A Laplacian plane's weight is the sum of those of the levels up to it.
+    Expr weight = bell(x, v.samples.x, in_table(l), y, k, n) * normaliser(x, v.samples.x, y, k, n);
+    if (l > 0) weight += Halide::select(request.laplacian, 1.0f, 0.0f) * visits.back().weight(x, v.samples.x, y, k, n);
+    v.weight(x, sample, y, k, n) = 0.0f;
+    v.weight(x, v.samples.x, y, k, n) = weight;
 
-    const auto of_row = [&](int index) -> Expr {
-      return rows(index, v.slots.x, y, in_table(l), k, n);
+    const Slots across{*this, 0, x, in_table(l)};
+    v.place(x, spot, k, n) = across.place(spot);
+    const auto term = [&](int at, int which) {
+      return share_of(slot, v.place(x, at, k, n)) * v.weight(x, which, y, k, n);
     };
-    const auto term = [&](int which, int share_field) {
-      return v.share(x, which, column, y, k, n) * float_of(of_row(share_field));
-    };
-    Expr sum = 0.0f;
-    for (int which = 0; which < kSubsamples; ++which) sum += term(which, kFirstShare + which);
-    const Expr weight = Halide::select(subsampled(x, y, k, n) != 0, sum, term(0, kCentreShare));
-    const Expr row = Halide::unsafe_promise_clamped(of_row(kRow), 0, extent(l, 1) - 1);
-    const Halide::Tuple taps = v.across(x, column, y, k, n);
-    // What has no weight must not pass on its NaN or infinity.
-    const Expr kept = bits_of(along_row(l, row, taps[0], taps[1])) & (-bits_of(weight) >> 31);
-    column_sum(x, column, y, c, k, n) += weight * float_of(kept);
+    std::vector<Expr> fields{across.source(slot), term(0, 0)};
+    for (int j = 0; j < kSubsamples; ++j) {
+      Expr& in_row = fields.emplace_back(0.0f);
+      for (int i = 1; i <= kSubsamples; ++i) in_row += term(i, j * kSubsamples + i);
+    }
+    v.column(x, slot, y, k, n) = Halide::Tuple(fields);
+
+    v.row(field, row_slot, y, k, n) = rows(field, row_slot, y, in_table(l), k, n);
+    Expr share = 0.0f;
+    for (int at = 0; at < spots; ++at) {
+      share += v.column(x, slot, y, k, n)[1 + at] * float_of(v.row(kFirstShare + at, row_slot, y, k, n));
+    }
+    v.share(x, row_slot, slot, y, k, n) = share;
+    v.sum(x, y, c, k, n) = l > 0 ? visits.back().sum(x, y, c, k, n) : Expr(0.0f);
+    v.sum(x, y, c, k, n) += v.share(x, v.slots.x, v.slots.y, y, k, n) *
+        read(l, v.column(x, v.slots.y, y, k, n)[0], v.row(int{kRow}, v.slots.x, y, k, n));
+    return v;
   }
+
+  FastMath math_;
+  Partition partition_;
 };
 
 }  // namespace foveal

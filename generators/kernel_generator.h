@@ -5,6 +5,7 @@
 
 #include <string>
 
+#include "generators/counted_loops.h"
 #include "generators/layout.h"
 #include "schedules/gpu/no_kernel_checks.h"
 #include "schedules/knobs.h"
@@ -58,6 +59,7 @@ class KernelGenerator : public Halide::Generator<Derived> {
   // Hands the algorithm to the schedule for the target's device.
   template <typename Algorithm, typename... Hints>
   void schedule_for_target(Algorithm& algorithm, const Hints&... hints) {
+    this->get_pipeline().add_custom_lowering_pass(new CountedLoops);
     if (this->using_autoscheduler()) return;
     if (on_gpu()) {
       schedule_gpu(algorithm, hints..., parsed_knobs());

@@ -74,6 +74,12 @@ inline Halide::Expr mask_within(const Halide::Expr& index, const Halide::Expr& e
   return Halide::select(index / vector < extent / vector, -1, 0);
 }
 
+// `value`, or zero without evaluating it.
+inline Halide::Expr when(const Halide::Expr& condition, const Halide::Expr& value) {
+  using Halide::Internal::Call;
+  return Call::make(value.type(), Call::if_then_else, {condition, value, Halide::Internal::make_zero(value.type())}, Call::PureIntrinsic);
+}
+
 // An index that repeats the edge.
 inline Halide::Expr replicated(const Halide::Expr& index, const Halide::Expr& extent) {
   return Halide::clamp(Halide::likely(index), 0, extent - 1);

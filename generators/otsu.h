@@ -12,6 +12,7 @@ namespace foveal {
 
 struct Otsu {
   static constexpr int kBins = 256;
+  static constexpr int kShares = 64;  // The pieces' ranges are merged in so many shares, and then those.
 
   // A row is cut into pieces of steps, each of `lanes` elements. Counts are integers, so no choice
   // here changes the result.
@@ -22,11 +23,12 @@ struct Otsu {
 
   Halide::Var lane{"lane"}, step{"step"}, piece{"piece"}, bin{"bin"}, n{"n"};
   // {lowest, highest}, as order keys.
-  Halide::Func lane_range{"lane_range"}, piece_range{"piece_range"}, range{"range"};
-  Halide::Func grid{"grid"};  // {the first bin's lower edge, a bin's width, bins per unit}
+  Halide::Func lane_range{"lane_range"}, piece_range{"piece_range"}, share_range{"share_range"}, range{"range"};
+  // {the first bin's lower edge, a bin's width, bins per unit, 1 if no value is finite}
+  Halide::Func grid{"grid"};
   Halide::Func counter{"counter"}, partial{"partial"}, histogram{"histogram"};
   Halide::Func classes{"classes"}, separation{"separation"}, best{"best"}, output{"thresholds"};
-  Halide::RDom steps, lanes, pieces, element, merge, bins{0, kBins, "bins"};
+  Halide::RDom steps, lanes, pieces, element, merge, shares{0, kShares, "shares"}, bins{0, kBins, "bins"};
 
   Otsu(const Halide::ImageParam& rows, const Partition& partition) {
     using Halide::Expr;
@@ -35,7 +37,7 @@ struct Otsu {
     const Expr piece_count = (length - 1) / (step_count * partition.lanes) + 1;
     steps = Halide::RDom(0, step_count, "steps");
     lanes = Halide::RDom(0, partition.lanes, "lanes");
-    pieces = Halide::RDom(0, piece_count, "pieces");
+    pieces = Halide::RDom(0, (piece_count - 1) / kShares + 1, "pieces");
     element = Halide::RDom(0, partition.lanes, 0, step_count, "element");
     merge = Halide::RDom(0, kBins, 0, piece_count, "merge");
 
@@ -46,7 +48,7 @@ struct Otsu {
     const Expr index = start + Halide::min(Halide::likely(within), last);
     bits_(lane, step, piece, n) =
         bits_of(Halide::cast<float>(rows(Halide::unsafe_promise_clamped(index, 0, length - 1), n)));
-    define_range();
+    define_range(piece_count);
     define_counts(Halide::likely(within <= last), partition.ways);
     define_choice();
   }
@@ -55,7 +57,7 @@ struct Otsu {
   using Expr = Halide::Expr;
   static constexpr int32_t kTop = std::numeric_limits<int32_t>::max();
 
-  void define_range() {
+  void define_range(const Expr& piece_count) {
     const auto cover = [](const Halide::FuncRef& own, const Halide::Tuple& other) {
       Halide::FuncRef target = own;
       target = {kTop, -kTop};
@@ -67,17 +69,17 @@ struct Otsu {
     };
     cover(lane_range(lane, piece, n), {key_or(kTop), key_or(-kTop)});
     cover(piece_range(piece, n), lane_range(lanes, piece, n));
-    cover(range(n), piece_range(pieces, n));
+    cover(share_range(lane, n), piece_range(Halide::min(pieces * kShares + lane, piece_count - 1), n));
+    cover(range(n), share_range(shares, n));
 
+    const Expr is_empty = range(n)[0] == kTop;
     const auto end = [&](int side) {
       return Halide::cast<double>(
-          float_of(Halide::select(is_empty(), 0, order_key(range(n)[side]))));
+          float_of(Halide::select(is_empty, 0, order_key(range(n)[side]))));
     };
     const Expr span = end(1) - end(0);
-    grid(n) = {end(0), span / kBins, kBins / Halide::max(span, real(1e-60))};
+    grid(n) = {end(0), span / kBins, kBins / Halide::max(span, real(1e-60)), Halide::cast<int>(is_empty)};
   }
-
-  Expr is_empty() const { return range(n)[0] == kTop; }
 
   void define_counts(const Expr& in_row, int ways) {
     const Expr bits = bits_(lane, step, piece, n);
@@ -116,7 +118,7 @@ struct Otsu {
     best(n) = {Halide::select(separation(bins, n) > best(n)[1], bins, best(n)[0]),
                Halide::max(separation(bins, n), best(n)[1])};
     const Expr centre = grid(n)[0] + (cast<double>(best(n)[0]) + real(0.5)) * grid(n)[1];
-    output(n) = float_of(Halide::select(is_empty(), kNanBits, bits_of(cast<float>(centre))));
+    output(n) = float_of(Halide::select(grid(n)[3] != 0, kNanBits, bits_of(cast<float>(centre))));
   }
 
   Halide::Func bits_{"bits"};

@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "generators/counted_loops.h"
 #include "generators/ranks.h"
 
 namespace foveal {
@@ -18,6 +19,7 @@ struct RadixQuantile : Selection {
     int lanes, slots;        // A step takes lanes * slots consecutive elements.
     Halide::Expr steps;  // Per piece; each piece is counted on its own. Undefined for one piece.
     int ways;            // Neighbours often share a digit, so they take turns among copies.
+    bool skips = false;  // Later passes leave out the steps that have no element in the running.
   };
 
   // A target is an element to find: for each quantile the lower neighbour, and then the upper.
@@ -25,6 +27,7 @@ struct RadixQuantile : Selection {
     int bins = 0, group = 0, counters = 0;  // Bins are searched by group, then within one.
     Halide::Func counter, partial, histogram, group_total, group_search, bin_search, found;
     Halide::RDom element, merge;
+    Halide::Func least_counter{"least_counter"};  // Of a step. Only for a pass that skips.
   };
 
   Halide::Var lane{"lane"}, slot{"slot"}, step{"step"}, piece{"piece"};
@@ -129,11 +132,21 @@ struct RadixQuantile : Selection {
     p.counter(lane, slot, step, piece, row, batch) =
         select(Halide::likely(within <= last), counter, spill);
 
-    p.element = Halide::RDom(0, partition.lanes, 0, partition.slots, 0, steps, "element");
+    // A step that may be skipped has one slot or none. Halide would dissolve a loop of one.
+    const bool skips = partition.skips && !passes.empty();
+    p.element = Halide::RDom(0, partition.lanes, 0, skips ? 2 : partition.slots, 0, steps, "element");
+    if (skips) {
+      const Halide::RDom across(0, partition.lanes, "across");
+      Halide::FuncRef least = p.least_counter(step, piece, row, batch);
+      least = p.counters;
+      least = Halide::min(least, p.counter(across, 0, step, piece, row, batch));
+      const Expr in_running = p.least_counter(p.element.z, piece, row, batch) < used * partition.ways;
+      CountedLoops::limit(p.element, p.element.y, select(in_running, 1, 0));
+    }
     p.partial(bin, piece, row, batch) = 0;
     p.partial(
         Halide::unsafe_promise_clamped(
-            p.counter(p.element.x, p.element.y, p.element.z, piece, row, batch), 0, p.counters - 1),
+            p.counter(p.element.x, skips ? Expr(0) : p.element.y, p.element.z, piece, row, batch), 0, p.counters - 1),
         piece, row, batch) += 1;
     if (!has_pieces) {
       p.histogram(bin, row, batch) = p.partial(bin, 0, row, batch);

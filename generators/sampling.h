@@ -65,20 +65,12 @@ struct Sampling {
     lookup[axis](pixel, spot, level, k, n) = {cast<int>(at), cast<float>(at - Halide::floor(at))};
   }
 
-  // Between pixel `low` of level l and the next, where read(index) gives a pixel.
-  template <typename Read>
-  Expr interpolated(int l, int axis, const Expr& low, const Expr& share, Read read) const {
-    const Expr last = extent(l, axis) - 1;
-    // A neighbour without a share is not read: it may be past the edge, or NaN.
-    const Expr high = low + Halide::select(share > 0, 1, 0);
-    return read(Halide::unsafe_promise_clamped(low, 0, last)) * (1.0f - share) +
-           read(Halide::unsafe_promise_clamped(high, 0, last)) * share;
-  }
-
-  Expr along_row(int l, const Expr& row, const Expr& low, const Expr& share) const {
-    return interpolated(l, 0, low, share, [&](const Expr& column) {
-      return Halide::cast<float>(request.levels[l](column, row, c, n));
-    });
+  // The position lies in the level.
+  Expr read(int l, const Expr& column, const Expr& row) const {
+    const auto inside = [&](const Expr& at, int axis) {
+      return Halide::unsafe_promise_clamped(at, 0, extent(l, axis) - 1);
+    };
+    return Halide::cast<float>(request.levels[l](inside(column, 0), inside(row, 1), c, n));
   }
 
   void define_output() {

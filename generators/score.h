@@ -37,26 +37,29 @@ struct Score {
     const Halide::RDom side(1, radius, "side");
     taps(tap) = cast<float>(bell(tap) / (1 + 2 * Halide::sum(bell(side))));
 
+    // What all channels share waits until the end, where it is one product per pixel.
+    const auto weight = [&](const Expr& c) { return Halide::select(request.has_weights, request.weights(c), 1.0f); };
+    Expr scale = request.sign / cast<float>(Halide::select(request.has_weights, 1, layout.channels()));
     const auto channel = [&](const Expr& c) {
-      return Halide::select(request.has_weights, request.weights(c), 1.0f) *
-             cast<float>(request.image(replicated(x, layout.extent(0)),
-                                       replicated(y, layout.extent(1)), c, n));
+      return cast<float>(request.image(replicated(x, layout.extent(0)), replicated(y, layout.extent(1)), c, n));
     };
-    Expr total = channel(0);
-    for (int c = 1; c < request.channels; ++c) total += channel(c);
-    if (request.channels == 0)
-      total = Halide::sum(channel(Halide::RDom(0, layout.channels(), "c")));
-    const Expr divisor = Halide::select(request.has_weights, 1, layout.channels());
-    mix(x, y, n) = total * (request.sign / cast<float>(divisor));
+    if (request.channels == 1) {
+      scale *= weight(0);
+      mix(x, y, n) = channel(0);
+    } else if (request.channels > 1) {
+      Expr total = 0.0f;
+      for (int c = 0; c < request.channels; ++c) total += weight(c) * channel(c);
+      mix(x, y, n) = total;
+    } else {
+      const Halide::RDom c(0, layout.channels(), "c");
+      mix(x, y, n) = Halide::sum(weight(c) * channel(c));
+    }
 
     blur_y(x, y, n) = taps(0) * mix(x, y, n);
     blur_y(x, y, n) += taps(offset) * (mix(x, y - offset, n) + mix(x, y + offset, n));
     blur_x(x, y, n) = taps(0) * blur_y(x, y, n);
     blur_x(x, y, n) += taps(offset) * (blur_y(x - offset, y, n) + blur_y(x + offset, y, n));
-    const Expr base = Halide::Internal::Call::make(
-        Halide::Float(32), Halide::Internal::Call::if_then_else,
-        {request.has_base, request.base(x, y, n), 0.0f}, Halide::Internal::Call::PureIntrinsic);
-    output(x, y, n) = blur_x(x, y, n) + base;
+    output(x, y, n) = blur_x(x, y, n) * scale + when(request.has_base, request.base(x, y, n));
   }
 };
 

@@ -65,6 +65,29 @@ class QuantileTest : public BackendTest {
     check(upload(rows, misalignment), rows.template as<float>(), q);
   }
 
+  // The threshold of spot without a blur is the one call that takes its rows to be smooth.
+  void check_through_spot() {
+    foveal_spot_options spot = defaults(foveal_spot_options_init);
+    spot.sigma = 0;
+    for (const int length : {1, 63, 65, 300001}) {
+      Random random(length);
+      Floats rows = awkward(random, {2, length});
+      std::sort(rows.values.begin(), rows.values.begin() + length);
+      const Tensor images = upload(Floats({2, 1, 1, length}, rows.values), 1);
+      for (const double q : {0.0, 0.37, 1.0}) {
+        spot.q = q;
+        const Tensor threshold = poisoned<float>({2});
+        foveal_spot_outputs outputs = defaults(foveal_spot_outputs_init);
+        outputs.threshold = threshold;
+        ASSERT_OK(foveal_spot(context(), images, &outputs, &spot));
+        const auto expected = [&](int row) {
+          return reference::quantile(rows.at(row).values, q, FOVEAL_METHOD_LINEAR, FOVEAL_NAN_OMIT);
+        };
+        EXPECT_TRUE(matches(threshold.read<float>(), Floats({2}, {expected(0), expected(1)})));
+      }
+    }
+  }
+
   // Over a long middle axis, which takes a copy.
   template <typename Element>
   void check_strided_axis() {
@@ -78,6 +101,7 @@ class QuantileTest : public BackendTest {
 
 TEST_P(QuantileTest, EveryVariantMatchesReference) {
   for_each_variant("quantile", [&](const std::string& form) {
+    if (form.find("smooth") != std::string::npos) return check_through_spot();
     std::smatch found;
     const bool is_bounded = std::regex_search(form, found, std::regex("(?:upto|full)([0-9]+)"));
     const int longest = is_bounded                     ? std::stoi(found[1])

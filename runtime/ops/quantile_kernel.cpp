@@ -28,7 +28,7 @@ bool is_aligned(const View& rows) {
 }
 
 // generators/quantile_generator.cpp explains the tags.
-Choice describe(const View& rows, int64_t shares) {
+Choice describe(const View& rows, int64_t shares, bool is_smooth) {
   const int64_t length = rows.shape[2];
   const int64_t count = rows.shape[0] * rows.shape[1];
   const bool is_dense = rows.strides[2] == 1;
@@ -45,6 +45,7 @@ Choice describe(const View& rows, int64_t shares) {
       .trait("full8", full && length == 8)
       .trait("full32", full && length == 32)
       // These only steer the choice of a default.
+      .trait("smooth", is_smooth)
       .trait("several", shares > 1)
       .trait("many", length <= 32768 || (count >= 128 && length <= count * 1024))
       .shape({count, length, shares});
@@ -54,7 +55,7 @@ Choice describe(const View& rows, int64_t shares) {
 int64_t select_some(Call& call, const View& rows, const Shares& shares, int offset,
                     const View& output) {
   const int64_t wanted = std::min<int64_t>(output.shape[0], kMostShares);
-  const auto picked = call.pick(kernels::kQuantile, describe(rows, wanted));
+  const auto picked = call.pick(kernels::kQuantile, describe(rows, wanted, shares.is_smooth));
   const int64_t room = has_tag(*picked.variant, "q8") ? 8 : has_tag(*picked.variant, "q4") ? 4 : 1;
   int64_t count = std::min(wanted, room);
   if (output.slice(0, 0, count).span() > kMostElements) count = 1;
@@ -89,7 +90,7 @@ void select_quantiles(Call& call, View rows, const Shares& shares, const View& o
       const View some = rows.slice(0, first_entry, entries).slice(1, first, count);
       const View target = output.slice(1, first_entry, entries).slice(2, first, count);
       for (int64_t done = 0; done < output.shape[0];) {
-        done += select_some(call, some, {shares.q + done, shares.method, shares.nan_policy}, offset,
+        done += select_some(call, some, {shares.q + done, shares.method, shares.nan_policy, shares.is_smooth}, offset,
                             target.slice(0, done, output.shape[0] - done));
       }
     }

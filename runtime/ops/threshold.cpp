@@ -36,7 +36,7 @@ void Thresholding::find(Call& call, const View& score, const View& thresholds) c
              Buffer(call, thresholds));
     return;
   }
-  select_quantiles(call, score.with_axis(0), {&q_, FOVEAL_METHOD_LINEAR, FOVEAL_NAN_OMIT},
+  select_quantiles(call, score.with_axis(0), {&q_, FOVEAL_METHOD_LINEAR, FOVEAL_NAN_OMIT, true},
                    thresholds.reshaped({1, 1, score.shape[0]}));
 }
 

@@ -43,23 +43,26 @@ inline void schedule_cpu(WarpedSampling& p, const Knobs& knobs) {
       .unroll(p.field)
       .vectorize(p.slot);
 
-  p.subsampled.compute_at(p.output, p.x).vectorize(p.x, knobs.lanes(), kRoundUp);
-  p.total.update().reorder(p.x, p.c, p.columns).vectorize(p.x).unroll(p.c);
-  const Halide::LoopLevel column(p.total, p.columns.x);
-  for (Halide::Func per_sample : {p.detail, p.weights, p.weight_sum, p.normaliser}) {
-    per_sample.compute_at(column).vectorize(p.x).unroll(p.sample);
-    if (!per_sample.has_update_definition()) continue;
-    per_sample.update().reorder(p.x, p.sample, p.weighted_level).vectorize(p.x).unroll(p.sample);
-  }
-  p.column_sum.compute_at(column).vectorize(p.x).unroll(p.c);
-  int stage = 0;
+  p.column_count.compute_at(task);
+
+  const auto in_vectors = [&](Halide::Func func, const Halide::LoopLevel& level) {
+    // Aligned, so that the whole vector has one count of columns.
+    return func.compute_at(level).align_bounds(p.x, knobs.lanes()).bound_extent(p.x, knobs.lanes()).vectorize(p.x);
+  };
+  const Halide::LoopLevel pixels(p.output, p.x);
+  for (const Halide::Func& func : {p.detail, p.bell, p.bell_sum, p.normaliser}) in_vectors(func, pixels);
+  p.detail.unroll(p.sample);
+  p.bell.bound_storage(p.level, static_cast<int>(p.visits.size()));
+  p.bell_sum.update().reorder(p.x, p.weighted.x, p.weighted.y).vectorize(p.x);
   for (WarpedSampling::Visit& visit : p.visits) {
-    p.column_sum.update(stage++)
-        .reorder(p.x, p.c, visit.slots.x, visit.slots.y)
-        .vectorize(p.x)
-        .unroll(p.c);
-    visit.across.compute_at(p.column_sum, visit.slots.y).vectorize(p.x);
-    visit.share.compute_at(p.column_sum, visit.slots.y).vectorize(p.x).unroll(p.sample);
+    const Halide::RDom& slots = visit.slots;
+    in_vectors(visit.weight, pixels).unroll(p.sample);
+    visit.weight.update().reorder(p.x, visit.samples.x, visit.samples.y).vectorize(p.x);
+    in_vectors(visit.sum, pixels).unroll(p.c);
+    visit.sum.update().reorder(p.x, p.c, slots.x, slots.y, slots.z).vectorize(p.x, knobs.lanes(), kRoundUp).unroll(p.c);
+    in_vectors(visit.place, {visit.sum, slots.z}).unroll(p.spot);
+    in_vectors(visit.column, {visit.sum, slots.y});
+    in_vectors(visit.share, {visit.sum, slots.x});
   }
 }
 

@@ -14,8 +14,8 @@ inline void schedule_cpu(Otsu& p, const Knobs& knobs) {
   p.piece_range.compute_at(ranges, task);
   p.lane_range.compute_at(ranges, task).vectorize(p.lane, lanes);
   p.lane_range.update().reorder(p.lane, p.steps).vectorize(p.lane, lanes);
-  p.range.compute_root();
   p.grid.compute_root();
+  p.range.compute_at(p.grid, p.n);
 
   Halide::Func counts = p.partial.in();
   counts.compute_root().vectorize(p.bin, lanes).fuse(p.piece, p.n, task).parallel(task);

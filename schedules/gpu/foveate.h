@@ -45,25 +45,22 @@ class GpuSamplingSchedule {
     share(p.rows, p.slot, p.y, {p.field, p.level});
     p.rows.unroll(p.field);
 
-    unroll_into_registers(p.subsampled, {p.output, round_}, {});
-    p.total.update().reorder(p.c, p.columns).unroll(p.c);
-    const Halide::LoopLevel column(p.total, p.columns.x);
-    for (Halide::Func per_sample : {p.detail, p.weights, p.weight_sum, p.normaliser}) {
-      unroll_into_registers(per_sample, column, {p.sample});
-      if (!per_sample.has_update_definition()) continue;
-      per_sample.update()
-          .reorder(p.sample, p.weighted_level)
-          .unroll(p.sample)
-          .unroll(p.weighted_level);
+    const Halide::LoopLevel pixel(p.output, round_);
+    for (const Halide::Func& func : {p.detail, p.bell_sum, p.normaliser}) {
+      unroll_into_registers(func, pixel, {p.sample});
     }
-    p.weights.unroll(p.level);
-    unroll_into_registers(p.column_sum, column, {p.c});
-    int stage = 0;
+    p.bell_sum.update().unroll(p.weighted.x);
     for (WarpedSampling::Visit& visit : p.visits) {
-      // Unrolled channels would each load the row's shares again.
-      p.column_sum.update(stage++).reorder(p.c, visit.slots.x, visit.slots.y).vectorize(p.c);
-      unroll_into_registers(visit.across, {p.column_sum, visit.slots.y}, {});
-      unroll_into_registers(visit.share, {p.column_sum, visit.slots.y}, {p.sample});
+      const Halide::RDom& slots = visit.slots;
+      unroll_into_registers(visit.weight, pixel, {p.sample});
+      visit.weight.update().unroll(visit.samples.x);
+      unroll_into_registers(visit.sum, pixel, {p.c});
+      visit.sum.update().reorder(p.c, slots.x, slots.y, slots.z).unroll(p.c);
+      unroll_into_registers(visit.place, {visit.sum, slots.z}, {p.spot});
+      unroll_into_registers(visit.column, {visit.sum, slots.y}, {});
+      visit.row.bound(p.field, 0, WarpedSampling::kRowFields).vectorize(p.field, 4);
+      unroll_into_registers(visit.row, {visit.sum, slots.x}, {p.field});
+      unroll_into_registers(visit.share, {visit.sum, slots.x}, {});
     }
   }
 

@@ -22,10 +22,11 @@ inline void schedule_gpu(Otsu& p, const Knobs& knobs) {
   Halide::Func lanes = p.lane_range.in();
   lanes.compute_at(ranges, p.piece).gpu_threads(p.lane);
   p.lane_range.compute_at(lanes, p.lane).update().never_partition_all();
-  Halide::Func range = p.range.in();
-  one_thread_per_block(range, p.n);
-  p.range.compute_at(range, thread);
   one_thread_per_block(p.grid, p.n);
+  p.range.compute_at(p.grid, thread).update().unroll(p.shares.x, kInFlight);
+  Halide::Func shares = p.share_range.in();
+  shares.compute_at(p.grid, p.n).gpu_threads(p.lane);
+  p.share_range.compute_at(shares, p.lane).update().never_partition_all();
 
   p.histogram.compute_root().gpu_threads(p.bin).gpu_blocks(p.n);
   p.histogram.update()
@@ -48,6 +49,7 @@ inline void schedule_gpu(Otsu& p, const Knobs& knobs) {
   unroll_into_registers(p.counter, {p.partial, p.element.y}, {});
 
   one_thread_per_block(p.output, p.n);
+  p.histogram.in().compute_at(p.output, p.n).gpu_threads(p.bin);
   p.separation.compute_at(p.output, p.n).gpu_threads(p.bin);
   p.classes.compute_at(p.separation, p.bin).update().unroll(p.bins.x, kInFlight);
   p.best.compute_at(p.output, thread).update().unroll(p.bins.x, kInFlight);

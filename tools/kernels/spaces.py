@@ -48,8 +48,8 @@ SPACES: Mapping[tuple[str, str], Mapping[str, tuple[int, ...]]] = {
     },
     ("pyramid", "cpu"): {"rows": (2, 4, 8, 16, 32, 64, 128)},
     ("pyramid", "cuda"): {
-        "threads_x": _THREADS[4:],
-        "threads_y": _THREADS[:5],
+        "threads_x": (14, 16, 30, 32, 62, 64, 126, 128),
+        "threads_y": _THREADS[:3],
         "rows": (1, 2, 4, 8),
     },
     ("quantile", "cpu"): {
@@ -75,7 +75,7 @@ SPACES: Mapping[tuple[str, str], Mapping[str, tuple[int, ...]]] = {
         "rows": (16, 32, 64, 128),
         "vectors": (2, 4, 8),
     },
-    ("score", "cuda"): {"threads": (64, 128, 256, 512), "rows": (4, 8, 12, 16, 24, 32)},
+    ("score", "cuda"): {"threads": (64, 128, 256, 512), "rows": (4, 8, 12, 16, 24, 32), "registers": (48, 64, 80, 96, 128)},
 }
 
 AUTOSCHEDULERS = {"cpu": ("Adams2019", "Mullapudi2016"), "cuda": ("Anderson2021",)}

@@ -56,7 +56,7 @@ class Bench {
         result_(first_.output.download()),
         poison_(result_) {
     std::fill(poison_.bytes.begin(), poison_.bytes.end(), 0xff);
-    bytes_ = description.count("bytes") != 0 && description.at("bytes").at(0) != 0;
+    if (description.count("bytes") != 0) bytes_ = description.at("bytes").at(0);
     calls_.push_back(first_.call);
     while (calls_.size() < std::min(kPastCache / first_.bytes + 1, kMostSets)) {
       calls_.push_back(make_workload(device, kernel_, description).call);
@@ -97,7 +97,7 @@ class Bench {
     std::ifstream file(stem + ".fatbin", std::ios::binary);
     candidate.gpu_code.assign(std::istreambuf_iterator<char>(file), {});
     candidate.module.image = candidate.gpu_code.data();
-    const foveal::Type type = bytes_ ? foveal::Type::kUint8 : foveal::Type::kFloat32;
+    const foveal::Type type = bytes_ == 1 ? foveal::Type::kUint8 : bytes_ == 2 ? foveal::Type::kUint16 : foveal::Type::kFloat32;
     candidate.trial = {kernel_.c_str(),
                        {candidate.words[1].c_str(), device_.location().type, type,
                         candidate.words[2].c_str(), &candidate.module, nullptr},
@@ -153,7 +153,7 @@ class Bench {
   const std::string kernel_;
   const Workload first_;
   Raster result_, poison_;  // Kept, because touching fresh memory costs more than the copies.
-  bool bytes_ = false;
+  int64_t bytes_ = sizeof(float);  // Of an element of the input.
   std::vector<support::Call> calls_;
   Raster reference_;
   float tolerance_ = 0;
