@@ -2,10 +2,14 @@ find_package(CLI11 CONFIG REQUIRED)
 find_package(JPEG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED)
+find_package(ZLIB REQUIRED)
 
 # The benchmarks read files too.
-add_library(foveal_files STATIC io/files.cpp io/jpeg.cpp io/npy.cpp io/png.cpp io/tiff.cpp)
-target_link_libraries(foveal_files PUBLIC foveal_support PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF)
+add_library(foveal_files STATIC
+  io/files.cpp io/jpeg.cpp io/npy.cpp io/orientation.cpp io/png.cpp io/samples.cpp
+  io/tiff_file.cpp io/tiff_page.cpp io/tiff_read.cpp io/tiff_write.cpp)
+target_link_libraries(foveal_files
+  PUBLIC foveal_support PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB)
 
 add_executable(foveal_command
   batch.cpp conv.cpp label.cpp main.cpp object_table.cpp output_files.cpp pictures.cpp quantile.cpp

@@ -1,5 +1,7 @@
 #include "tools/support/raster.h"
 
+#include <utility>
+
 namespace support {
 
 Raster::Raster(foveal_dtype type, std::vector<int64_t> extents)
@@ -13,15 +15,48 @@ Raster::Raster(foveal_dtype type, std::vector<int64_t> extents)
   bytes.resize(elements * dtype.bits / 8);
 }
 
+Raster Raster::strided(std::vector<int64_t> extents, const std::vector<int64_t>& strides,
+                       int64_t first) const {
+  Raster result(dtype, std::move(extents));
+  const int64_t element = dtype.bits / 8;
+  std::vector<int64_t> index(strides.size());
+  int64_t from = first;
+  for (auto to = result.bytes.begin(); to != result.bytes.end(); to += element) {
+    std::copy_n(bytes.begin() + from * element, element, to);
+    for (size_t axis = index.size(); axis-- > 0;) {
+      from += strides[axis];
+      if (++index[axis] < result.shape[axis]) break;
+      from -= std::exchange(index[axis], 0) * strides[axis];
+    }
+  }
+  return result;
+}
+
+Raster Raster::slice(int64_t index) const {
+  Raster result(dtype, {shape.begin() + 1, shape.end()});
+  std::copy_n(row(index), row_bytes(), result.bytes.begin());
+  return result;
+}
+
 float Raster::value(size_t index) const {
   if (dtype.code == FOVEAL_FLOAT) return as<float>()[index];
   return static_cast<float>(dtype.bits == 8 ? bytes[index] : as<uint16_t>()[index]);
 }
 
+Raster as_floats(const Raster& raster) {
+  return raster.mapped<float>(kFloat32, [](auto value) { return static_cast<float>(value); });
+}
+
 Raster as_image(Raster raster) {
   if (raster.has_type(kUint8) || raster.has_type(kUint16) || raster.has_type(kFloat32))
     return raster;
-  return raster.mapped<float>(kFloat32, [](auto value) { return static_cast<float>(value); });
+  return as_floats(raster);
+}
+
+std::string shape_text(const std::vector<int64_t>& shape) {
+  std::string text;
+  for (const int64_t extent : shape) text += (text.empty() ? "" : ", ") + std::to_string(extent);
+  return "[" + text + "]";
 }
 
 }  // namespace support

@@ -16,12 +16,13 @@ constexpr foveal_dtype kUint16{FOVEAL_UINT, 16, 1};
 constexpr foveal_dtype kInt32{FOVEAL_INT, 32, 1};
 constexpr foveal_dtype kFloat32{FOVEAL_FLOAT, 32, 1};
 
-// Dense, in row-major order. A picture is (y, x) or (y, x, channel).
+// Dense, in row-major order. A picture is (y, x) or (y, x, channel), after any page axis.
 struct Raster {
   foveal_dtype dtype = kUint8;
   std::vector<int64_t> shape;
   std::vector<unsigned char> bytes;
   bool has_channels = false;  // Known to be a picture whose last axis is colour.
+  bool has_pages = false;     // Known to be a stack of pictures along the first axis.
 
   Raster() = default;
   // Zeroed. Refuses more than 2^31 - 1 elements before taking any memory.
@@ -69,6 +70,7 @@ struct Raster {
   Raster mapped(foveal_dtype type, Convert convert) const {
     Raster result(type, shape);
     result.has_channels = has_channels;
+    result.has_pages = has_pages;
     with_elements([&](const auto* values) {
       std::transform(values, values + size(), reinterpret_cast<Element*>(result.bytes.data()),
                      convert);
@@ -76,11 +78,23 @@ struct Raster {
     return result;
   }
 
+  // A dense copy of the view that starts at element `first`. Strides count elements.
+  Raster strided(std::vector<int64_t> extents, const std::vector<int64_t>& strides,
+                 int64_t first = 0) const;
+
+  // A copy of one entry of the first axis.
+  Raster slice(int64_t index) const;
+
   // Element `index` of a uint8, uint16 or float32 raster.
   float value(size_t index) const;
 };
 
+Raster as_floats(const Raster& raster);
+
 // As it is if it is uint8, uint16 or float32, and otherwise as float32.
 Raster as_image(Raster raster);
+
+// Like "[2, 3]".
+std::string shape_text(const std::vector<int64_t>& shape);
 
 }  // namespace support

@@ -1,9 +1,13 @@
 #include <array>
 
 #include "tools/command/io/formats.h"
+#include "tools/command/io/orientation.h"
+#include "tools/command/io/samples.h"
 
 // After <cstdio>, which it needs but does not include.
 #include <jpeglib.h>
+// Likewise after <jpeglib.h>.
+#include <jerror.h>
 
 namespace io {
 namespace {
@@ -12,6 +16,23 @@ namespace {
   std::array<char, JMSG_LENGTH_MAX> message{};
   jpeg->err->format_message(jpeg, message.data());
   throw std::runtime_error(std::string("corrupt JPEG: ") + message.data());
+}
+
+// Quirks of some cameras and editors that lose no pixel.
+bool is_harmless(j_common_ptr jpeg) {
+  const int warning = jpeg->err->msg_code;
+  const bool before_pixels = reinterpret_cast<j_decompress_ptr>(jpeg)->input_scan_number == 0;
+  return warning == JWRN_JFIF_MAJOR || warning == JWRN_NOT_SEQUENTIAL ||
+         (warning == JWRN_EXTRANEOUS_DATA && before_pixels);
+}
+
+int orientation_of(const jpeg_decompress_struct& jpeg) {
+  constexpr std::string_view kExif("Exif\0\0", 6);
+  for (jpeg_saved_marker_ptr marker = jpeg.marker_list; marker != nullptr; marker = marker->next) {
+    const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);
+    if (data.substr(0, kExif.size()) == kExif) return exif_orientation(data.substr(kExif.size()));
+  }
+  return kUpright;
 }
 
 struct Reader {
@@ -23,7 +44,7 @@ struct Reader {
     errors.error_exit = raise_error;
     // After a warning, such as for a file cut short, libjpeg would make up the missing pixels.
     errors.emit_message = [](j_common_ptr self, int level) {
-      if (level < 0) raise_error(self);
+      if (level < 0 && !is_harmless(self)) raise_error(self);
     };
     jpeg_create_decompress(&jpeg);
   }
@@ -34,14 +55,18 @@ struct Reader {
 
 }  // namespace
 
-Raster read_jpeg(std::FILE* file) {
+Raster read_jpeg(std::FILE* file, const ReadOptions& options) {
   Reader reader;
   jpeg_decompress_struct& jpeg = reader.jpeg;
   jpeg_stdio_src(&jpeg, file);
+  jpeg_save_markers(&jpeg, JPEG_APP0 + 1, 0xffff);
   jpeg_read_header(&jpeg, TRUE);
-  if (jpeg.out_color_space != JCS_GRAYSCALE && jpeg.out_color_space != JCS_RGB) {
-    throw std::runtime_error("only grey and RGB JPEG is supported, not CMYK");
+  if (jpeg.out_color_space == JCS_UNKNOWN) {
+    throw std::runtime_error("JPEG of " + std::to_string(jpeg.num_components) +
+                             " channels is not supported");
   }
+  require_within_limit({jpeg.image_height, jpeg.image_width, jpeg.num_components}, options);
+  const int orientation = orientation_of(jpeg);
   Raster raster =
       Raster::picture(support::kUint8, jpeg.image_height, jpeg.image_width, jpeg.num_components);
   jpeg_start_decompress(&jpeg);
@@ -50,7 +75,12 @@ Raster read_jpeg(std::FILE* file) {
     jpeg_read_scanlines(&jpeg, &row, 1);
   }
   jpeg_finish_decompress(&jpeg);
-  return raster;
+  if (jpeg.out_color_space == JCS_CMYK) {
+    // Adobe's programs store the inks inverted.
+    if (jpeg.saw_Adobe_marker != 0) invert(raster);
+    raster = rgb_of_cmyk(raster);
+  }
+  return upright(std::move(raster), orientation);
 }
 
 }  // namespace io

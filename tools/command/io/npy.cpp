@@ -1,10 +1,11 @@
+#include <sys/stat.h>
+
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <cstdlib>
-#include <cstring>
 
 #include "tools/command/io/formats.h"
+#include "tools/command/io/samples.h"
 
 namespace io {
 namespace {
@@ -48,47 +49,56 @@ std::vector<int64_t> parse_shape(const char* text) {
   return shape;
 }
 
-// `text` is like '<f4'.
+// `text` starts like '<f4'.
 foveal_dtype parse_type(const std::string& text) {
-  const std::string kinds = "iufb";  // The first three in the order of their codes.
-  if (text.size() < 5 || text[0] != '\'' || text[4] != '\'' ||
-      kinds.find(text[2]) == std::string::npos ||
-      std::string("1248").find(text[3]) == std::string::npos) {
-    throw std::runtime_error("the .npy type " + text.substr(0, text.find(',')) +
-                             " is not supported");
+  const std::string name = text.size() > 4 && text[0] == '\'' ? text.substr(2, 3) : "";
+  for (const char* known :
+       {"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"}) {
+    if (name != known + std::string("'")) continue;
+    const uint8_t code = name[0] == 'f' ? FOVEAL_FLOAT : name[0] == 'i' ? FOVEAL_INT : FOVEAL_UINT;
+    return {code, static_cast<uint8_t>(8 * (name[1] - '0')), 1};
   }
-  const size_t code = text[2] == 'b' ? size_t{FOVEAL_UINT} : kinds.find(text[2]);
-  return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * (text[3] - '0')), 1};
+  throw std::runtime_error(text.rfind('[', 0) == 0
+                               ? "a structured .npy type is not supported"
+                               : "the .npy type " + text.substr(0, text.find(',')) +
+                                     " is not supported");
+}
+
+void require_data(std::FILE* file, foveal_dtype type, const std::vector<int64_t>& shape) {
+  int64_t bytes = type.bits / 8;
+  for (const int64_t extent : shape) bytes *= extent;
+  struct stat status{};
+  if (fstat(fileno(file), &status) == 0 && status.st_size - std::ftell(file) < bytes)
+    corrupt("the file is cut short");
 }
 
 Raster from_column_major(const Raster& source) {
-  Raster result(source.dtype, source.shape);
-  const size_t element = source.dtype.bits / 8;
-  for (size_t from = 0; from < source.size(); ++from) {
-    size_t to = 0;
-    size_t rest = from;
-    for (const int64_t extent : source.shape) {
-      to = to * extent + rest % extent;
-      rest /= extent;
-    }
-    std::copy_n(&source.bytes[from * element], element, &result.bytes[to * element]);
+  std::vector<int64_t> strides;
+  int64_t stride = 1;
+  for (const int64_t extent : source.shape) {
+    strides.push_back(stride);
+    stride *= extent;
   }
-  return result;
+  return source.strided(source.shape, strides);
 }
 
 }  // namespace
 
-Raster read_npy(std::FILE* file) {
+Raster read_npy(std::FILE* file, const ReadOptions& options) {
   const std::string header = read_header(file);
   const std::string type = value_of(header, "descr");
-  Raster raster(parse_type(type), parse_shape(value_of(header, "shape")));
+  const foveal_dtype dtype = parse_type(type);
+  const std::vector<int64_t> shape = parse_shape(value_of(header, "shape"));
+  require_within_limit(shape, options);
+  require_data(file, dtype, shape);
+  Raster raster(dtype, shape);
   read_exactly(file, raster.bytes.data(), raster.bytes.size());
   const int element = raster.dtype.bits / 8;
   for (auto at = raster.bytes.begin(); type[1] == '>' && at != raster.bytes.end(); at += element) {
     std::reverse(at, at + element);
   }
   if (*value_of(header, "fortran_order") == 'T') raster = from_column_major(raster);
-  return raster;
+  return without_float16(std::move(raster));
 }
 
 void write_npy(const std::string& path, const Raster& raster) {
@@ -101,14 +111,7 @@ void write_npy(const std::string& path, const Raster& raster) {
   header += '\n';
   header = std::string("\x93NUMPY\x01\x00", kPreamble - 2) +
            static_cast<char>(header.size() % 256) + static_cast<char>(header.size() / 256) + header;
-  const File file = open_file(path, "wb");
-  const auto put = [&](const void* data, size_t bytes) {
-    return bytes == 0 || std::fwrite(data, 1, bytes, file.get()) == bytes;
-  };
-  if (!put(header.data(), header.size()) || !put(raster.bytes.data(), raster.bytes.size()) ||
-      std::fflush(file.get()) != 0) {
-    throw std::runtime_error(std::strerror(errno));
-  }
+  write_parts(path, {header, {raster.as<char>(), raster.bytes.size()}});
 }
 
 }  // namespace io

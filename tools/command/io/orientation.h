@@ -1,0 +1,18 @@
+// Turns a picture the way its EXIF or TIFF orientation says.
+#pragma once
+
+#include <string_view>
+
+#include "tools/support/raster.h"
+
+namespace io {
+
+constexpr int kUpright = 1;
+
+// From an EXIF block that starts at its byte order mark. As in viewers, a broken one is upright.
+int exif_orientation(std::string_view exif);
+
+// An orientation outside 2 to 8 changes nothing.
+support::Raster upright(support::Raster picture, int orientation);
+
+}  // namespace io

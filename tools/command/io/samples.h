@@ -1,0 +1,34 @@
+// Turns stored samples into grey or RGB values, alike for every format.
+#pragma once
+
+#include <array>
+
+#include "tools/support/raster.h"
+
+namespace io {
+
+class Palette {
+ public:
+  using Colour = std::array<uint8_t, 3>;
+
+  // `keeps_indices` has no effect if every entry is grey.
+  Palette(std::vector<Colour> colours, bool keeps_indices);
+
+  int channels() const { return is_grey_ || keeps_indices_ ? 1 : 3; }
+  support::Raster apply(support::Raster indices) const;
+
+ private:
+  std::vector<Colour> colours_;
+  bool is_grey_, keeps_indices_;
+};
+
+// Of unsigned values, over their type's whole range.
+void invert(support::Raster& raster);
+
+// uint8 inks, with no colour profile.
+support::Raster rgb_of_cmyk(const support::Raster& inks);
+
+// float16 becomes float32, and other types stay.
+support::Raster without_float16(support::Raster raster);
+
+}  // namespace io

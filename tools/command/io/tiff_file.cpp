@@ -1,0 +1,57 @@
+#include "tools/command/io/tiff_file.h"
+
+#include <array>
+#include <cerrno>
+#include <cstdarg>
+#include <cstring>
+#include <stdexcept>
+#include <string_view>
+
+namespace io {
+namespace {
+
+thread_local std::array<char, 512> first_complaint{};
+thread_local bool lost_data = false;
+
+// For a tag beyond the file's end, and for pixels that a codec made up, libtiff only complains.
+bool means_lost_data(std::string_view module, std::string_view format) {
+  return format.find("IO error") != std::string_view::npos || module == "JPEGLib" ||
+         module.substr(0, 10) == "Fax3Decode" || module == "Fax4Decode" ||
+         module == "PackBitsDecode" || module == "TIFFAdvanceDirectory";
+}
+
+void note_error(const char* module, const char* format, va_list arguments) {
+  lost_data = lost_data || means_lost_data(module != nullptr ? module : "", format);
+  if (first_complaint.front() == '\0')
+    std::vsnprintf(first_complaint.data(), first_complaint.size(), format, arguments);
+}
+
+void note_warning(const char* module, const char* format, va_list arguments) {
+  if (means_lost_data(module != nullptr ? module : "", format))
+    note_error(module, format, arguments);
+}
+
+}  // namespace
+
+Tiff::Tiff(const std::string& path, const char* mode) : is_reading_(*mode == 'r') {
+  TIFFSetWarningHandler(note_warning);
+  TIFFSetErrorHandler(note_error);
+  first_complaint.front() = '\0';
+  lost_data = false;
+  errno = 0;
+  handle_.reset(TIFFOpen(path.c_str(), mode));
+  check(handle_ != nullptr);
+}
+
+void Tiff::check(bool succeeded) const {
+  if (succeeded && !lost_data) {
+    first_complaint.front() = '\0';
+    return;
+  }
+  if (!is_reading_)
+    throw std::runtime_error(errno != 0 ? std::strerror(errno) : first_complaint.data());
+  throw std::runtime_error(std::string("corrupt or truncated TIFF") +
+                           (first_complaint.front() != '\0' ? ": " : "") + first_complaint.data());
+}
+
+}  // namespace io
