@@ -1,6 +1,5 @@
 """foveal conv and foveal quantile."""
 
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +9,8 @@ from scipy import ndimage
 from skimage import data
 
 import foveal
-from conftest import PREFIX, need_gpu
+from conftest import need_gpu
+from shell import run
 
 CAT = data.chelsea()
 
@@ -29,13 +29,7 @@ def device(request):
 
 
 def command(words, device="cpu", status=0):
-    done = subprocess.run(
-        [PREFIX / "bin/foveal", *words.split(), "-o", "out", "--device", device],
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert done.returncode == status, done.stderr
+    done = run(f"{words} -o out --device {device}", status=status)
     return done.stdout + done.stderr
 
 
@@ -68,6 +62,7 @@ def test_quantile_prints_those_of_all_values(device):
     assert printed.splitlines()[1:] == [
         f"cat.png: q0.5={np.median(CAT):g} q1={CAT.max()}",
         "other/cat.npy: q0.5=-1.25 q1=0.5",
+        "2 files: 2 done, 0 failed",
     ]
     assert not Path("out").exists()
 
@@ -85,7 +80,7 @@ def test_quantile_writes_those_along_axes(device, rng):
     ("words", "message"),
     [
         ("conv cat.png -w missing.npy", "missing.npy: No such file"),
-        ("conv cat.png -w line.npy", "line.npy: it has 1 axes"),
+        ("conv cat.png -w line.npy", "line.npy: its shape is [3]"),
         ("conv cat.png -w layer.npy", "cat.png: x has 3 channels"),
         ("conv cat.png -w layer.npy --stride 1x2x3", "--stride is 1x2x3"),
         ("conv cat.png -w layer.npy --stride 0", "stride is 0"),

@@ -1,5 +1,6 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(JPEG REQUIRED)
+find_package(nlohmann_json 3.9 CONFIG REQUIRED)
 find_package(PNG REQUIRED)
 find_package(TIFF REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -12,7 +13,9 @@ target_link_libraries(foveal_files
   PUBLIC foveal_support PRIVATE JPEG::JPEG PNG::PNG TIFF::TIFF ZLIB::ZLIB)
 
 add_executable(foveal_command
-  batch.cpp conv.cpp label.cpp main.cpp object_table.cpp output_files.cpp pictures.cpp quantile.cpp
-  spot.cpp)
-target_link_libraries(foveal_command PRIVATE foveal_files foveal::foveal CLI11::CLI11)
+  batch.cpp command_line.cpp conv.cpp foveate.cpp gazes.cpp images.cpp info.cpp inputs.cpp json.cpp
+  label.cpp main.cpp object_table.cpp output_files.cpp pictures.cpp progress_bar.cpp quantile.cpp
+  report.cpp spot.cpp stems.cpp text.cpp)
+target_link_libraries(foveal_command
+  PRIVATE foveal_files foveal::foveal CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(foveal_command PROPERTIES OUTPUT_NAME foveal)

@@ -1,35 +1,28 @@
-// Works through a command's input files.
+// Works through a subcommand's files.
 #pragma once
 
-#include <functional>
 #include <string>
 #include <vector>
 
-#include "tools/support/device.h"
+#include "tools/command/operation.h"
 
 namespace command {
 
-using support::check;
-using support::Device;
+// The options that every operation has.
+class Batch {
+ public:
+  void add_options(Options& options);
 
-struct Files {
-  std::vector<std::string> inputs;
-  std::string folder = ".";
-  bool has_outputs = true;
+  // Reports each file that fails, and goes on. True if none did.
+  bool run(Operation& operation, bool is_json) const;
+
+ private:
+  std::vector<std::string> paths_;
+  std::string folder_ = ".";
+  int32_t device_ = 0;  // Its place among the choices.
+  int32_t threads_ = 0;
+  int64_t max_elements_ = 500'000'000;
+  bool is_verbose_ = false;
 };
-
-// An input's outputs are this and a suffix.
-std::string output_stem(const Files& files, const std::string& input);
-
-// A shape to try options on before any file is read.
-const foveal_tensor* one_pixel(int axes);
-
-// A file that an option names. Its failure names it too.
-support::Raster read_option_file(const std::string& path);
-
-// Refuses inputs whose outputs would collide. Reports each that fails, and goes on. True if none
-// did.
-bool for_each_file(const Device& device, const Files& files,
-                   const std::function<void(const std::string&)>& process);
 
 }  // namespace command

@@ -1,21 +1,13 @@
-#include "tools/command/conv.h"
-
+// foveal conv.
 #include <optional>
 #include <regex>
 
+#include "tools/command/images.h"
 #include "tools/command/io/files.h"
-#include "tools/command/output_files.h"
+#include "tools/command/operation.h"
 
 namespace command {
 namespace {
-
-using support::Raster;
-using support::Tensor;
-
-Raster read_floats(const std::string& path) {
-  return read_option_file(path).mapped<float>(support::kFloat32,
-                                              [](auto value) { return static_cast<float>(value); });
-}
 
 // Reads text like "2", "2x1" or, where `after` is given, "1:2x0".
 void read_axes(const std::string& option, const std::string& text, size_t axes, int32_t* before,
@@ -36,43 +28,76 @@ void read_axes(const std::string& option, const std::string& text, size_t axes, 
   }
 }
 
-class Layer {
+class Conv : public Operation {
  public:
-  explicit Layer(const ConvRequest& request)
-      : options_(request.options),
-        weight_(read_floats(request.weight)),
-        is_filter_(weight_.shape.size() == 2) {
+  Conv() { check(foveal_conv_options_init(&options_, sizeof options_)); }
+
+  void add_options(Options& options) override {
+    options.set_examples({"foveal conv photo.png -o edges --weight sobel.npy --padding same"});
+    options.add_text(
+        "-w,--weight", "FILE", weight_path_,
+        "A .npy of [out, in / groups, kernel...], or [height, width] to filter each channel");
+    options.require("--weight");
+    options.add_text("--bias", "FILE", bias_path_, "A .npy of [out]");
+    options.add_text("--stride", "N|NxN", stride_, "One number, or one per axis");
+    options.add_text("--dilation", "N|NxN", dilation_, "Likewise");
+    options.add_text("--padding", "N|NxN|same|valid", padding_,
+                     "Likewise, with 1:2 for before and after");
+    options.add_choice("--padding-mode", options_.padding_mode, {"zeros", "replicate", "reflect"},
+                       "What the padding holds");
+    options.add_number("--groups", options_.groups, "How many groups the channels fall into");
+    options.add_choice("--activation", options_.activation, {"none", "relu", "relu6"},
+                       "Applied after the bias");
+    add_layout_option(options, options_.layout,
+                      "Of input and output; a colour picture is always channels last");
+  }
+
+  void prepare(const Device& /*device*/, Inputs& inputs) override {
+    weight_ = as_floats(inputs.read_for_option(weight_path_));
+    is_filter_ = weight_.shape.size() == 2;
     if (is_filter_) weight_.shape.insert(weight_.shape.begin(), {1, 1});
     if (weight_.shape.size() < 3 || weight_.shape.size() > 5) {
-      throw std::runtime_error(request.weight + ": it has " + std::to_string(weight_.shape.size()) +
-                               " axes, but a weight has 2 to 5");
+      throw std::runtime_error(weight_path_ + ": its shape is " +
+                               support::shape_text(weight_.shape) +
+                               ", but a weight has 2 to 5 axes");
     }
     if (is_filter_ && options_.groups != 1) {
       throw std::runtime_error("--groups needs a weight of [out, in / groups, kernel...]");
     }
-    if (!request.bias.empty()) bias_ = read_floats(request.bias);
-    read_axes("--stride", request.stride, axes(), options_.stride);
-    read_axes("--dilation", request.dilation, axes(), options_.dilation);
-    if (request.padding == "same") {
+    if (!bias_path_.empty()) bias_ = as_floats(inputs.read_for_option(bias_path_));
+    read_axes("--stride", stride_, axes(), options_.stride);
+    read_axes("--dilation", dilation_, axes(), options_.dilation);
+    if (padding_ == "same") {
       options_.padding = FOVEAL_PADDING_SAME;
-    } else if (request.padding != "valid") {
-      read_axes("--padding", request.padding, axes(), options_.padding_before,
-                options_.padding_after);
+    } else if (padding_ != "valid") {
+      read_axes("--padding", padding_, axes(), options_.padding_before, options_.padding_after);
     }
   }
 
-  Raster apply(const Device& device, Raster image) const {
+  Result process(const Device& device, Raster contents, OutputFiles& outputs) const override {
+    const Raster result = convolve(device, as_image(std::move(contents)));
+    outputs.add(".conv.npy", io::write_npy, result);
+    return array_result(result);
+  }
+
+ private:
+  size_t axes() const { return weight_.shape.size() - 2; }
+
+  Raster convolve(const Device& device, Raster image) const {
     foveal_conv_options options = options_;
     if (image.has_channels) options.layout = FOVEAL_CHANNELS_LAST;
     const bool last = options.layout == FOVEAL_CHANNELS_LAST;
-    const bool is_bare = image.shape.size() == axes();
-    if (is_bare) image.shape.insert(last ? image.shape.end() : image.shape.begin(), 1);
+    // From the end of the shape, where batch axes do not matter.
+    const auto channel_place = static_cast<int64_t>(last ? 0 : axes());
+    if (image.has_channels && image.shape.size() <= axes())
+      throw std::runtime_error("it is one picture, but the weight is for a volume");
+    const bool is_bare = image.has_pages ? !image.has_channels : image.shape.size() == axes();
+    if (is_bare) image.shape.insert(image.shape.end() - channel_place, 1);
     Raster weight = weight_;
     if (is_filter_ && image.shape.size() > axes()) {
-      const int64_t channels = image.shape[image.shape.size() - 1 - (last ? 0 : axes())];
-      weight = Raster(weight_.dtype, {channels, 1, weight_.shape[2], weight_.shape[3]});
-      for (int64_t c = 0; c < channels; ++c)
-        std::copy(weight_.bytes.begin(), weight_.bytes.end(), weight.row(c));
+      const int64_t channels = *(image.shape.end() - 1 - channel_place);
+      weight = weight_.strided({channels, 1, weight_.shape[2], weight_.shape[3]},
+                               {0, 0, weight_.shape[3], 1});
       options.groups = static_cast<int32_t>(channels);
     }
 
@@ -86,28 +111,20 @@ class Layer {
     check(foveal_conv(device.context(), x.get(), filters.get(), bias ? bias->get() : nullptr,
                       y.get(), &options));
     Raster result = y.download();
-    if (is_bare && is_filter_)
-      result.shape.erase(last ? result.shape.end() - 1 : result.shape.begin());
+    if (is_bare && is_filter_) result.shape.erase(result.shape.end() - 1 - channel_place);
     return result;
   }
 
- private:
-  size_t axes() const { return weight_.shape.size() - 2; }
-
-  foveal_conv_options options_;
+  foveal_conv_options options_{};
+  std::string weight_path_, bias_path_;
+  std::string stride_ = "1", dilation_ = "1", padding_ = "0";  // The weight tells how many axes.
   Raster weight_;
-  bool is_filter_;  // One kernel for each channel on its own.
+  bool is_filter_ = false;  // One kernel for each channel on its own.
   std::optional<Raster> bias_;
 };
 
 }  // namespace
 
-bool run_conv(const Device& device, const ConvRequest& request) {
-  const Layer layer(request);
-  return for_each_file(device, request.files, [&](const std::string& path) {
-    publish_array(path, output_stem(request.files, path) + ".conv.npy",
-                  layer.apply(device, as_image(io::read_raster(path))));
-  });
-}
+std::unique_ptr<Operation> make_conv() { return std::make_unique<Conv>(); }
 
 }  // namespace command

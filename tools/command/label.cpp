@@ -1,31 +1,42 @@
-#include "tools/command/label.h"
-
+// foveal label.
 #include <algorithm>
-#include <iostream>
 #include <optional>
 #include <unordered_map>
 #include <utility>
 
 #include "tools/command/io/files.h"
 #include "tools/command/object_table.h"
-#include "tools/command/output_files.h"
+#include "tools/command/operation.h"
 
 namespace command {
 namespace {
 
-using support::Raster;
-using support::Tensor;
+// A mask is often saved with three equal channels.
+Raster one_channel(Raster image) {
+  if (!image.has_channels) return image;
+  const int64_t channels = image.shape.back();
+  const int64_t element = image.dtype.bits / 8;
+  for (auto pixel = image.bytes.begin(); pixel != image.bytes.end(); pixel += channels * element) {
+    if (!std::equal(pixel + element, pixel + channels * element, pixel))
+      throw std::runtime_error("it is in colour, but label takes one channel; try foveal spot");
+  }
+  Raster grey = image.strided({static_cast<int64_t>(image.size()) / channels}, {channels});
+  grey.shape.assign(image.shape.begin(), image.shape.end() - 1);
+  grey.has_pages = image.has_pages;
+  return grey;
+}
 
-void check_axes(const Raster& image, int32_t connectivity) {
+void check_axes(const Raster& image, bool has_connectivity) {
   const size_t axes = image.shape.size();
-  if (image.has_channels)
-    throw std::runtime_error("it is in colour, but label takes one channel; try foveal spot");
-  if (axes != 2 && axes != 3)
-    throw std::runtime_error("it has " + std::to_string(axes) + " axes, but label takes 2 or 3");
+  if (axes != 2 && axes != 3) {
+    throw std::runtime_error("its shape is " + support::shape_text(image.shape) +
+                             ", but label takes 2 or 3 axes");
+  }
   if (image.size() == 0) throw std::runtime_error("it has no pixels");
-  if (axes == 3 && connectivity == 0) {
+  if (axes == 3 && !has_connectivity) {
     throw std::runtime_error(
-        "it has 3 axes; pass --connectivity 6, 18 or 26 for a volume, or 4 or 8 for a stack");
+        "it has " + (image.has_pages ? std::to_string(image.shape[0]) + " pages" : "3 axes") +
+        "; pass --connectivity 6, 18 or 26 for a volume, or 4 or 8 for a batch");
   }
 }
 
@@ -69,7 +80,7 @@ int32_t opposite(int32_t connectivity) {
   return connectivity == 6 ? 26 : 6;
 }
 
-// Labels and counts first, so that the table can have the size it needs.
+// Labels a second time only if the table proves too short.
 std::pair<Raster, Objects> measure(const Device& device, const Tensor& image,
                                    foveal_label_options options) {
   std::vector<Tensor> tensors;
@@ -82,23 +93,33 @@ std::pair<Raster, Objects> measure(const Device& device, const Tensor& image,
   check(foveal_label_outputs_init(&outputs, sizeof outputs));
   outputs.labels = output(FOVEAL_OUTPUT_LABELS);
   outputs.count = output(FOVEAL_OUTPUT_COUNT);
-  check(foveal_label(device.context(), image.get(), &outputs, &options));
+  const auto label_with_table = [&](int64_t rows) {
+    options.max_components = rows;
+    tensors.erase(tensors.begin() + 2, tensors.end());
+    outputs.area = output(FOVEAL_OUTPUT_AREA);
+    outputs.centroid = output(FOVEAL_OUTPUT_CENTROID);
+    outputs.bbox = output(FOVEAL_OUTPUT_BBOX);
+    outputs.first = output(FOVEAL_OUTPUT_FIRST);
+    if (options.intensity != nullptr) {
+      outputs.intensity_min = output(FOVEAL_OUTPUT_INTENSITY_MIN);
+      outputs.intensity_max = output(FOVEAL_OUTPUT_INTENSITY_MAX);
+      outputs.intensity_mean = output(FOVEAL_OUTPUT_INTENSITY_MEAN);
+    }
+    check(foveal_label(device.context(), image.get(), &outputs, &options));
+  };
+  int64_t pixels = 1;
+  for (int32_t axis = outputs.count->ndim; axis < image.get()->ndim; ++axis)
+    pixels *= image.get()->shape[axis];
+  label_with_table(likely_table_rows(pixels));
+
   Objects objects;
   objects.count = tensors[1].download();
   const auto* counts = objects.count.as<int32_t>();
-  options.max_components = *std::max_element(counts, counts + objects.count.size());
-
-  outputs.labels = nullptr;
-  outputs.area = output(FOVEAL_OUTPUT_AREA);
-  outputs.centroid = output(FOVEAL_OUTPUT_CENTROID);
-  outputs.bbox = output(FOVEAL_OUTPUT_BBOX);
-  outputs.first = output(FOVEAL_OUTPUT_FIRST);
-  if (options.intensity != nullptr) {
-    outputs.intensity_min = output(FOVEAL_OUTPUT_INTENSITY_MIN);
-    outputs.intensity_max = output(FOVEAL_OUTPUT_INTENSITY_MAX);
-    outputs.intensity_mean = output(FOVEAL_OUTPUT_INTENSITY_MEAN);
+  const int32_t most = *std::max_element(counts, counts + objects.count.size());
+  if (most > options.max_components) {
+    outputs.labels = nullptr;
+    label_with_table(most);
   }
-  check(foveal_label(device.context(), image.get(), &outputs, &options));
   objects.area = tensors[2].download();
   objects.centroid = tensors[3].download();
   objects.bbox = tensors[4].download();
@@ -107,49 +128,89 @@ std::pair<Raster, Objects> measure(const Device& device, const Tensor& image,
   return {tensors[0].download(), objects};
 }
 
-void label_one(const Device& device, const LabelRequest& request, const foveal_tensor* intensity,
-               const std::string& path) {
-  foveal_label_options options = request.options;
-  Raster contents = io::read_raster(path);
-  check_axes(contents, options.connectivity);
-  if (options.connectivity == 0) options.connectivity = 8;
-  options.intensity = intensity;
-  Tensor image(device, narrowed(std::move(contents), options));
-  if (request.fill_holes)
-    image = cleaned(device, foveal_fill_holes, image, INT64_MAX, opposite(options.connectivity),
-                    options);
-  if (request.keep_largest >= 0)
-    image = cleaned(device, foveal_keep_largest, image, request.keep_largest, options.connectivity,
-                    options);
-  const std::pair<Raster, Objects> found = measure(device, image, options);
+class Label : public Operation {
+ public:
+  Label() { check(foveal_label_options_init(&options_, sizeof options_)); }
 
-  const std::string stem = output_stem(request.files, path);
-  OutputFiles files;
-  files.add(stem + ".objects.csv",
-            [&](const auto& to) { write_text(to, object_table(found.second)); });
-  files.add(stem + ".labels.tif", [&](const auto& to) { io::write_tiff(to, found.first); });
-  files.publish();
-  const int64_t total = found.second.total();
-  std::cout << path << ": " << total << (total == 1 ? " object" : " objects") << "\n  " << stem
-            << ".{objects.csv,labels.tif}\n";
-}
+  void add_options(Options& options) override {
+    options.set_examples(
+        {"foveal label coins.png -o found --threshold 107 --fill-holes --min-area 100",
+         "foveal label stack.tif -o found --connectivity 26"});
+    options.add(
+        "--connectivity", "N",
+        "4 or 8 for an image or a batch; 6, 18 or 26 for a volume (default for an image: 8)",
+        [this](const std::string& text) {
+          options_.connectivity = parse_number<int32_t>(text);
+          has_connectivity_ = true;
+        });
+    options.add("--threshold", "X", "Foreground is above this, not simply non-zero",
+                [this](const std::string& text) {
+                  options_.threshold = parse_number<double>(text);
+                  options_.use_threshold = 1;
+                });
+    options.add_flag("--multivalue", "Join only equal integers",
+                     [this] { options_.multivalue = 1; });
+    options.add_flag("--fill-holes", "First fill the holes in objects",
+                     [this] { fills_holes_ = true; });
+    options.exclude("--multivalue", {"--threshold", "--fill-holes"});
+    options.add("--keep-largest", "N", "Then keep only this many objects, of each value",
+                [this](const std::string& text) { keep_largest_ = parse_number<int64_t>(text); });
+    add_filters(options, options_);
+    options.add_flag("--raw", "Label by first pixel, not 1 to n", [this] { options_.compact = 0; });
+    options.add_text("--intensity", "FILE", intensity_path_,
+                     "An image of the same shape, to measure in each object");
+  }
+
+  void prepare(const Device& device, Inputs& inputs) override {
+    const Tensor voxel(device, Raster(support::kUint8, {1, 1, 1}));
+    foveal_spec spec;
+    check(foveal_label_query(voxel.get(), &options_, FOVEAL_OUTPUT_COUNT, &spec));
+    if (keep_largest_ && *keep_largest_ < 0) {
+      throw std::runtime_error("--keep-largest is " + std::to_string(*keep_largest_) +
+                               ", but must not be negative");
+    }
+    if (!intensity_path_.empty()) intensity_ = as_image(inputs.read_for_option(intensity_path_));
+  }
+
+  // A class map's palette only makes it visible.
+  bool wants_palette_indices() const override { return options_.multivalue != 0; }
+
+  Result process(const Device& device, Raster contents, OutputFiles& outputs) const override {
+    contents = one_channel(std::move(contents));
+    check_axes(contents, has_connectivity_);
+    foveal_label_options options = options_;
+    std::optional<Tensor> intensity;
+    if (intensity_) options.intensity = intensity.emplace(device, *intensity_).get();
+    Tensor image(device, narrowed(std::move(contents), options));
+    if (fills_holes_) {
+      image = cleaned(device, foveal_fill_holes, image, INT64_MAX, opposite(options.connectivity),
+                      options);
+    }
+    if (keep_largest_)
+      image = cleaned(device, foveal_keep_largest, image, *keep_largest_, options.connectivity,
+                      options);
+    const auto [labels, objects] = measure(device, image, options);
+
+    outputs.add(".objects.csv", io::write_text, object_table(objects));
+    outputs.add(".labels.tif", io::write_tiff, labels);
+    Result result{counted(objects.total(), "object", "objects"), {{"count", objects.total()}}};
+    if (!objects.count.shape.empty())
+      result.text += " in " + counted(objects.count.shape[0], "image", "images");
+    for (size_t index = 0; index < objects.count.size(); ++index)
+      result.fields["images"].push_back({{"count", objects.count.as<int32_t>()[index]}});
+    return result;
+  }
+
+ private:
+  foveal_label_options options_{};
+  bool has_connectivity_ = false, fills_holes_ = false;
+  std::optional<int64_t> keep_largest_;
+  std::string intensity_path_;
+  std::optional<Raster> intensity_;
+};
 
 }  // namespace
 
-bool run_label(const Device& device, const LabelRequest& request) {
-  // Before any file is read, so that a bad option is reported once.
-  foveal_label_options options = request.options;
-  if (options.connectivity == 0) options.connectivity = 8;
-  foveal_spec spec;
-  check(foveal_label_query(one_pixel(3), &options, FOVEAL_OUTPUT_COUNT, &spec));
-
-  std::optional<Tensor> intensity;
-  if (!request.intensity.empty()) {
-    intensity.emplace(device, as_image(read_option_file(request.intensity)));
-  }
-  return for_each_file(device, request.files, [&](const std::string& path) {
-    label_one(device, request, intensity ? intensity->get() : nullptr, path);
-  });
-}
+std::unique_ptr<Operation> make_label() { return std::make_unique<Label>(); }
 
 }  // namespace command

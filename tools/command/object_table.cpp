@@ -22,17 +22,17 @@ int64_t Objects::total() const {
 }
 
 std::string object_table(const Objects& objects) {
-  const bool is_stack = !objects.count.shape.empty();
+  const bool is_batch = !objects.count.shape.empty();
   const int64_t axes = objects.centroid.shape.back();
   std::ostringstream text;
-  text << (is_stack ? "image," : "") << "label,area,"
+  text << (is_batch ? "image," : "") << "label,area,"
        << (axes == 3 ? "z,y,x,front,top,left,back,bottom,right" : "y,x,top,left,bottom,right")
        << (objects.intensities.empty() ? "" : ",intensity_min,intensity_max,intensity_mean")
        << '\n';
   for (size_t image = 0; image < objects.count.size(); ++image) {
     for (int32_t index = 0; index < objects.count.as<int32_t>()[image]; ++index) {
       const int64_t row = static_cast<int64_t>(image) * objects.area.shape.back() + index;
-      if (is_stack) text << image << ',';
+      if (is_batch) text << image << ',';
       text << 1 + (objects.first.bytes.empty() ? index : objects.first.as<int32_t>()[row]);
       write_cells(text, objects.area, row, 1);
       write_cells(text, objects.centroid, row, axes);

@@ -1,65 +1,82 @@
 #include "tools/command/output_files.h"
 
-#include <unistd.h>
-
-#include <cerrno>
-#include <cstring>
-#include <fstream>
-#include <iostream>
-
-#include "tools/command/io/files.h"
+#include <atomic>
+#include <csignal>
+#include <random>
 
 namespace command {
 namespace {
 
 namespace fs = std::filesystem;
 
-fs::path temporary(const fs::path& path) {
-  return path.parent_path() / ("." + path.filename().string() + "." + std::to_string(getpid()));
+std::atomic<bool> has_temporaries{false};
+std::atomic<int> deferred_signal{0};
+
+void die_of(int signal) {
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+extern "C" void defer_or_die(int signal) {
+  deferred_signal = signal;
+  if (!has_temporaries) die_of(signal);
+}
+
+template <typename Step>
+void naming_failures(const std::string& path, Step step) {
+  try {
+    step();
+  } catch (const fs::filesystem_error& error) {
+    throw std::runtime_error("cannot write " + path + ": " + error.code().message());
+  } catch (const std::runtime_error& error) {
+    throw std::runtime_error("cannot write " + path + ": " + error.what());
+  }
 }
 
 }  // namespace
 
+OutputFiles::OutputFiles(fs::path stem, const Inputs& inputs)
+    : stem_(std::move(stem)), inputs_(inputs) {}
+
 OutputFiles::~OutputFiles() {
   std::error_code ignored;
-  for (const fs::path& path : paths_) fs::remove(temporary(path), ignored);
+  for (size_t i = 0; i < paths_.size(); ++i) fs::remove(temporary(i), ignored);
+  has_temporaries = false;
+  if (deferred_signal != 0) die_of(deferred_signal);
 }
 
-void OutputFiles::add(const fs::path& path, const std::function<void(const std::string&)>& write) {
-  try {
-    // The one thing that would stop the rename, found before any file is replaced.
+// Short, so that it fits wherever the final name does. Process ids repeat between containers.
+fs::path OutputFiles::temporary(size_t index) const {
+  static const std::string kPrefix = ".foveal-" + std::to_string(std::random_device()()) + "-";
+  return stem_.parent_path() / (kPrefix + std::to_string(index));
+}
+
+void OutputFiles::add(const std::string& suffix,
+                      const std::function<void(const std::string&)>& write) {
+  const std::string path = stem_.string() + suffix;
+  naming_failures(path, [&] {
+    fs::create_directories(stem_.parent_path());
+    // What would stop the rename is found before any file is replaced.
     if (fs::is_directory(path)) throw std::runtime_error("it is a folder");
-    fs::create_directories(path.parent_path());
+    inputs_.require_unprotected(path);
+    has_temporaries = true;
     paths_.push_back(path);
-    write(temporary(path));
-  } catch (const fs::filesystem_error& error) {
-    throw std::runtime_error("cannot write " + path.string() + ": " + error.code().message());
-  } catch (const std::runtime_error& error) {
-    throw std::runtime_error("cannot write " + path.string() + ": " + error.what());
+    write(temporary(paths_.size() - 1));
+    if (deferred_signal != 0) throw std::runtime_error("interrupted");
+  });
+}
+
+std::vector<std::string> OutputFiles::publish() {
+  for (size_t i = 0; i < paths_.size(); ++i)
+    naming_failures(paths_[i], [&] { fs::rename(temporary(i), paths_[i]); });
+  return std::exchange(paths_, {});
+}
+
+void defer_signals_while_writing() {
+  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
+    if (std::signal(signal, defer_or_die) == SIG_IGN) std::signal(signal, SIG_IGN);  // As by nohup.
   }
-}
-
-void OutputFiles::publish() {
-  for (const fs::path& path : paths_) fs::rename(temporary(path), path);
-  paths_.clear();
-}
-
-void publish_array(const std::string& input, const std::string& path,
-                   const support::Raster& array) {
-  OutputFiles files;
-  files.add(path, [&](const std::string& to) { io::write_npy(to, array); });
-  files.publish();
-  std::cout << input << ": float32 [";
-  for (size_t axis = 0; axis < array.shape.size(); ++axis)
-    std::cout << (axis > 0 ? ", " : "") << array.shape[axis];
-  std::cout << "]\n  " << path << '\n';
-}
-
-void write_text(const std::string& path, const std::string& text) {
-  std::ofstream file(path, std::ios::binary);
-  file << text;
-  file.close();
-  if (!file) throw std::runtime_error(std::strerror(errno));
+  std::signal(SIGXFSZ, SIG_IGN);  // The write then fails instead.
 }
 
 }  // namespace command

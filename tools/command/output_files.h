@@ -1,4 +1,4 @@
-// A set of files that appear together, or not at all.
+// One input's outputs, which appear together or not at all.
 #pragma once
 
 #include <filesystem>
@@ -6,28 +6,38 @@
 #include <string>
 #include <vector>
 
-#include "tools/support/raster.h"
+#include "tools/command/inputs.h"
 
 namespace command {
 
 class OutputFiles {
  public:
-  OutputFiles() = default;
+  // Each file's path is `stem` and a suffix.
+  OutputFiles(std::filesystem::path stem, const Inputs& inputs);
   ~OutputFiles();  // Removes whatever was not published.
   OutputFiles(const OutputFiles&) = delete;
   OutputFiles& operator=(const OutputFiles&) = delete;
 
-  // `write` fills a temporary file beside `path`.
-  void add(const std::filesystem::path& path, const std::function<void(const std::string&)>& write);
-  void publish();
+  // Calls write(a temporary path, contents).
+  template <typename Contents>
+  void add(const std::string& suffix, void (*write)(const std::string&, const Contents&),
+           const Contents& contents) {
+    add(suffix, [&](const std::string& path) { write(path, contents); });
+  }
+
+  // Returns the paths.
+  std::vector<std::string> publish();
 
  private:
-  std::vector<std::filesystem::path> paths_;
+  void add(const std::string& suffix, const std::function<void(const std::string&)>& write);
+  std::filesystem::path temporary(size_t index) const;
+
+  std::filesystem::path stem_;
+  const Inputs& inputs_;
+  std::vector<std::string> paths_;
 };
 
-// Writes what came of `input` as a .npy file, and says so.
-void publish_array(const std::string& input, const std::string& path, const support::Raster& array);
-
-void write_text(const std::string& path, const std::string& text);
+// Makes a signal that ends the process wait until no temporary file is left.
+void defer_signals_while_writing();
 
 }  // namespace command

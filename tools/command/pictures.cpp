@@ -70,7 +70,7 @@ support::Raster draw_overlay(const support::Raster& image, const Shading& shade,
                              const support::Raster& labels, const support::Raster& chosen_boxes) {
   const int64_t height = labels.shape[0];
   const int64_t width = labels.shape[1];
-  const int64_t channels = image.shape.size() == 3 ? image.shape[2] : 1;
+  const int64_t channels = image.shape[2];
   const auto is_object = [&](int64_t y, int64_t x) {
     return y >= 0 && y < height && x >= 0 && x < width && labels.as<int32_t>()[y * width + x] != 0;
   };
@@ -92,17 +92,19 @@ support::Raster draw_overlay(const support::Raster& image, const Shading& shade,
 
 support::Raster draw_patches(const support::Raster& patches, const Shading& shade) {
   const int64_t count = patches.shape[0];
-  const int64_t side = patches.shape[1];
-  const int64_t channels = patches.shape.size() == 4 ? patches.shape[3] : 1;
+  const int64_t height = patches.shape[1];
+  const int64_t width = patches.shape[2];
   const auto columns = std::max<int64_t>(std::lround(std::ceil(std::sqrt(count))), 1);
   const int64_t rows = (count + columns - 1) / columns;
-  const int64_t pitch = side + kGutter;
-  support::Raster sheet(support::kUint8, {rows * pitch + kGutter, columns * pitch + kGutter, 3});
+  const int64_t down = height + kGutter;
+  const int64_t across = width + kGutter;
+  support::Raster sheet(support::kUint8, {rows * down + kGutter, columns * across + kGutter, 3});
   std::fill(sheet.bytes.begin(), sheet.bytes.end(), kGutterGrey);
-  for (int64_t pixel = 0; pixel < count * side * side; ++pixel) {
-    const int64_t k = pixel / (side * side);
-    put(sheet, k / columns * pitch + kGutter + pixel / side % side,
-        k % columns * pitch + kGutter + pixel % side, colour_at(patches, pixel, channels, shade));
+  for (int64_t pixel = 0; pixel < count * height * width; ++pixel) {
+    const int64_t k = pixel / (height * width);
+    put(sheet, k / columns * down + kGutter + pixel / width % height,
+        k % columns * across + kGutter + pixel % width,
+        colour_at(patches, pixel, patches.shape[3], shade));
   }
   return sheet;
 }

@@ -1,4 +1,4 @@
-// Draws what spot found.
+// Draws objects and patches for people to look at.
 #pragma once
 
 #include "tools/support/raster.h"
@@ -15,11 +15,11 @@ class Shading {
   float lowest_ = 0, scale_ = 1;
 };
 
-// `image` is (y, x) or (y, x, channel). Outlines every component and boxes the chosen ones.
+// `image` is (y, x, channel). Outlines every component and boxes the chosen ones.
 support::Raster draw_overlay(const support::Raster& image, const Shading& shade,
                              const support::Raster& labels, const support::Raster& chosen_boxes);
 
-// `patches` is (k, y, x) or (k, y, x, channel). They go row by row on a square sheet.
+// `patches` is (k, y, x, channel). They go row by row in a square grid.
 support::Raster draw_patches(const support::Raster& patches, const Shading& shade);
 
 }  // namespace command
