@@ -20,7 +20,9 @@ class FastMath {
     const Halide::Expr held = Halide::max(x, -100.0f);
     const Halide::Expr whole = Halide::cast<int>(held - 0.5f);
     // A minimax fit from -1/2 to 1/2.
-    const Halide::Expr power = polynomial(held - Halide::cast<float>(whole), {0.00132764872f, 0.00967554668f, 0.0555071328f, 0.240221196f, 0.693146967f, 1.00000007f});
+    const Halide::Expr power = polynomial(
+        held - Halide::cast<float>(whole),
+        {0.00132764872f, 0.00967554668f, 0.0555071328f, 0.240221196f, 0.693146967f, 1.00000007f});
     return float_of(bits_of(power) + (whole << 23));
   }
 
@@ -31,15 +33,19 @@ class FastMath {
     const Halide::Expr rest = float_of(bits_of(x) - (whole << 23));
     const Halide::Expr z = (rest - 1) / (rest + 1);
     // A minimax fit of 2 atanh(z) / (z ln 2).
-    return Halide::cast<float>(whole) + z * polynomial(z * z, {0.598982488f, 0.961470556f, 2.88539129f});
+    return Halide::cast<float>(whole) +
+           z * polynomial(z * z, {0.598982488f, 0.961470556f, 2.88539129f});
   }
 
-  Halide::Expr reciprocal(const Halide::Expr& x) const { return on_gpu_ ? instruction("__nv_fast_fdividef", {1.0f, x}) : 1 / x; }
+  Halide::Expr reciprocal(const Halide::Expr& x) const {
+    return on_gpu_ ? instruction("__nv_fast_fdividef", {1.0f, x}) : 1 / x;
+  }
 
  private:
   // The argument must vary within the kernel, or Halide would move the call to the host.
   static Halide::Expr instruction(const char* name, const std::vector<Halide::Expr>& arguments) {
-    return Halide::Internal::Call::make(Halide::Float(32), name, arguments, Halide::Internal::Call::PureExtern);
+    return Halide::Internal::Call::make(Halide::Float(32), name, arguments,
+                                        Halide::Internal::Call::PureExtern);
   }
 
   // The highest power's coefficient comes first.

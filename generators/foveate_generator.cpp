@@ -36,7 +36,8 @@ class FoveateGenerator : public KernelGenerator<FoveateGenerator> {
     for (const Halide::ImageParam& level : request.levels) make_strided(level);
     make_strided(gazes);
     if (has_form("warped")) {
-      finish(WarpedSampling(request, FastMath(on_gpu()), {on_gpu() ? 1 : parsed_knobs().lanes(), !on_gpu()}));
+      finish(WarpedSampling(request, FastMath(on_gpu()),
+                            {on_gpu() ? 1 : parsed_knobs().lanes(), !on_gpu()}));
     } else {
       finish(PatchedSampling(request));
     }

@@ -37,9 +37,10 @@ struct PatchedSampling : Sampling {
       crop.where(share > 0 && (own == l || (request.laplacian && own < l)));
       const Halide::Tuple across = lookup[0](x, crop, in_table(l), k, n);
       const Halide::Tuple down = lookup[1](y, crop, in_table(l), k, n);
-      total(x, y, c, k, n) += share * interpolated(down, [&](const Expr& row) {
-        return interpolated(across, [&](const Expr& column) { return read(l, column, row); });
-      });
+      total(x, y, c, k, n) +=
+          share * interpolated(down, [&](const Expr& row) {
+            return interpolated(across, [&](const Expr& column) { return read(l, column, row); });
+          });
     }
     define_output();
   }

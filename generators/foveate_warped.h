@@ -9,8 +9,8 @@
 #include <array>
 #include <vector>
 
-#include "generators/fast_math.h"
 #include "generators/counted_loops.h"
+#include "generators/fast_math.h"
 #include "generators/sampling.h"
 #include "generators/warp.h"
 
@@ -42,7 +42,8 @@ struct WarpedSampling : Sampling {
     Halide::Func sum{"blend"};
   };
 
-  Halide::Var eighths{"eighths"}, field{"field"}, slot{"slot"}, row_slot{"row_slot"}, sample{"sample"}, group{"group"};
+  Halide::Var eighths{"eighths"}, field{"field"}, slot{"slot"}, row_slot{"row_slot"},
+      sample{"sample"}, group{"group"};
   Halide::Func warp{"warp"};  // By distance from the middle, which serves both sides of both axes.
   // Per axis: the last two fields of `warp`, at each spot.
   std::array<Halide::Func, 2> stretch{Halide::Func("stretch_x"), Halide::Func("stretch_y")};
@@ -95,7 +96,7 @@ struct WarpedSampling : Sampling {
     plan(k, n) = {Halide::cast<int>(Halide::max(finest - reach + 1, 0.0f)),
                   Halide::select(request.laplacian, request.level_count, end),
                   Halide::select(warp(rim() - 4, k, n)[2] > 0, kSamples, 1),
- static_cast<float>(-M_LOG2E / 2) / (spread() * spread())};
+                  static_cast<float>(-M_LOG2E / 2) / (spread() * spread())};
   }
 
   Expr is_read(const Expr& l) const { return l >= plan(k, n)[0] && l < plan(k, n)[1]; }
@@ -114,7 +115,9 @@ struct WarpedSampling : Sampling {
     int axis;
     Expr pixel, level;
 
-    Halide::Tuple at(const Expr& spot) const { return p.lookup[axis](pixel, spot, level, p.k, p.n); }
+    Halide::Tuple at(const Expr& spot) const {
+      return p.lookup[axis](pixel, spot, level, p.k, p.n);
+    }
     Expr span() const {
       return at(kSubsamples)[0] + Halide::select(at(kSubsamples)[1] > 0, 2, 1) - at(1)[0];
     }
@@ -126,7 +129,8 @@ struct WarpedSampling : Sampling {
     }
     // Slots past the count repeat the last.
     Expr source(const Expr& slot) const {
-      const Expr own = Halide::select(span() <= kSlots, at(1)[0] + slot, at(1 + slot / 2)[0] + slot % 2);
+      const Expr own =
+          Halide::select(span() <= kSlots, at(1)[0] + slot, at(1 + slot / 2)[0] + slot % 2);
       return Halide::min(own, at(1)[0] + Halide::max(span() - 1, 0));
     }
   };
@@ -140,12 +144,14 @@ struct WarpedSampling : Sampling {
     std::vector<Expr> fields(kRowFields, 0);
     fields[kRowCount] = down.count();
     fields[kRow] = down.source(slot);
-    for (int at = 0; at < spots; ++at) fields[kFirstShare + at] = bits_of(share_of(slot, down.place(at)));
+    for (int at = 0; at < spots; ++at)
+      fields[kFirstShare + at] = bits_of(share_of(slot, down.place(at)));
     rows(field, slot, y, level, k, n) = Halide::mux(field, fields);
 
     Expr most = 0;
     for (int i = 0; i < partition_.pixels_in_step; ++i) {
-      most = Halide::max(most, Slots{*this, 0, group * partition_.pixels_in_step + i, level}.count());
+      most =
+          Halide::max(most, Slots{*this, 0, group * partition_.pixels_in_step + i, level}.count());
     }
     column_count(group, level, k, n) = most;
   }
@@ -155,26 +161,31 @@ struct WarpedSampling : Sampling {
     const auto stretched = [&](int axis, const Expr& at) -> Halide::Tuple {
       return stretch[axis](axis == 0 ? x : y, Halide::clamp(at, 0, kSubsamples), k, n);
     };
-    const Halide::Tuple across = stretched(0, select(sample == 0, 0, 1 + (sample - 1) % kSubsamples));
+    const Halide::Tuple across =
+        stretched(0, select(sample == 0, 0, 1 + (sample - 1) % kSubsamples));
     const Halide::Tuple down = stretched(1, (sample + kSubsamples - 1) / kSubsamples);
-    detail(x, sample, y, k, n) = lazily(is_taken(sample),
-        level_of_detail(across[0] + down[0], Halide::max(across[1], down[1])));
+    detail(x, sample, y, k, n) = lazily(
+        is_taken(sample), level_of_detail(across[0] + down[0], Halide::max(across[1], down[1])));
 
     const Expr distance = Halide::cast<float>(level) - detail(x, sample, y, k, n);
     const Expr height = math_.exp2(distance * distance * plan(k, n)[3]);
     // Above -4, and up to 3.
     const Expr in_window = Halide::abs(distance + 0.499999f) <= 3.5f;
-    bell(x, sample, level, y, k, n) = lazily(is_read(level) && is_taken(sample), select(in_window, height, 0.0f));
+    bell(x, sample, level, y, k, n) =
+        lazily(is_read(level) && is_taken(sample), select(in_window, height, 0.0f));
 
     weighted = Halide::RDom(0, kSamples, 0, request.level_count, "weighted");
     CountedLoops::limit(weighted, weighted.y, plan(k, n)[1] - plan(k, n)[0]);
     limit_samples(weighted);
-    const Expr l = Halide::unsafe_promise_clamped(plan(k, n)[0] + weighted.y, 0, request.level_count - 1);
+    const Expr l =
+        Halide::unsafe_promise_clamped(plan(k, n)[0] + weighted.y, 0, request.level_count - 1);
     bell_sum(x, sample, y, k, n) = 0.0f;
     bell_sum(x, weighted.x, y, k, n) += bell(x, weighted.x, l, y, k, n);
     const Expr subsampled = Halide::max(stretched(0, 0)[1], stretched(1, 0)[1]) > 0;
-    const Expr part = select(sample == 0, select(subsampled, 0.0f, 1.0f), select(subsampled, 1.0f / 16, 0.0f));
-    normaliser(x, sample, y, k, n) = part * math_.reciprocal(Halide::max(bell_sum(x, sample, y, k, n), 1e-6f));
+    const Expr part =
+        select(sample == 0, select(subsampled, 0.0f, 1.0f), select(subsampled, 1.0f / 16, 0.0f));
+    normaliser(x, sample, y, k, n) =
+        part * math_.reciprocal(Halide::max(bell_sum(x, sample, y, k, n), 1e-6f));
   }
 
   Visit visit(int l) const {
@@ -184,12 +195,15 @@ struct WarpedSampling : Sampling {
     CountedLoops::limit(v.samples, v.samples.y, reads);
     limit_samples(v.samples);
     CountedLoops::limit(v.slots, v.slots.z, reads);
-    CountedLoops::limit(v.slots, v.slots.y, column_count(x / partition_.pixels_in_step, in_table(l), k, n));
+    CountedLoops::limit(v.slots, v.slots.y,
+                        column_count(x / partition_.pixels_in_step, in_table(l), k, n));
     CountedLoops::limit(v.slots, v.slots.x, rows(int{kRowCount}, 0, y, in_table(l), k, n));
 
     // A Laplacian plane's weight is the sum of those of the levels up to it.
     Expr weight = bell(x, v.samples.x, in_table(l), y, k, n) * normaliser(x, v.samples.x, y, k, n);
-    if (l > 0) weight += Halide::select(request.laplacian, 1.0f, 0.0f) * visits.back().weight(x, v.samples.x, y, k, n);
+    if (l > 0)
+      weight += Halide::select(request.laplacian, 1.0f, 0.0f) *
+                visits.back().weight(x, v.samples.x, y, k, n);
     v.weight(x, sample, y, k, n) = 0.0f;
     v.weight(x, v.samples.x, y, k, n) = weight;
 
@@ -208,11 +222,13 @@ struct WarpedSampling : Sampling {
     v.row(field, row_slot, y, k, n) = rows(field, row_slot, y, in_table(l), k, n);
     Expr share = 0.0f;
     for (int at = 0; at < spots; ++at) {
-      share += v.column(x, slot, y, k, n)[1 + at] * float_of(v.row(kFirstShare + at, row_slot, y, k, n));
+      share +=
+          v.column(x, slot, y, k, n)[1 + at] * float_of(v.row(kFirstShare + at, row_slot, y, k, n));
     }
     v.share(x, row_slot, slot, y, k, n) = share;
     v.sum(x, y, c, k, n) = l > 0 ? visits.back().sum(x, y, c, k, n) : Expr(0.0f);
-    v.sum(x, y, c, k, n) += v.share(x, v.slots.x, v.slots.y, y, k, n) *
+    v.sum(x, y, c, k, n) +=
+        v.share(x, v.slots.x, v.slots.y, y, k, n) *
         read(l, v.column(x, v.slots.y, y, k, n)[0], v.row(int{kRow}, v.slots.x, y, k, n));
     return v;
   }

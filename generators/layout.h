@@ -77,7 +77,9 @@ inline Halide::Expr mask_within(const Halide::Expr& index, const Halide::Expr& e
 // `value`, or zero without evaluating it.
 inline Halide::Expr when(const Halide::Expr& condition, const Halide::Expr& value) {
   using Halide::Internal::Call;
-  return Call::make(value.type(), Call::if_then_else, {condition, value, Halide::Internal::make_zero(value.type())}, Call::PureIntrinsic);
+  return Call::make(value.type(), Call::if_then_else,
+                    {condition, value, Halide::Internal::make_zero(value.type())},
+                    Call::PureIntrinsic);
 }
 
 // An index that repeats the edge.

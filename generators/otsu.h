@@ -12,7 +12,8 @@ namespace foveal {
 
 struct Otsu {
   static constexpr int kBins = 256;
-  static constexpr int kShares = 64;  // The pieces' ranges are merged in so many shares, and then those.
+  static constexpr int kShares =
+      64;  // The pieces' ranges are merged in so many shares, and then those.
 
   // A row is cut into pieces of steps, each of `lanes` elements. Counts are integers, so no choice
   // here changes the result.
@@ -23,12 +24,14 @@ struct Otsu {
 
   Halide::Var lane{"lane"}, step{"step"}, piece{"piece"}, bin{"bin"}, n{"n"};
   // {lowest, highest}, as order keys.
-  Halide::Func lane_range{"lane_range"}, piece_range{"piece_range"}, share_range{"share_range"}, range{"range"};
+  Halide::Func lane_range{"lane_range"}, piece_range{"piece_range"}, share_range{"share_range"},
+      range{"range"};
   // {the first bin's lower edge, a bin's width, bins per unit, 1 if no value is finite}
   Halide::Func grid{"grid"};
   Halide::Func counter{"counter"}, partial{"partial"}, histogram{"histogram"};
   Halide::Func classes{"classes"}, separation{"separation"}, best{"best"}, output{"thresholds"};
-  Halide::RDom steps, lanes, pieces, element, merge, shares{0, kShares, "shares"}, bins{0, kBins, "bins"};
+  Halide::RDom steps, lanes, pieces, element, merge, shares{0, kShares, "shares"},
+      bins{0, kBins, "bins"};
 
   Otsu(const Halide::ImageParam& rows, const Partition& partition) {
     using Halide::Expr;
@@ -69,16 +72,17 @@ struct Otsu {
     };
     cover(lane_range(lane, piece, n), {key_or(kTop), key_or(-kTop)});
     cover(piece_range(piece, n), lane_range(lanes, piece, n));
-    cover(share_range(lane, n), piece_range(Halide::min(pieces * kShares + lane, piece_count - 1), n));
+    cover(share_range(lane, n),
+          piece_range(Halide::min(pieces * kShares + lane, piece_count - 1), n));
     cover(range(n), share_range(shares, n));
 
     const Expr is_empty = range(n)[0] == kTop;
     const auto end = [&](int side) {
-      return Halide::cast<double>(
-          float_of(Halide::select(is_empty, 0, order_key(range(n)[side]))));
+      return Halide::cast<double>(float_of(Halide::select(is_empty, 0, order_key(range(n)[side]))));
     };
     const Expr span = end(1) - end(0);
-    grid(n) = {end(0), span / kBins, kBins / Halide::max(span, real(1e-60)), Halide::cast<int>(is_empty)};
+    grid(n) = {end(0), span / kBins, kBins / Halide::max(span, real(1e-60)),
+               Halide::cast<int>(is_empty)};
   }
 
   void define_counts(const Expr& in_row, int ways) {

@@ -134,20 +134,22 @@ struct RadixQuantile : Selection {
 
     // A step that may be skipped has one slot or none. Halide would dissolve a loop of one.
     const bool skips = partition.skips && !passes.empty();
-    p.element = Halide::RDom(0, partition.lanes, 0, skips ? 2 : partition.slots, 0, steps, "element");
+    p.element =
+        Halide::RDom(0, partition.lanes, 0, skips ? 2 : partition.slots, 0, steps, "element");
     if (skips) {
       const Halide::RDom across(0, partition.lanes, "across");
       Halide::FuncRef least = p.least_counter(step, piece, row, batch);
       least = p.counters;
       least = Halide::min(least, p.counter(across, 0, step, piece, row, batch));
-      const Expr in_running = p.least_counter(p.element.z, piece, row, batch) < used * partition.ways;
+      const Expr in_running =
+          p.least_counter(p.element.z, piece, row, batch) < used * partition.ways;
       CountedLoops::limit(p.element, p.element.y, select(in_running, 1, 0));
     }
     p.partial(bin, piece, row, batch) = 0;
-    p.partial(
-        Halide::unsafe_promise_clamped(
-            p.counter(p.element.x, skips ? Expr(0) : p.element.y, p.element.z, piece, row, batch), 0, p.counters - 1),
-        piece, row, batch) += 1;
+    p.partial(Halide::unsafe_promise_clamped(p.counter(p.element.x, skips ? Expr(0) : p.element.y,
+                                                       p.element.z, piece, row, batch),
+                                             0, p.counters - 1),
+              piece, row, batch) += 1;
     if (!has_pieces) {
       p.histogram(bin, row, batch) = p.partial(bin, 0, row, batch);
       return;

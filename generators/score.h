@@ -13,6 +13,7 @@ struct Score {
   Halide::Func taps{"taps"}, mix{"mix"}, blur_y{"blur_y"}, blur_x{"blur_x"}, output{"score"};
   Halide::RDom offset;  // 1 to the radius: the taps are symmetric.
   Halide::Expr radius;
+  bool loops_over_channels;
 
   struct Request {
     Halide::ImageParam image;
@@ -25,7 +26,9 @@ struct Score {
   };
 
   explicit Score(const Request& request)
-      : offset(1, request.radius, "offset"), radius(request.radius) {
+      : offset(1, request.radius, "offset"),
+        radius(request.radius),
+        loops_over_channels(request.channels == 0) {
     using Halide::cast;
     using Halide::Expr;
     const Layout layout(request.image, 2);
@@ -38,10 +41,14 @@ struct Score {
     taps(tap) = cast<float>(bell(tap) / (1 + 2 * Halide::sum(bell(side))));
 
     // What all channels share waits until the end, where it is one product per pixel.
-    const auto weight = [&](const Expr& c) { return Halide::select(request.has_weights, request.weights(c), 1.0f); };
-    Expr scale = request.sign / cast<float>(Halide::select(request.has_weights, 1, layout.channels()));
+    const auto weight = [&](const Expr& c) {
+      return Halide::select(request.has_weights, request.weights(c), 1.0f);
+    };
+    Expr scale =
+        request.sign / cast<float>(Halide::select(request.has_weights, 1, layout.channels()));
     const auto channel = [&](const Expr& c) {
-      return cast<float>(request.image(replicated(x, layout.extent(0)), replicated(y, layout.extent(1)), c, n));
+      return cast<float>(
+          request.image(replicated(x, layout.extent(0)), replicated(y, layout.extent(1)), c, n));
     };
     if (request.channels == 1) {
       scale *= weight(0);

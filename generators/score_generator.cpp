@@ -5,9 +5,9 @@
 
 namespace foveal {
 
-// Forms: "planar" (dense rows), "grey" (also one channel), "rgb" and "strided". The tag "5" fixes
-// the radius at that of the default sigma. The output may be `base` itself, so no schedule may
-// compute a pixel twice.
+// Forms: "planar" (dense rows), "grey" (also one channel), "rgb" and "strided". The tag "three"
+// fixes the channels, and "5" the radius at that of the default sigma. The output may be `base`
+// itself, so no schedule may compute a pixel twice.
 class ScoreGenerator : public KernelGenerator<ScoreGenerator> {
  public:
   Input<Buffer<void, 4>> image{"image"};
@@ -26,7 +26,7 @@ class ScoreGenerator : public KernelGenerator<ScoreGenerator> {
     const bool fixed_radius = has_form("5");
     int channels = 0;
     if (has_form("grey")) channels = 1;
-    if (has_form("rgb")) channels = 3;
+    if (has_form("rgb") || has_form("three")) channels = 3;
     constrain_image(image);
     if (channels == 1) Layout(image, 2).make_planar();
     make_strided(weights);

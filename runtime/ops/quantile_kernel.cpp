@@ -90,8 +90,9 @@ void select_quantiles(Call& call, View rows, const Shares& shares, const View& o
       const View some = rows.slice(0, first_entry, entries).slice(1, first, count);
       const View target = output.slice(1, first_entry, entries).slice(2, first, count);
       for (int64_t done = 0; done < output.shape[0];) {
-        done += select_some(call, some, {shares.q + done, shares.method, shares.nan_policy, shares.is_smooth}, offset,
-                            target.slice(0, done, output.shape[0] - done));
+        done += select_some(call, some,
+                            {shares.q + done, shares.method, shares.nan_policy, shares.is_smooth},
+                            offset, target.slice(0, done, output.shape[0] - done));
       }
     }
   });

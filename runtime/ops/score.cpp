@@ -27,6 +27,7 @@ void blur(Call& call, const View& images, const Blur& how, const View& output) {
                             .trait("grey", size[1] == 1 && is_planar(images))
                             .trait("rgb", is_rgb(images))
                             .trait("planar", is_planar(images))
+                            .trait("three", size[1] == 3)
                             .trait("strided")
                             .shape({size[0], size[1], size[2], size[3], radius + 1});
   // Without weights the kernel ignores what it reads, so the output stands in.

@@ -47,10 +47,14 @@ inline void schedule_cpu(WarpedSampling& p, const Knobs& knobs) {
 
   const auto in_vectors = [&](Halide::Func func, const Halide::LoopLevel& level) {
     // Aligned, so that the whole vector has one count of columns.
-    return func.compute_at(level).align_bounds(p.x, knobs.lanes()).bound_extent(p.x, knobs.lanes()).vectorize(p.x);
+    return func.compute_at(level)
+        .align_bounds(p.x, knobs.lanes())
+        .bound_extent(p.x, knobs.lanes())
+        .vectorize(p.x);
   };
   const Halide::LoopLevel pixels(p.output, p.x);
-  for (const Halide::Func& func : {p.detail, p.bell, p.bell_sum, p.normaliser}) in_vectors(func, pixels);
+  for (const Halide::Func& func : {p.detail, p.bell, p.bell_sum, p.normaliser})
+    in_vectors(func, pixels);
   p.detail.unroll(p.sample);
   p.bell.bound_storage(p.level, static_cast<int>(p.visits.size()));
   p.bell_sum.update().reorder(p.x, p.weighted.x, p.weighted.y).vectorize(p.x);
@@ -59,7 +63,10 @@ inline void schedule_cpu(WarpedSampling& p, const Knobs& knobs) {
     in_vectors(visit.weight, pixels).unroll(p.sample);
     visit.weight.update().reorder(p.x, visit.samples.x, visit.samples.y).vectorize(p.x);
     in_vectors(visit.sum, pixels).unroll(p.c);
-    visit.sum.update().reorder(p.x, p.c, slots.x, slots.y, slots.z).vectorize(p.x, knobs.lanes(), kRoundUp).unroll(p.c);
+    visit.sum.update()
+        .reorder(p.x, p.c, slots.x, slots.y, slots.z)
+        .vectorize(p.x, knobs.lanes(), kRoundUp)
+        .unroll(p.c);
     in_vectors(visit.place, {visit.sum, slots.z}).unroll(p.spot);
     in_vectors(visit.column, {visit.sum, slots.y});
     in_vectors(visit.share, {visit.sum, slots.x});

@@ -86,7 +86,8 @@ inline RadixQuantile::Partition cpu_partition(const Halide::Expr& length,
   const Halide::Expr pieces =
       Halide::clamp(length / shortest, 1, Halide::max(workers, 1) * knobs["pieces"]);
   const Halide::Expr steps = (length - 1) / pieces / knobs["step"] + 1;
-  return {knobs["passes"], knobs["first"], knobs["step"], 1, steps, knobs["ways"], knobs.has("smooth")};
+  return {knobs["passes"], knobs["first"], knobs["step"],      1,
+          steps,           knobs["ways"],  knobs.has("smooth")};
 }
 
 // Vectors work out which counter each element takes, and a scalar loop adds.
@@ -96,7 +97,10 @@ inline void schedule_cpu(RadixQuantile& p, const Knobs& knobs) {
   for (RadixQuantile::Pass& pass : p.passes) {
     pass.counter.compute_at(pass.partial, pass.element.z).vectorize(p.lane, 2 * lanes);
     if (pass.least_counter.defined()) {
-      pass.least_counter.compute_at(pass.partial, pass.element.z).update().atomic().vectorize(pass.least_counter.rvars()[0]);
+      pass.least_counter.compute_at(pass.partial, pass.element.z)
+          .update()
+          .atomic()
+          .vectorize(pass.least_counter.rvars()[0]);
     }
     Halide::Func pieces = pass.partial.in();
     pieces.compute_root().vectorize(p.bin, lanes, kGuard).fuse(p.piece, p.row, task).parallel(task);

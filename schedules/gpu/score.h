@@ -42,10 +42,13 @@ inline void schedule_gpu(Score& p, const Knobs& knobs) {
     sum.update().reorder(p.y, p.offset).unroll(p.y).never_partition_all();
     if (radius) sum.update().unroll(p.offset);
   }
-  if (!radius) {
+  if (!radius && !p.loops_over_channels) {
     // The rows of a few taps overlap, and are then loaded once.
     const Halide::RVar strip("strip"), tap("tap");
-    p.blur_y.update().split(p.offset, strip, tap, 4, kGuard).unroll(tap).partition(strip, Halide::Partition::Always);
+    p.blur_y.update()
+        .split(p.offset, strip, tap, 4, kGuard)
+        .unroll(tap)
+        .partition(strip, Halide::Partition::Always);
   }
   if (radius) {
     p.mix.bound_extent(p.x, 1).bound_extent(p.y, rows + 2 * p.radius);

@@ -74,7 +74,12 @@ class Score(_OnImages):
             raise ValueError(f"radius is {self.radius}, but may be at most 384")
 
     def traits(self) -> list[str]:
-        return ["grey"] * (self.channels == 1) + ["5"] * (self.radius == 5) + self.pyramid_traits()
+        return (
+            ["grey"] * (self.channels == 1)
+            + ["three"] * (self.channels == 3)
+            + ["5"] * (self.radius == 5)
+            + self.pyramid_traits()
+        )
 
     def signature(self) -> list[int]:
         return [self.batch, self.channels, self.height, self.width, self.radius + 1]

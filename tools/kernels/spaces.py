@@ -75,7 +75,11 @@ SPACES: Mapping[tuple[str, str], Mapping[str, tuple[int, ...]]] = {
         "rows": (16, 32, 64, 128),
         "vectors": (2, 4, 8),
     },
-    ("score", "cuda"): {"threads": (64, 128, 256, 512), "rows": (4, 8, 12, 16, 24, 32), "registers": (48, 64, 80, 96, 128)},
+    ("score", "cuda"): {
+        "threads": (64, 128, 256, 512),
+        "rows": (4, 8, 12, 16, 24, 32),
+        "registers": (48, 64, 80, 96, 128),
+    },
 }
 
 AUTOSCHEDULERS = {"cpu": ("Adams2019", "Mullapudi2016"), "cuda": ("Anderson2021",)}

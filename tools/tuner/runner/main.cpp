@@ -97,7 +97,9 @@ class Bench {
     std::ifstream file(stem + ".fatbin", std::ios::binary);
     candidate.gpu_code.assign(std::istreambuf_iterator<char>(file), {});
     candidate.module.image = candidate.gpu_code.data();
-    const foveal::Type type = bytes_ == 1 ? foveal::Type::kUint8 : bytes_ == 2 ? foveal::Type::kUint16 : foveal::Type::kFloat32;
+    const foveal::Type type = bytes_ == 1   ? foveal::Type::kUint8
+                              : bytes_ == 2 ? foveal::Type::kUint16
+                                            : foveal::Type::kFloat32;
     candidate.trial = {kernel_.c_str(),
                        {candidate.words[1].c_str(), device_.location().type, type,
                         candidate.words[2].c_str(), &candidate.module, nullptr},

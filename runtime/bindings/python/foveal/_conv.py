@@ -1,6 +1,8 @@
 """Convolution."""
 
 from collections.abc import Sequence, Sized
+from functools import lru_cache
+from typing import Any
 
 from . import _core
 from ._frameworks import Array, framework_of
@@ -16,7 +18,7 @@ def _axis_array(name: str, entries: Sequence[object]) -> list[int]:
     return [integer(name, entry) for entry in entries] + [0] * (_MOST_AXES - len(entries))
 
 
-def _options(
+def _read_options(
     kernel_axes: int,
     stride: PerAxis,
     padding: Padding,
@@ -43,6 +45,16 @@ def _options(
         groups=groups,
         activation=choice("activation", activation, (None, "relu", "relu6")),
     )
+
+
+_remembered_options = lru_cache(typed=True)(_read_options)
+_PLAIN = frozenset((int, str, type(None)))
+
+
+def _options(*arguments: Any) -> _core.ConvOptions:
+    """Reading them takes longer than a small convolution. The result must not be changed."""
+    is_plain = _PLAIN.issuperset(map(type, arguments))
+    return (_remembered_options if is_plain else _read_options)(*arguments)
 
 
 def conv(

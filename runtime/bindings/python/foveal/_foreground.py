@@ -50,7 +50,7 @@ class Foreground:
             image, threshold = self._mask(threshold, 3 if connectivity in _VOLUMES else 2), None
         self.tensor = framework.tensor(framework.typed("image", image, _TYPES))
 
-        is_number = isinstance(threshold, numbers.Real)
+        is_number = threshold is not None and isinstance(threshold, numbers.Real)
         self.thresholds = (
             None if threshold is None or is_number else framework.floats("threshold", threshold)
         )

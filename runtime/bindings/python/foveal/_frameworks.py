@@ -2,7 +2,8 @@
 
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Container
+from collections.abc import Container, Hashable
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,9 +19,14 @@ _REAL_TYPES = ("bool", "int", "uint", "float", "bfloat")
 _CUDA_MANAGED = 13
 
 
+@lru_cache
+def _name_of(dtype: Hashable) -> str:
+    return str(dtype).rpartition(".")[2]  # NumPy takes microseconds to print one.
+
+
 def type_name(array: Array) -> str:
     """Such as "float32", in any framework."""
-    return str(array.dtype).rpartition(".")[2]
+    return _name_of(array.dtype)
 
 
 class Framework(ABC):
@@ -67,8 +73,10 @@ class Framework(ABC):
 
     def typed(self, name: str, value: object, types: Container[str] = ("float32",)) -> Array:
         """`value` as it is if it has one of `types`, and otherwise as float32."""
-        array = self.real(name, value)
-        return array if type_name(array) in types else self.convert(array, "float32")
+        array = self.adopt(value)
+        if type_name(array) in types:
+            return array
+        return self.convert(self.real(name, array), "float32")
 
     def floats(self, name: str, value: object) -> _core.Tensor:
         """A view of `value` as float32."""
@@ -80,17 +88,21 @@ class _NumPy(Framework):
         self.context = cpu_context()
 
     def adopt(self, value: object) -> Array:
-        if not isinstance(value, np.ndarray) and _gpu_of(value) is not None:
+        array = value if type(value) is np.ndarray else self._as_array(value)
+        if array.dtype.isnative and array.flags.aligned:
+            return array
+        return array.astype(array.dtype.newbyteorder("="))
+
+    @staticmethod
+    def _as_array(value: Any) -> Array:
+        if _gpu_of(value) is not None:
             raise ValueError("an argument is on a GPU, but the first array is on the CPU")
         if isinstance(value, np.ma.MaskedArray):
             raise TypeError("a masked array is not supported: fill its masked values first")
         if _is_from(value, "torch", "Tensor"):
-            return np.from_dlpack(value.detach())  # type: ignore[attr-defined]
+            return np.from_dlpack(value.detach())
         shared = hasattr(value, "__dlpack__") and not hasattr(value, "__array__")
-        array = np.from_dlpack(value) if shared else np.asarray(value)  # type: ignore[arg-type]
-        if array.dtype.isnative and array.flags.aligned:
-            return array
-        return array.astype(array.dtype.newbyteorder("="))
+        return np.from_dlpack(value) if shared else np.asarray(value)
 
     def convert(self, array: Array, dtype: str) -> Array:
         return array.astype(dtype, order="C")
