@@ -37,7 +37,7 @@ struct WarpedSampling : Sampling {
     Halide::RDom samples, slots;  // A slot is a row and a column.
     Halide::Func weight{"weight"}, place{"place"};
     Halide::Func column{"column"};  // {its place in the level, its weight in each spot of y}
-    Halide::Func row{"row"}, share{"share"};
+    Halide::Func row{"row"}, share{"share"}, source{"source"};
     // Halide orders stages by name. This one sorts first, so a level ends before the next begins.
     Halide::Func sum{"blend"};
   };
@@ -80,15 +80,17 @@ struct WarpedSampling : Sampling {
     }
   }
 
-  Expr level_of_detail(const Expr& radial, const Expr& scale) const {
-    return Halide::min(Halide::max(math_.log2(Halide::max(radial, 1.0f)) / 2, scale),
-                       Halide::cast<float>(request.level_count - 1));
+  // From zero up, bits are in the floats' order, and comparing those is one instruction.
+  Expr level_of_detail(const Halide::Tuple& across, const Halide::Tuple& down) const {
+    const Expr by_distance = math_.log2(Halide::max(across[0] + down[0], 1.0f)) / 2;
+    const Expr most = Halide::max(bits_of(by_distance), bits_of(across[1]), bits_of(down[1]), 0);
+    return float_of(Halide::min(most, bits_of(Halide::cast<float>(request.level_count - 1))));
   }
 
   void define_plan() {
-    const Halide::Tuple outermost = warp(rim() - 1, k, n);
+    const Halide::Tuple outermost(warp(rim() - 1, k, n)[1], warp(rim() - 1, k, n)[2]);
     const Expr finest = Halide::min(warp(0, k, n)[2], Halide::cast<float>(request.level_count - 1));
-    const Expr coarsest = level_of_detail(2 * outermost[1], outermost[2]);
+    const Expr coarsest = level_of_detail(outermost, outermost);
     // Further than this from a sample, a level weighs under 1e-8 of the nearest one.
     const Expr reach = Halide::min(Halide::sqrt(38 * spread() * spread() + 0.25f), 4.0f);
     const Expr end = Halide::min(Halide::cast<int>(coarsest + reach) + 1, request.level_count);
@@ -136,7 +138,7 @@ struct WarpedSampling : Sampling {
   };
 
   static Expr share_of(const Expr& slot, const Expr& place) {
-    return Halide::max(1.0f - Halide::abs(place - Halide::cast<float>(slot)), 0.0f);
+    return Halide::max(1.0f - float_of(bits_of(place - Halide::cast<float>(slot)) & kMagnitudeMask), 0.0f);
   }
 
   void define_slots() {
@@ -165,12 +167,13 @@ struct WarpedSampling : Sampling {
         stretched(0, select(sample == 0, 0, 1 + (sample - 1) % kSubsamples));
     const Halide::Tuple down = stretched(1, (sample + kSubsamples - 1) / kSubsamples);
     detail(x, sample, y, k, n) = lazily(
-        is_taken(sample), level_of_detail(across[0] + down[0], Halide::max(across[1], down[1])));
+        is_taken(sample), level_of_detail(across, down));
 
     const Expr distance = Halide::cast<float>(level) - detail(x, sample, y, k, n);
-    const Expr height = math_.exp2(distance * distance * plan(k, n)[3]);
-    // Above -4, and up to 3.
-    const Expr in_window = Halide::abs(distance + 0.499999f) <= 3.5f;
+    const Expr squared = distance * distance;
+    const Expr height = math_.exp2(squared * plan(k, n)[3]);
+    // Above -4 and up to 3, in one comparison.
+    const Expr in_window = squared + 0.99999f * distance < 11.99998f;
     bell(x, sample, level, y, k, n) =
         lazily(is_read(level) && is_taken(sample), select(in_window, height, 0.0f));
 
@@ -226,10 +229,11 @@ struct WarpedSampling : Sampling {
           v.column(x, slot, y, k, n)[1 + at] * float_of(v.row(kFirstShare + at, row_slot, y, k, n));
     }
     v.share(x, row_slot, slot, y, k, n) = share;
+    v.source(x, c, row_slot, slot, y, k, n) =
+        read(l, v.column(x, slot, y, k, n)[0], v.row(int{kRow}, row_slot, y, k, n));
     v.sum(x, y, c, k, n) = l > 0 ? visits.back().sum(x, y, c, k, n) : Expr(0.0f);
     v.sum(x, y, c, k, n) +=
-        v.share(x, v.slots.x, v.slots.y, y, k, n) *
-        read(l, v.column(x, v.slots.y, y, k, n)[0], v.row(int{kRow}, v.slots.x, y, k, n));
+        v.share(x, v.slots.x, v.slots.y, y, k, n) * v.source(x, c, v.slots.x, v.slots.y, y, k, n);
     return v;
   }
 

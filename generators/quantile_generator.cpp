@@ -10,7 +10,8 @@ namespace foveal {
 //   upto8, upto16, ...  the longest row
 //   full8, full32       the length of rows that are dense and aligned
 //   staged              rows are dense, and a block loads its own through shared memory
-//   smooth              neighbours are alike, so most steps of a later pass can be left out
+//   smooth              a row is long and its neighbours alike, so most steps of a later pass can
+//   be left out
 // Other tags only steer the choice of a default.
 class QuantileGenerator : public KernelGenerator<QuantileGenerator> {
  public:

@@ -69,7 +69,7 @@ class QuantileTest : public BackendTest {
   void check_through_spot() {
     foveal_spot_options spot = defaults(foveal_spot_options_init);
     spot.sigma = 0;
-    for (const int length : {1, 63, 65, 300001}) {
+    for (const int length : {1 << 20, 1100001}) {
       Random random(length);
       Floats rows = awkward(random, {2, length});
       std::sort(rows.values.begin(), rows.values.begin() + length);

@@ -45,7 +45,7 @@ Choice describe(const View& rows, int64_t shares, bool is_smooth) {
       .trait("full8", full && length == 8)
       .trait("full32", full && length == 32)
       // These only steer the choice of a default.
-      .trait("smooth", is_smooth)
+      .trait("smooth", is_smooth && length >= 1 << 20)
       .trait("several", shares > 1)
       .trait("many", length <= 32768 || (count >= 128 && length <= count * 1024))
       .shape({count, length, shares});

@@ -82,7 +82,7 @@ inline RadixQuantile::Partition cpu_partition(const Halide::Expr& length,
                                               const Halide::Expr& workers, const Knobs& knobs) {
   // A piece is far longer than its counters, which keeps their time and their memory small.
   const int counters = (knobs.has("several") ? 2 : 1) * (1 << knobs["first"]) * knobs["ways"];
-  const int shortest = std::max(32 * counters, 1 << 16);
+  const int shortest = std::clamp(32 * counters, 1 << 16, 1 << 19);
   const Halide::Expr pieces =
       Halide::clamp(length / shortest, 1, Halide::max(workers, 1) * knobs["pieces"]);
   const Halide::Expr steps = (length - 1) / pieces / knobs["step"] + 1;

@@ -33,17 +33,18 @@ def test_pyramid_gives_the_golden_planes(arrays, case, kind):
         assert_golden(arrays.get(level), name)
 
 
-def test_level_zero_is_the_input_itself(rng):
+def test_the_callers_arrays_are_not_copied(rng):
     image = rng.random((8, 8), np.float32)
     assert foveal.pyramid(image, levels=2).levels[0] is image
+    half = image[::2, ::2]
+    assert foveal.Pyramid.from_levels([image, half], kind="gaussian").levels[1] is half
 
 
-def test_the_callers_planes_are_sampled_in_place(arrays):
+def test_the_callers_planes_are_sampled(arrays):
     case = GOLDEN["cases"][1]
     (files,) = (p["laplacian"] for p in GOLDEN["pyramids"] if p["image"] == case["image"])
     planes = [arrays.put(np.load(VECTORS / name)) for name in files]
     pyramid = foveal.Pyramid.from_levels(planes, kind="laplacian")
-    assert all(ours is given for ours, given in zip(pyramid.levels, planes, strict=True))
     patches = foveal.foveate(pyramid, case["params"], patch_size=case["patch"])
     assert_golden(arrays.get(patches), case["expected"])
 

@@ -56,7 +56,7 @@ def test_the_printed_signatures_are_the_packages():
     signatures = re.findall(r"^([\w.]+)\((.*?)\)$", text, re.MULTILINE | re.DOTALL)
     assert len(signatures) >= 10
     for name, arguments in signatures:
-        printed = inspect.signature(eval(f"lambda {arguments}: 0"))
+        printed = inspect.signature(eval(f"(lambda {arguments}: 0)"))
         actual = inspect.signature(operator.attrgetter(name)(foveal))
         assert list(printed.parameters.values()) == [
             parameter.replace(annotation=parameter.empty)

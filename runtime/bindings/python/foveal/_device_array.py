@@ -15,7 +15,7 @@ class DeviceArray:
         dtype: The name of its type, such as "float32".
     """
 
-    def __init__(self, spec: _core.Spec, device: int, stream: int, inputs: object) -> None:
+    def __init__(self, spec: _core.Spec, device: int, stream: int, inputs: object, like: object) -> None:
         self.shape = tuple(spec.shape)
         self.dtype = spec.dtype
         self._memory = _core.DeviceMemory(device, spec)
@@ -23,6 +23,7 @@ class DeviceArray:
         self._stream = stream
         # Their framework does not know that our stream reads them, and might reuse their memory.
         self._inputs = inputs
+        self._like = like  # Its framework brings a later call's other arguments to the GPU.
 
     def __repr__(self) -> str:
         return f"DeviceArray(shape={self.shape}, dtype={self.dtype}, device=cuda:{self._device})"

@@ -174,7 +174,7 @@ class _CuPy(Framework):
 
 class _OtherGpu(Framework):
     def __init__(self, like: Array, device: int, stream: int | None) -> None:
-        self._like = like
+        self._like: Array = like._like if isinstance(like, DeviceArray) else like
         self._device = device
         self._stream = stream or LEGACY_STREAM
         self._inputs: list[_core.Tensor] = []
@@ -199,7 +199,7 @@ class _OtherGpu(Framework):
         return tensor
 
     def empty(self, spec: _core.Spec) -> Array:
-        return DeviceArray(spec, self._device, self._stream, self._inputs)
+        return DeviceArray(spec, self._device, self._stream, self._inputs, self._like)
 
     def shared(self, output: Array) -> Array:
         return self._like.__array_namespace__().from_dlpack(output)
