@@ -138,7 +138,8 @@ struct WarpedSampling : Sampling {
   };
 
   static Expr share_of(const Expr& slot, const Expr& place) {
-    return Halide::max(1.0f - float_of(bits_of(place - Halide::cast<float>(slot)) & kMagnitudeMask), 0.0f);
+    return Halide::max(1.0f - float_of(bits_of(place - Halide::cast<float>(slot)) & kMagnitudeMask),
+                       0.0f);
   }
 
   void define_slots() {
@@ -166,8 +167,7 @@ struct WarpedSampling : Sampling {
     const Halide::Tuple across =
         stretched(0, select(sample == 0, 0, 1 + (sample - 1) % kSubsamples));
     const Halide::Tuple down = stretched(1, (sample + kSubsamples - 1) / kSubsamples);
-    detail(x, sample, y, k, n) = lazily(
-        is_taken(sample), level_of_detail(across, down));
+    detail(x, sample, y, k, n) = lazily(is_taken(sample), level_of_detail(across, down));
 
     const Expr distance = Halide::cast<float>(level) - detail(x, sample, y, k, n);
     const Expr squared = distance * distance;

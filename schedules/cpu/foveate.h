@@ -72,7 +72,8 @@ inline void schedule_cpu(WarpedSampling& p, const Knobs& knobs) {
     in_vectors(visit.share, {visit.sum, slots.x});
     // A gather would take each index out of a vector again for every row and channel. Storage
     // of its own stays in registers.
-    visit.source.compute_at(visit.sum, slots.x).hoist_storage(pixels)
+    visit.source.compute_at(visit.sum, slots.x)
+        .hoist_storage(pixels)
         .bound_extent(p.x, knobs.lanes())
         .unroll(p.x)
         .unroll(p.c);

@@ -15,7 +15,9 @@ class DeviceArray:
         dtype: The name of its type, such as "float32".
     """
 
-    def __init__(self, spec: _core.Spec, device: int, stream: int, inputs: object, like: object) -> None:
+    def __init__(
+        self, spec: _core.Spec, device: int, stream: int, inputs: object, like: object
+    ) -> None:
         self.shape = tuple(spec.shape)
         self.dtype = spec.dtype
         self._memory = _core.DeviceMemory(device, spec)

@@ -17,7 +17,7 @@ def _check_axes(shape: tuple[int, ...], connectivity: int | None) -> None:
             f"image has shape {shape}, like a colour photograph, but takes no channel axis here",
             stacklevel=4,
         )
-    if connectivity is None and len(shape) > 2:
+    if connectivity is None:
         raise ValueError(
             f"image has shape {shape}, which may be a volume or a batch: pass connectivity"
         )
@@ -43,12 +43,16 @@ class Foreground:
     ) -> None:
         self.framework = framework = framework_of(image, stream)
         self.array = image = framework.real("image", image)
-        _check_axes(tuple(image.shape), connectivity)
+        if len(image.shape) > 2:
+            _check_axes(tuple(image.shape), connectivity)
+        name = type_name(image)
         if multivalue:
             image = self._integers()
-        elif type_name(image) in _WIDER_THAN_FLOAT32:
+        elif name in _WIDER_THAN_FLOAT32:
             image, threshold = self._mask(threshold, 3 if connectivity in _VOLUMES else 2), None
-        self.tensor = framework.tensor(framework.typed("image", image, _TYPES))
+        if name not in _TYPES:
+            image = framework.typed("image", image, _TYPES)
+        self.tensor = framework.tensor(image)
 
         is_number = threshold is not None and isinstance(threshold, numbers.Real)
         self.thresholds = (

@@ -110,6 +110,9 @@ class _NumPy(Framework):
     def tensor(self, array: Array) -> _core.Tensor:
         return _core.Tensor(array)
 
+    def copy_of_rows(self, table: Array, axis: int, rows: int) -> Array:
+        return table[(slice(None),) * axis + (slice(rows),)].copy()
+
     def empty(self, spec: _core.Spec) -> Array:
         return np.empty(spec.shape, spec.dtype)
 

@@ -1,6 +1,7 @@
 """Connected-component labelling."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from . import _core
 from ._foreground import Foreground
@@ -91,7 +92,7 @@ def label(
             ("labels", "count", *columns),
             options,
             max_components,
-            lambda output: _core.label_query(source.tensor, shades, options, output),
+            partial(_core.label_query, source.tensor, shades, options),
             lambda outputs: _core.label(
                 framework.context, source.tensor, source.thresholds, shades, outputs, options
             ),

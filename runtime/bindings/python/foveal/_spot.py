@@ -2,6 +2,7 @@
 
 import numbers
 from dataclasses import dataclass, fields
+from functools import partial
 
 from . import _core
 from ._frameworks import Array, Framework, framework_of
@@ -42,6 +43,9 @@ class Spots:
     chosen_bbox: Array
     gazes: Array
     patches: Array
+
+
+_FIELDS = tuple(field.name for field in fields(Spots))
 
 
 def _set_threshold(
@@ -132,10 +136,10 @@ def spot(
     return Spots(
         **compute_outputs(
             framework,
-            [field.name for field in fields(Spots)],
+            _FIELDS,
             options,
             max_components,
-            lambda output: _core.spot_query(tensor, options, output),
+            partial(_core.spot_query, tensor, options),
             lambda outputs: _core.spot(
                 framework.context, tensor, channels, taps, thresholds, outputs, options
             ),

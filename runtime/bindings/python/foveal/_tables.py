@@ -16,6 +16,7 @@ _OUTPUTS = (
 _CONSTANTS = {name: constant for constant, name in enumerate(_OUTPUTS)}
 COLUMNS = ("area", "bbox", "centroid", "first")
 INTENSITY_COLUMNS = _OUTPUTS[-3:]
+_ALL_COLUMNS = frozenset(COLUMNS + INTENSITY_COLUMNS)
 
 # The first try at a table of unknown size: one row per this many pixels.
 _PIXELS_PER_ROW = 128
@@ -33,14 +34,18 @@ def compute_outputs(
 
     def compute(wanted: Sequence[str], rows: int) -> dict[str, Array]:
         fill(options, max_components=rows)
-        arrays = {name: framework.empty(query(_CONSTANTS[name])) for name in wanted}
-        run({_CONSTANTS[name]: framework.tensor(array) for name, array in arrays.items()})
+        arrays, tensors = {}, {}
+        for name in wanted:
+            constant = _CONSTANTS[name]
+            arrays[name] = array = framework.empty(query(constant))
+            tensors[constant] = framework.tensor(array)
+        run(tensors)
         return arrays
 
-    columns = [name for name in names if name in COLUMNS + INTENSITY_COLUMNS]
-    if max_components is not None or not columns:
+    if max_components is not None or "area" not in names:
         return compute(names, max_components or 0)
 
+    columns = [name for name in names if name in _ALL_COLUMNS]
     batch = query(_CONSTANTS["count"]).shape
     pixels = math.prod(query(_CONSTANTS["labels"]).shape[len(batch) :])
     guess = math.ceil(pixels / _PIXELS_PER_ROW) + 16
