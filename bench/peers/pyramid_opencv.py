@@ -1,5 +1,7 @@
 """A Gaussian pyramid from cv2.pyrDown, in whichever layout is faster."""
 
+from itertools import pairwise
+
 import cv2
 import numpy as np
 
@@ -21,7 +23,7 @@ def _timer(images: list[Array], expected: list[Array]) -> Timer:
 
     def run() -> None:
         for levels in pyramids:
-            for finer, coarser in zip(levels, levels[1:], strict=False):
+            for finer, coarser in pairwise(levels):
                 cv2.pyrDown(finer, coarser, coarser.shape[1::-1], cv2.BORDER_REPLICATE)
 
     run()

@@ -8,6 +8,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import skimage
+from scipy import ndimage
 
 import foveal
 from conftest import need_gpu
@@ -92,10 +94,9 @@ def test_each_replacement_gives_the_peers_result(library, theirs, ours):
         module = "cv2" if library == "OpenCV" else library
         names[module] = pytest.importorskip(module)
     else:
-        exec(
-            "from scipy import ndimage; from skimage import filters, measure, morphology, segmentation",
-            names,
-        )
+        names["ndimage"] = ndimage
+        for module in ("filters", "measure", "morphology", "segmentation"):
+            names[module] = getattr(skimage, module)
     expected, actual = (np.asarray(eval(line, names), float) for line in (theirs, ours))
     assert actual.shape == expected.shape
     assert actual.any()
