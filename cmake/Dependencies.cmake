@@ -14,7 +14,6 @@ if(halide_wheel)
   list(APPEND CMAKE_PREFIX_PATH ${halide_wheel} ${halide_wheel}/lib64/cmake)
 endif()
 find_package(Halide 21 REQUIRED)
-find_package(Threads REQUIRED)
 
 set(FOVEAL_HAS_CUDA OFF)
 if(FOVEAL_CUDA STREQUAL "AUTO")

@@ -1,5 +1,5 @@
 # Builds a generator per kernel, compiles every row of schedules/variants.txt with it, and adds the
-# objects and their dispatch tables to the target foveal.
+# objects and their dispatch tables to the part of the library that names the kernel.
 
 set(kernel_dir ${PROJECT_BINARY_DIR}/kernels)
 set(generator_dir ${PROJECT_BINARY_DIR}/generators)
@@ -23,13 +23,16 @@ file(CONFIGURE OUTPUT ${toolchain} CONTENT [[{
 ]])
 
 function(foveal_kernel kernel)
+  if(NOT part_of_${kernel})
+    message(FATAL_ERROR "No foveal_part in runtime/CMakeLists.txt names the kernel ${kernel}")
+  endif()
   set(generator ${kernel}_generator)
   add_executable(${generator} ${PROJECT_SOURCE_DIR}/generators/${generator}.cpp)
   target_link_libraries(${generator} PRIVATE Halide::Generator foveal_settings)
   # A generator's time goes into libHalide, so optimising it only slows the build.
   target_compile_options(${generator} PRIVATE -O0)
   set_target_properties(${generator} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${generator_dir})
-  target_sources(foveal PRIVATE ${kernel_dir}/${kernel}_variants.cpp)
+  target_sources(${part_of_${kernel}}_objects PRIVATE ${kernel_dir}/${kernel}_variants.cpp)
 endfunction()
 
 function(foveal_variant kernel device symbol instruction_set function)
@@ -47,6 +50,7 @@ function(foveal_variant kernel device symbol instruction_set function)
     VERBATIM)
   set_property(SOURCE ${kernel_dir}/${kernel}_variants.cpp APPEND PROPERTY OBJECT_DEPENDS ${outputs})
   target_sources(foveal PRIVATE ${stem}.o)
+  target_sources(${part_of_${kernel}} PRIVATE ${stem}.o)
 endfunction()
 
 file(GLOB kernel_tool_sources ${PROJECT_SOURCE_DIR}/tools/kernels/*.py)
@@ -66,5 +70,5 @@ if(plan_failed)
   message(FATAL_ERROR " ${plan_error}")
 endif()
 include(${kernel_dir}/variants.cmake)
-target_sources(foveal PRIVATE ${kernel_dir}/variant_names.cpp)
-target_compile_options(foveal PRIVATE -Wa,-I${kernel_dir})
+target_sources(foveal_core_objects PRIVATE ${kernel_dir}/variant_names.cpp)
+target_compile_options(foveal_runtime_settings INTERFACE -Wa,-I${kernel_dir})

@@ -1,11 +1,7 @@
-# Each operation is its own object files, so a program links only those that it calls.
-add_library(foveal STATIC
-  components/cpu/join.cpp
-  components/cpu/measure.cpp
-  components/cpu/number.cpp
-  components/cpu/paint.cpp
-  components/cpu_stage.cpp
-  components/stage.cpp
+# Each part is its own static library, and the target foveal is all of them in one archive.
+include(${PROJECT_SOURCE_DIR}/cmake/Libraries.cmake)
+
+foveal_part(core KERNELS repack SOURCES
   core/arguments.cpp
   core/call.cpp
   core/context.cpp
@@ -19,29 +15,35 @@ add_library(foveal STATIC
   halide/error_hooks.cpp
   halide/host_hooks.cpp
   halide/task_scratch.cpp
+  ops/images.cpp
+  ops/repack.cpp)
+foveal_part(label NEEDS core KERNELS label SOURCES
+  components/cpu/join.cpp
+  components/cpu/measure.cpp
+  components/cpu/number.cpp
+  components/cpu/paint.cpp
+  components/cpu_stage.cpp
+  components/stage.cpp
   ops/cleanup.cpp
   ops/components.cpp
+  ops/label.cpp)
+foveal_part(conv NEEDS core KERNELS conv im2col pack_weights SOURCES
   ops/conv.cpp
   ops/conv_kernel.cpp
   ops/conv_shapes.cpp
-  ops/foveate.cpp
-  ops/gaze.cpp
-  ops/im2col.cpp
-  ops/images.cpp
-  ops/label.cpp
-  ops/pyramid.cpp
+  ops/im2col.cpp)
+foveal_part(quantile NEEDS core KERNELS quantile SOURCES
   ops/quantile.cpp
-  ops/quantile_kernel.cpp
-  ops/repack.cpp
+  ops/quantile_kernel.cpp)
+foveal_part(pyramid NEEDS core KERNELS detail pyramid SOURCES
+  ops/pyramid.cpp)
+foveal_part(foveate NEEDS core KERNELS foveate SOURCES
+  ops/foveate.cpp
+  ops/gaze.cpp)
+foveal_part(spot NEEDS label conv quantile pyramid foveate KERNELS aim otsu score SOURCES
   ops/score.cpp
   ops/spot.cpp
   ops/threshold.cpp)
-add_library(foveal::foveal ALIAS foveal)
-target_include_directories(foveal PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(foveal PRIVATE $<BUILD_LOCAL_INTERFACE:foveal_settings>
-                      $<BUILD_LOCAL_INTERFACE:Halide::Runtime> Threads::Threads ${CMAKE_DL_LIBS})
-target_compile_options(foveal PRIVATE -ffunction-sections -fdata-sections)
-set_target_properties(foveal PROPERTIES ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Kernels.cmake)
 
@@ -58,20 +60,10 @@ if(FOVEAL_HAS_CUDA)
     DEPFILE ${fatbin}.d
     VERBATIM)
   set_property(SOURCE components/cuda_stage.cpp PROPERTY OBJECT_DEPENDS ${fatbin})
-  target_sources(foveal PRIVATE components/cuda_stage.cpp cuda/cuda_device.cpp cuda/driver.cpp
-                                cuda/module.cpp halide/cuda_hooks.cpp)
-  target_include_directories(foveal SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  target_sources(foveal_label_objects PRIVATE components/cuda_stage.cpp)
+  target_sources(foveal_core_objects PRIVATE cuda/cuda_device.cpp cuda/driver.cpp cuda/module.cpp
+                                             halide/cuda_hooks.cpp)
+  target_include_directories(foveal_runtime_settings SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 else()
-  target_sources(foveal PRIVATE cuda/absent.cpp)
+  target_sources(foveal_core_objects PRIVATE cuda/absent.cpp)
 endif()
-
-file(CONFIGURE OUTPUT exports.map CONTENT "{ global: foveal_*; local: *; };\n")
-file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-add_library(foveal_shared SHARED ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
-add_library(foveal::shared ALIAS foveal_shared)
-target_include_directories(foveal_shared PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(foveal_shared PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,foveal>)
-target_link_options(foveal_shared PRIVATE LINKER:--no-undefined LINKER:--gc-sections
-                    LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
-set_target_properties(foveal_shared PROPERTIES OUTPUT_NAME foveal SOVERSION 0
-                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)

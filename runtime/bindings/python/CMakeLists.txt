@@ -4,9 +4,10 @@ if(NOT TARGET foveal)
   cmake_minimum_required(VERSION 3.24)
   project(foveal_python LANGUAGES CXX)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
-  add_library(foveal SHARED IMPORTED)
-  set_target_properties(foveal PROPERTIES IMPORTED_LOCATION ${FOVEAL_PREFIX}/lib/libfoveal.so.0
-                                          INTERFACE_INCLUDE_DIRECTORIES ${FOVEAL_PREFIX}/include)
+  add_library(foveal::foveal SHARED IMPORTED)
+  set_target_properties(foveal::foveal PROPERTIES
+                        IMPORTED_LOCATION ${FOVEAL_PREFIX}/lib/libfoveal.so.0
+                        INTERFACE_INCLUDE_DIRECTORIES ${FOVEAL_PREFIX}/include)
 endif()
 
 execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARIABLE nanobind_ROOT
@@ -15,7 +16,7 @@ find_package(nanobind CONFIG REQUIRED)
 
 set(package ${PROJECT_BINARY_DIR}/python/foveal)
 nanobind_add_module(_core NB_STATIC NB_DOMAIN foveal NB_SUPPRESS_WARNINGS module.cpp tensor.cpp)
-target_link_libraries(_core PRIVATE foveal $<TARGET_NAME_IF_EXISTS:foveal_settings>)
+target_link_libraries(_core PRIVATE foveal::foveal $<TARGET_NAME_IF_EXISTS:foveal_settings>)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
 
@@ -24,7 +25,3 @@ file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/foveal 
 foreach(module IN LISTS modules)
   file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/foveal/${module} ${package}/${module} SYMBOLIC)
 endforeach()
-
-if(SKBUILD)
-  install(TARGETS _core LIBRARY DESTINATION foveal)
-endif()

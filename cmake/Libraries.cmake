@@ -1,0 +1,58 @@
+# The libraries that ship: the whole as static and as shared, and a static one per part.
+
+add_library(foveal_runtime_settings INTERFACE)
+target_link_libraries(foveal_runtime_settings INTERFACE foveal_settings Halide::Runtime)
+target_compile_options(foveal_runtime_settings INTERFACE -ffunction-sections -fdata-sections)
+
+function(foveal_library target kind public_name)
+  add_library(${target} ${kind})
+  target_include_directories(${target} INTERFACE
+                             $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/runtime/include>)
+  set_target_properties(${target} PROPERTIES EXPORT_NAME ${public_name} LINKER_LANGUAGE CXX
+                        ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+  set_property(GLOBAL APPEND PROPERTY FOVEAL_LIBRARIES ${target})
+  if(kind STREQUAL "STATIC")
+    # A project that enables only C does not know the C++ runtime.
+    target_link_libraries(${target} PRIVATE "$<$<NOT:$<LINK_LANGUAGE:CXX>>:stdc++;m>"
+                                            Threads::Threads ${CMAKE_DL_LIBS})
+  endif()
+endfunction()
+
+# foveal_part(<name> [NEEDS <part>...] KERNELS <kernel>... SOURCES <file>...)
+function(foveal_part name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "NEEDS;KERNELS;SOURCES")
+  set(part foveal_${name})
+  add_library(${part}_objects OBJECT ${arg_SOURCES})
+  target_link_libraries(${part}_objects PRIVATE foveal_runtime_settings)
+  foveal_library(${part} STATIC ${name})
+  add_library(foveal::${name} ALIAS ${part})
+  list(TRANSFORM arg_NEEDS PREPEND foveal_)
+  target_link_libraries(${part} PUBLIC ${arg_NEEDS})
+  target_sources(${part} PRIVATE $<TARGET_OBJECTS:${part}_objects>)
+  target_sources(foveal PRIVATE $<TARGET_OBJECTS:${part}_objects>)
+  foreach(kernel IN LISTS arg_KERNELS)
+    set(part_of_${kernel} ${part} PARENT_SCOPE)
+  endforeach()
+endfunction()
+
+foveal_library(foveal STATIC foveal)
+
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: foveal_*; local: *; };\n")
+file(CONFIGURE OUTPUT empty.cpp CONTENT "")
+foveal_library(foveal_shared SHARED shared)
+add_library(foveal::shared ALIAS foveal_shared)
+target_sources(foveal_shared PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
+target_link_libraries(foveal_shared PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,foveal>)
+target_link_options(foveal_shared PRIVATE LINKER:--no-undefined LINKER:--gc-sections
+                    LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+
+if(SKBUILD)
+  # The extension and the command share one copy of the kernels. Its name keeps the loader from
+  # taking another version's libfoveal.so.0 for it.
+  add_library(foveal::foveal ALIAS foveal_shared)
+  set_target_properties(foveal_shared PROPERTIES OUTPUT_NAME foveal_python)
+else()
+  add_library(foveal::foveal ALIAS foveal)
+  set_target_properties(foveal_shared PROPERTIES OUTPUT_NAME foveal SOVERSION 0)
+endif()

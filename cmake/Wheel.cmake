@@ -1,0 +1,10 @@
+# What a wheel holds besides the Python modules.
+
+set(binaries foveal_shared _core)
+if(FOVEAL_COMMAND)
+  list(APPEND binaries foveal_command)
+endif()
+set_target_properties(${binaries} PROPERTIES INSTALL_RPATH $ORIGIN)
+install(TARGETS ${binaries} DESTINATION foveal)
+install(DIRECTORY ${FOVEAL_NOTICE_DIR} DESTINATION ${SKBUILD_METADATA_DIR}/licenses)
+add_custom_target(foveal_wheel DEPENDS ${binaries})

@@ -1,0 +1,466 @@
+// A C++17 wrapper of foveal.h: handles own what they hold, results are allocated for the caller,
+// and a failure throws foveal::Error. foveal.h describes each operation and its options.
+#ifndef FOVEAL_FOVEAL_HPP
+#define FOVEAL_FOVEAL_HPP
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <new>
+#include <stdexcept>
+#include <string>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "foveal.h"
+
+namespace foveal {
+// The static library has symbols of its own in foveal, some with these names.
+inline namespace v1 {
+
+// ---- Errors and options -------------------------------------------------------------------------
+
+class Error : public std::runtime_error {
+ public:
+  Error(foveal_status status, const std::string& message)
+      : std::runtime_error(message), status_(status) {}
+  foveal_status status() const noexcept { return status_; }
+
+ private:
+  foveal_status status_;
+};
+
+/** Throws unless a C function succeeded. */
+inline void check(foveal_status status) {
+  if (status != FOVEAL_OK) throw Error(status, foveal_last_error());
+}
+
+namespace detail {
+
+template <typename Struct, foveal_status (*Init)(Struct*, size_t)>
+struct Initialised : Struct {
+  Initialised() : Struct{} { check(Init(this, sizeof(Struct))); }
+};
+
+inline void require(bool holds, const char* message) {
+  if (!holds) throw Error(FOVEAL_INVALID_ARGUMENT, message);
+}
+
+}  // namespace detail
+
+/** The C structs, with their defaults filled in. */
+using ContextOptions = detail::Initialised<foveal_context_options, foveal_context_options_init>;
+using LabelOptions = detail::Initialised<foveal_label_options, foveal_label_options_init>;
+using CleanupOptions = detail::Initialised<foveal_cleanup_options, foveal_cleanup_options_init>;
+using ConvOptions = detail::Initialised<foveal_conv_options, foveal_conv_options_init>;
+using QuantileOptions = detail::Initialised<foveal_quantile_options, foveal_quantile_options_init>;
+using PyramidOptions = detail::Initialised<foveal_pyramid_options, foveal_pyramid_options_init>;
+using FoveateOptions = detail::Initialised<foveal_foveate_options, foveal_foveate_options_init>;
+using SpotOptions = detail::Initialised<foveal_spot_options, foveal_spot_options_init>;
+
+// ---- Tensors and contexts -----------------------------------------------------------------------
+
+using Shape = std::vector<int64_t>;
+
+template <typename T>
+constexpr foveal_dtype dtype_of() {
+  static_assert(std::is_arithmetic_v<T>, "an element is a bool, an integer or a float");
+  constexpr uint8_t kCode = std::is_same_v<std::remove_cv_t<T>, bool> ? FOVEAL_BOOL
+                            : std::is_floating_point_v<T>             ? FOVEAL_FLOAT
+                            : std::is_signed_v<T>                     ? FOVEAL_INT
+                                                                      : FOVEAL_UINT;
+  return {kCode, 8 * sizeof(T), 1};
+}
+
+/** A handle: copies share the elements. One made by default is absent, like NULL in C. */
+class Tensor {
+ public:
+  Tensor() = default;
+
+  /** Borrows the elements of a C or DLPack tensor. */
+  explicit Tensor(const foveal_tensor& tensor) : Tensor(tensor, nullptr) {}
+
+  /** Borrows the caller's elements. Strides count elements; none means dense. */
+  template <typename T>
+  Tensor(const T* data, Shape shape, Shape strides = {}, foveal_device device = {FOVEAL_CPU, 0}) {
+    detail::require(strides.empty() || strides.size() == shape.size(),
+                    "Tensor: strides must have one entry for each axis of shape");
+    *this = Tensor({const_cast<T*>(data), device, static_cast<int32_t>(shape.size()), dtype_of<T>(),
+                    shape.data(), strides.empty() ? nullptr : strides.data(), 0});
+  }
+
+  explicit operator bool() const noexcept { return state_ != nullptr; }
+
+  /** For the C functions and the fields of options. Valid while a copy of this handle lives. */
+  const foveal_tensor* get() const noexcept { return state_ ? &state_->tensor : nullptr; }
+
+  const Shape& shape() const { return state().shape; }
+
+  /** The number of elements. */
+  size_t size() const {
+    size_t count = 1;
+    for (const int64_t extent : shape()) {
+      // Leaves room to count the bytes too.
+      detail::require(extent >= 0 && (count == 0 || static_cast<size_t>(extent) <= kMost / count),
+                      "Tensor: the shape has a negative extent, or is too large to address");
+      count *= static_cast<size_t>(extent);
+    }
+    return count;
+  }
+
+  /** The first element, in the memory of the tensor's device. Throws if T is not its type. */
+  template <typename T>
+  T* data() const {
+    const foveal_tensor& tensor = state().tensor;
+    if (tensor.dtype.code != dtype_of<T>().code || tensor.dtype.bits != dtype_of<T>().bits) {
+      throw Error(FOVEAL_INVALID_TYPE, "Tensor: the elements are not of the type asked for");
+    }
+    return static_cast<T*>(static_cast<void*>(static_cast<char*>(tensor.data) + tensor.byte_offset));
+  }
+
+ private:
+  friend class Context;
+  static constexpr size_t kMost = SIZE_MAX >> 8;
+
+  struct State {
+    foveal_tensor tensor;
+    Shape shape, strides;
+    std::shared_ptr<void> memory;
+  };
+
+  Tensor(const foveal_tensor& tensor, std::shared_ptr<void> memory) {
+    detail::require(tensor.ndim >= 0 && tensor.ndim <= FOVEAL_MAX_RANK,
+                    "Tensor: a tensor has 0 to FOVEAL_MAX_RANK axes");
+    detail::require(tensor.ndim == 0 || tensor.shape != nullptr, "Tensor: shape is null");
+    state_ = std::make_shared<State>(
+        State{tensor, {tensor.shape, tensor.shape + tensor.ndim}, {}, std::move(memory)});
+    state_->tensor.shape = state_->shape.data();
+    if (tensor.strides == nullptr) return;
+    state_->strides.assign(tensor.strides, tensor.strides + tensor.ndim);
+    state_->tensor.strides = state_->strides.data();
+  }
+
+  State& state() const {
+    detail::require(state_ != nullptr, "Tensor: the tensor is absent");
+    return *state_;
+  }
+
+  bool is_dense() const {
+    if (size() == 0) return true;
+    int64_t stride = 1;
+    for (size_t axis = state().strides.size(); axis-- > 0; stride *= shape()[axis]) {
+      if (shape()[axis] > 1 && state().strides[axis] != stride) return false;
+    }
+    return true;
+  }
+
+  std::shared_ptr<State> state_;
+};
+
+/** Serves one thread at a time. Tensors that it allocates may outlive it. */
+class Context {
+ public:
+  explicit Context(const foveal_context_options& options = ContextOptions())
+      : context_(open(options)), device_(options.device) {}
+
+  Context(Context&&) noexcept = default;
+  Context& operator=(Context&&) noexcept = default;
+
+  static Context cuda(int32_t id = 0) {
+    ContextOptions options;
+    options.device = {FOVEAL_CUDA, id};
+    return Context(options);
+  }
+
+  foveal_context* get() const noexcept { return context_.get(); }
+  foveal_device device() const noexcept { return device_; }
+
+  std::string device_name() const {
+    const char* name = nullptr;
+    check(foveal_context_device_name(get(), &name));
+    return name;
+  }
+
+  void set_stream(void* stream) { check(foveal_context_set_stream(get(), stream)); }
+  void set_threads(int32_t threads) { check(foveal_context_set_threads(get(), threads)); }
+  void synchronize() { check(foveal_synchronize(get())); }
+
+  /** A dense tensor on the device, with its elements unset. On a GPU, dropping its last
+   * handle is a call on this context that waits for the device. */
+  Tensor allocate(foveal_dtype dtype, Shape shape) {
+    Tensor tensor(
+        {nullptr, device_, static_cast<int32_t>(shape.size()), dtype, shape.data(), nullptr, 0});
+    Tensor::State& state = tensor.state();
+    const size_t bytes = tensor.size() * (dtype.bits / 8U);
+    state.memory = device_.type == FOVEAL_CPU ? host_memory(bytes) : device_memory(bytes);
+    state.tensor.data = state.memory.get();
+    return tensor;
+  }
+
+  Tensor allocate(const foveal_spec& spec) {
+    return allocate(spec.dtype, Shape(spec.shape, spec.shape + spec.ndim));
+  }
+
+  /** Copies dense host memory to a new tensor on the device, and waits. */
+  template <typename T>
+  Tensor upload(const T* source, Shape shape) {
+    Tensor tensor = allocate(dtype_of<T>(), std::move(shape));
+    check(foveal_copy_to_device(get(), tensor.data<T>(), source, tensor.size() * sizeof(T)));
+    return tensor;
+  }
+
+  /** Waits for the stream, and copies a dense tensor on the device to the host. */
+  template <typename T>
+  std::vector<T> download(const Tensor& tensor) {
+    const T* source = tensor.data<T>();
+    detail::require(tensor.is_dense(), "download: the tensor must be dense");
+    detail::require(device_.type != FOVEAL_CPU || tensor.get()->device.type != FOVEAL_CUDA,
+                    "download: the tensor is on a GPU, but the context is on the CPU");
+    // A vector of bool has no array to copy into.
+    std::vector<std::conditional_t<std::is_same_v<T, bool>, uint8_t, T>> values(tensor.size());
+    check(foveal_copy_to_host(get(), values.data(), source, values.size() * sizeof(T)));
+    if constexpr (std::is_same_v<T, bool>) {
+      return {values.begin(), values.end()};
+    } else {
+      return values;
+    }
+  }
+
+ private:
+  // Not from the context, so that any thread may free it at any time.
+  static std::shared_ptr<void> host_memory(size_t bytes) {
+    static constexpr std::align_val_t kAlignment{256};
+    void* memory = ::operator new(bytes, kAlignment, std::nothrow);
+    if (memory == nullptr) {
+      throw Error(FOVEAL_OUT_OF_MEMORY, "could not allocate " + std::to_string(bytes) + " bytes");
+    }
+    return {memory, [](void* owned) { ::operator delete(owned, kAlignment); }};
+  }
+
+  std::shared_ptr<void> device_memory(size_t bytes) {
+    void* memory = nullptr;
+    check(foveal_allocate(get(), bytes, &memory));
+    return {memory, [context = context_](void* owned) { foveal_free(context.get(), owned); }};
+  }
+
+  static std::shared_ptr<foveal_context> open(const foveal_context_options& options) {
+    foveal_context* context = nullptr;
+    check(foveal_context_create(&options, &context));
+    return {context, foveal_context_destroy};
+  }
+
+  std::shared_ptr<foveal_context> context_;
+  foveal_device device_;
+};
+
+/** FOVEAL_OUTPUT_* values: the results to compute. The others stay absent. None means all. */
+using Outputs = std::vector<int32_t>;
+
+namespace detail {
+
+// Allocates what a _query function describes.
+template <typename Query, typename... Arguments>
+Tensor output(Context& context, Query query, Arguments... arguments) {
+  foveal_spec spec{};
+  check(query(arguments..., &spec));
+  return context.allocate(spec);
+}
+
+struct Slot {
+  int32_t id;
+  Tensor* result;
+  const foveal_tensor** field;
+};
+
+template <typename Query, typename Options>
+void allocate_slots(Context& context, Query query, const Tensor& input, const Options& options,
+                    const Outputs& wanted, const std::vector<Slot>& slots) {
+  for (const int32_t id : wanted) {
+    foveal_spec spec{};
+    check(query(input.get(), &options, id, &spec));  // Refuses what the operation does not give.
+  }
+  for (const Slot& slot : slots) {
+    if (!wanted.empty() && std::count(wanted.begin(), wanted.end(), slot.id) == 0) continue;
+    *slot.result = output(context, query, input.get(), &options, slot.id);
+    *slot.field = slot.result->get();
+  }
+}
+
+template <typename Cleanup>
+Tensor clean(Context& context, Cleanup cleanup, const Tensor& image, int64_t number,
+             const foveal_cleanup_options& options) {
+  Tensor result = output(context, foveal_cleanup_query, image.get(), &options);
+  check(cleanup(context.get(), image.get(), number, result.get(), &options));
+  return result;
+}
+
+inline std::vector<foveal_tensor> level_array(const std::vector<Tensor>& levels) {
+  std::vector<foveal_tensor> array;
+  for (const Tensor& level : levels) {
+    require(static_cast<bool>(level), "a level of the pyramid is absent");
+    array.push_back(*level.get());
+  }
+  return array;
+}
+
+}  // namespace detail
+
+// ---- label and the clean-ups --------------------------------------------------------------------
+
+/** As foveal_label_outputs. The last three need options.intensity. */
+struct Components {
+  Tensor labels, count, area, bbox, centroid, first, intensity_min, intensity_max, intensity_mean;
+};
+
+inline Components label(Context& context, const Tensor& image,
+                        const foveal_label_options& options = LabelOptions(),
+                        const Outputs& wanted = {}) {
+  Components found;
+  detail::Initialised<foveal_label_outputs, foveal_label_outputs_init> outputs;
+  std::vector<detail::Slot> slots{{FOVEAL_OUTPUT_LABELS, &found.labels, &outputs.labels},
+                                  {FOVEAL_OUTPUT_COUNT, &found.count, &outputs.count},
+                                  {FOVEAL_OUTPUT_AREA, &found.area, &outputs.area},
+                                  {FOVEAL_OUTPUT_BBOX, &found.bbox, &outputs.bbox},
+                                  {FOVEAL_OUTPUT_CENTROID, &found.centroid, &outputs.centroid},
+                                  {FOVEAL_OUTPUT_FIRST, &found.first, &outputs.first}};
+  if (options.intensity != nullptr) {
+    slots.push_back({FOVEAL_OUTPUT_INTENSITY_MIN, &found.intensity_min, &outputs.intensity_min});
+    slots.push_back({FOVEAL_OUTPUT_INTENSITY_MAX, &found.intensity_max, &outputs.intensity_max});
+    slots.push_back({FOVEAL_OUTPUT_INTENSITY_MEAN, &found.intensity_mean, &outputs.intensity_mean});
+  }
+  detail::allocate_slots(context, foveal_label_query, image, options, wanted, slots);
+  check(foveal_label(context.get(), image.get(), &outputs, &options));
+  return found;
+}
+
+inline Tensor remove_small(Context& context, const Tensor& image, int64_t min_area,
+                           const foveal_cleanup_options& options = CleanupOptions()) {
+  return detail::clean(context, foveal_remove_small, image, min_area, options);
+}
+
+inline Tensor keep_largest(Context& context, const Tensor& image, int64_t k = 1,
+                           const foveal_cleanup_options& options = CleanupOptions()) {
+  return detail::clean(context, foveal_keep_largest, image, k, options);
+}
+
+inline Tensor fill_holes(Context& context, const Tensor& image, int64_t max_area = INT64_MAX,
+                         const foveal_cleanup_options& options = CleanupOptions()) {
+  return detail::clean(context, foveal_fill_holes, image, max_area, options);
+}
+
+// ---- conv and quantile --------------------------------------------------------------------------
+
+inline Tensor conv(Context& context, const Tensor& x, const Tensor& weight, const Tensor& bias = {},
+                   const foveal_conv_options& options = ConvOptions()) {
+  Tensor y = detail::output(context, foveal_conv_query, x.get(), weight.get(), &options);
+  check(foveal_conv(context.get(), x.get(), weight.get(), bias.get(), y.get(), &options));
+  return y;
+}
+
+/** Weights that are packed once. Copies share them, and may run from several contexts at once. */
+class ConvPlan {
+ public:
+  ConvPlan(Context& context, const Tensor& weight, const Tensor& bias = {},
+           const foveal_conv_options& options = ConvOptions()) {
+    foveal_conv_plan* plan = nullptr;
+    check(foveal_conv_plan_create(context.get(), weight.get(), bias.get(), &options, &plan));
+    plan_.reset(plan, foveal_conv_plan_destroy);
+  }
+
+  const foveal_conv_plan* get() const noexcept { return plan_.get(); }
+
+  Tensor run(Context& context, const Tensor& x) const {
+    Tensor y = detail::output(context, foveal_conv_plan_query, get(), x.get());
+    check(foveal_conv_plan_run(context.get(), get(), x.get(), y.get()));
+    return y;
+  }
+
+ private:
+  std::shared_ptr<foveal_conv_plan> plan_;
+};
+
+inline Tensor im2col(Context& context, const Tensor& x, const std::vector<int32_t>& kernel_size,
+                     const foveal_conv_options& options = ConvOptions()) {
+  const auto axes = static_cast<int32_t>(kernel_size.size());
+  Tensor matrix =
+      detail::output(context, foveal_im2col_query, x.get(), kernel_size.data(), axes, &options);
+  check(foveal_im2col(context.get(), x.get(), kernel_size.data(), axes, matrix.get(), &options));
+  return matrix;
+}
+
+inline Tensor quantile(Context& context, const Tensor& x, const std::vector<double>& q,
+                       const foveal_quantile_options& options = QuantileOptions()) {
+  Tensor result = detail::output(context, foveal_quantile_query, x.get(), q.size(), &options);
+  check(foveal_quantile(context.get(), x.get(), q.data(), q.size(), result.get(), &options));
+  return result;
+}
+
+// ---- pyramid, foveate and spot ------------------------------------------------------------------
+
+/** The levels, finest first. Level 0 of a Gaussian pyramid is `images` itself. */
+inline std::vector<Tensor> pyramid(Context& context, const Tensor& images, int32_t level_count,
+                                   const foveal_pyramid_options& options = PyramidOptions()) {
+  detail::require(level_count >= 1 && level_count <= FOVEAL_MAX_LEVELS,
+                  "pyramid: level_count must be from 1 to FOVEAL_MAX_LEVELS");
+  std::vector<Tensor> levels;
+  if (options.kind == FOVEAL_GAUSSIAN) levels.push_back(images);
+  for (auto level = static_cast<int32_t>(levels.size()); level < level_count; ++level) {
+    levels.push_back(detail::output(context, foveal_pyramid_query, images.get(), &options, level));
+  }
+  check(foveal_pyramid(context.get(), images.get(), detail::level_array(levels).data(), level_count,
+                       &options));
+  return levels;
+}
+
+/** options.layout and options.kind must be those of the pyramid. */
+inline Tensor foveate(Context& context, const std::vector<Tensor>& levels, const Tensor& gazes,
+                      const foveal_foveate_options& options = FoveateOptions()) {
+  const std::vector<foveal_tensor> array = detail::level_array(levels);
+  const auto count = static_cast<int32_t>(array.size());
+  Tensor patches =
+      detail::output(context, foveal_foveate_query, array.data(), count, gazes.get(), &options);
+  check(foveal_foveate(context.get(), array.data(), count, gazes.get(), patches.get(), &options));
+  return patches;
+}
+
+inline std::array<float, 5> gaze(int64_t height, int64_t width, double x, double y, double sigma,
+                                 double radius) {
+  std::array<float, 5> numbers{};
+  check(foveal_gaze(height, width, x, y, sigma, radius, numbers.data()));
+  return numbers;
+}
+
+/** As foveal_spot_outputs. */
+struct Spots {
+  Tensor score, threshold, labels, count, area, bbox, centroid;
+  Tensor chosen, chosen_area, chosen_bbox, gazes, patches;
+};
+
+inline Spots spot(Context& context, const Tensor& images,
+                  const foveal_spot_options& options = SpotOptions(), const Outputs& wanted = {}) {
+  Spots found;
+  detail::Initialised<foveal_spot_outputs, foveal_spot_outputs_init> outputs;
+  detail::allocate_slots(context, foveal_spot_query, images, options, wanted,
+                         {{FOVEAL_OUTPUT_SCORE, &found.score, &outputs.score},
+                          {FOVEAL_OUTPUT_THRESHOLD, &found.threshold, &outputs.threshold},
+                          {FOVEAL_OUTPUT_LABELS, &found.labels, &outputs.labels},
+                          {FOVEAL_OUTPUT_COUNT, &found.count, &outputs.count},
+                          {FOVEAL_OUTPUT_AREA, &found.area, &outputs.area},
+                          {FOVEAL_OUTPUT_BBOX, &found.bbox, &outputs.bbox},
+                          {FOVEAL_OUTPUT_CENTROID, &found.centroid, &outputs.centroid},
+                          {FOVEAL_OUTPUT_CHOSEN, &found.chosen, &outputs.chosen},
+                          {FOVEAL_OUTPUT_CHOSEN_AREA, &found.chosen_area, &outputs.chosen_area},
+                          {FOVEAL_OUTPUT_CHOSEN_BBOX, &found.chosen_bbox, &outputs.chosen_bbox},
+                          {FOVEAL_OUTPUT_GAZES, &found.gazes, &outputs.gazes},
+                          {FOVEAL_OUTPUT_PATCHES, &found.patches, &outputs.patches}});
+  check(foveal_spot(context.get(), images.get(), &outputs, &options));
+  return found;
+}
+
+}  // namespace v1
+}  // namespace foveal
+
+#endif  // FOVEAL_FOVEAL_HPP
