@@ -38,9 +38,7 @@ function(foveal_notice_of_system_file path)
   endif()
 endfunction()
 
-get_target_property(halide_headers Halide::Runtime INTERFACE_INCLUDE_DIRECTORIES)
-list(TRANSFORM halide_headers APPEND /../share/doc/Halide/LICENSE.txt)
-foveal_notice(Halide ${halide_headers})
+foveal_notice(Halide ${Halide_DIR}/../../../share/doc/Halide/LICENSE.txt)
 
 if(FOVEAL_HAS_CUDA)
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS APPEND /cub/block/block_scan.cuh OUTPUT_VARIABLE cuda_12)

@@ -10,7 +10,8 @@ add_executable(foveal_tests
   quantile_test.cpp
   spot_test.cpp threshold_test.cpp
   support/backend.cpp
-  support/tensor.cpp)
+  support/tensor.cpp
+  wrapper_test.cpp)
 target_link_libraries(foveal_tests PRIVATE foveal::shared foveal_settings GTest::gmock_main)
 # Enough for the references, at half the compile time.
 target_compile_options(foveal_tests PRIVATE -O1)

@@ -8,6 +8,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[2]
 BUILD = Path(os.environ["FOVEAL_PREFIX"])
 CMAKE = Path(sys.executable).parent / "cmake"
+NINJA = ("-GNinja", f"-DCMAKE_MAKE_PROGRAM={CMAKE.with_name('ninja')}")
 
 
 def run(*command, status=0, **options):

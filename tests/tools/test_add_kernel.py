@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from commands import BUILD, CMAKE, run
+from commands import BUILD, CMAKE, NINJA, run
 
 PROJECT = Path(__file__).parent / "embedded"
 
@@ -30,8 +30,7 @@ def build(prefix, tmp_path_factory):
             f"-Dfoveal_DIR={next(prefix.glob('lib*/**/cmake/foveal'))}",
             f"-DPython_EXECUTABLE={sys.executable}",
         )
-        ninja = ("-GNinja", f"-DCMAKE_MAKE_PROGRAM={CMAKE.with_name('ninja')}")
-        printed = run(CMAKE, "-S", source, "-B", folder, *ninja, *paths, *options, status=status)
+        printed = run(CMAKE, "-S", source, "-B", folder, *NINJA, *paths, *options, status=status)
         return folder, printed if status else run(CMAKE, "--build", folder)
 
     return configure_and_build

@@ -1,0 +1,209 @@
+//! Slices with shapes: borrowed for inputs, and owned for results.
+
+use std::alloc;
+use std::marker::PhantomData;
+use std::mem::size_of;
+use std::os::raw::c_void;
+
+use crate::error::{invalid, signed, Error, ErrorKind, Result};
+use crate::sys;
+
+mod sealed {
+    /// Zero bytes are a value of each of these types.
+    pub trait Number: Copy {
+        const CODE: i32;
+    }
+}
+
+/// A type that an array can hold. Each operation takes some of them, and refuses the rest with
+/// [`ErrorKind::InvalidType`].
+pub trait Element: sealed::Number {}
+
+macro_rules! elements {
+    ($($type:ty: $code:ident),*) => {$(
+        impl sealed::Number for $type {
+            const CODE: i32 = sys::$code;
+        }
+        impl Element for $type {}
+    )*};
+}
+
+elements! {
+    bool: FOVEAL_BOOL, u8: FOVEAL_UINT, i16: FOVEAL_INT, u16: FOVEAL_UINT, i32: FOVEAL_INT,
+    u32: FOVEAL_UINT, f32: FOVEAL_FLOAT, f64: FOVEAL_FLOAT
+}
+
+/// Where the channel axis is.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(i32)]
+pub enum Layout {
+    /// Before the spatial axes.
+    #[default]
+    ChannelsFirst = sys::FOVEAL_CHANNELS_FIRST,
+    /// After them, as image decoders give it.
+    ChannelsLast = sys::FOVEAL_CHANNELS_LAST,
+}
+
+/// A view without its Rust type. Every element that it describes lies in the `bytes` at `data`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Untyped<'a> {
+    pub data: *const c_void,
+    pub bytes: usize,
+    pub code: u8,
+    pub bits: u8,
+    pub rank: usize,
+    pub shape: [i64; sys::MAX_RANK],
+    pub strides: Option<[i64; sys::MAX_RANK]>,
+    lifetime: PhantomData<&'a [u8]>,
+}
+
+impl Untyped<'_> {
+    /// Only the type and the shape, which borrow nothing.
+    pub fn without_elements(self) -> Untyped<'static> {
+        let Self { code, bits, rank, shape, strides, .. } = self;
+        let data = std::ptr::null();
+        Untyped { data, bytes: 0, code, bits, rank, shape, strides, lifetime: PhantomData }
+    }
+}
+
+// SAFETY: it is a shared borrow of plain numbers.
+unsafe impl Send for Untyped<'_> {}
+// SAFETY: as for Send.
+unsafe impl Sync for Untyped<'_> {}
+
+/// A slice with a shape, outermost axis first.
+#[derive(Clone, Copy, Debug)]
+pub struct View<'a, T> {
+    pub(crate) untyped: Untyped<'a>,
+    element: PhantomData<&'a [T]>,
+}
+
+fn per_axis(name: &str, values: &[usize]) -> Result<[i64; sys::MAX_RANK]> {
+    if values.len() > sys::MAX_RANK {
+        return invalid(format!(
+            "{name} has {} axes, but may have {}",
+            values.len(),
+            sys::MAX_RANK
+        ));
+    }
+    let mut padded = [0; sys::MAX_RANK];
+    for (target, &value) in padded.iter_mut().zip(values) {
+        *target = signed("an extent or a stride", value)?;
+    }
+    Ok(padded)
+}
+
+fn element_count(shape: &[usize]) -> usize {
+    shape.iter().fold(1, |count, &extent| count.saturating_mul(extent))
+}
+
+impl<'a, T: Element> View<'a, T> {
+    /// All of `data`, in row-major order.
+    pub fn new(data: &'a [T], shape: &[usize]) -> Result<Self> {
+        let (wanted, given) = (element_count(shape), data.len());
+        if wanted != given {
+            return invalid(format!(
+                "shape {shape:?} needs {wanted} elements, but the slice has {given}"
+            ));
+        }
+        Self::of_checked_slice(data, shape, None)
+    }
+
+    /// Part of `data`, such as an image with padded rows. Strides count elements, and may be zero.
+    pub fn strided(data: &'a [T], shape: &[usize], strides: &[usize]) -> Result<Self> {
+        if strides.len() != shape.len() {
+            return invalid(format!("strides {strides:?} must have the axes of shape {shape:?}"));
+        }
+        let span = match element_count(shape) {
+            0 => 0,
+            _ => shape.iter().zip(strides).fold(1, |span: usize, (extent, stride)| {
+                span.saturating_add((extent - 1).saturating_mul(*stride))
+            }),
+        };
+        match data.get(..span) {
+            Some(part) => Self::of_checked_slice(part, shape, Some(per_axis("strides", strides)?)),
+            None => invalid(format!(
+                "shape {shape:?} with strides {strides:?} needs {span} elements, but the slice has {}",
+                data.len()
+            )),
+        }
+    }
+
+    fn of_checked_slice(
+        data: &'a [T],
+        shape: &[usize],
+        strides: Option<[i64; sys::MAX_RANK]>,
+    ) -> Result<Self> {
+        let untyped = Untyped {
+            data: data.as_ptr().cast(),
+            bytes: std::mem::size_of_val(data),
+            code: T::CODE as u8,
+            bits: 8 * size_of::<T>() as u8,
+            rank: shape.len(),
+            shape: per_axis("shape", shape)?,
+            strides,
+            lifetime: PhantomData,
+        };
+        Ok(Self { untyped, element: PhantomData })
+    }
+}
+
+/// A result: dense elements in row-major order, and their shape.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Array<T> {
+    data: Vec<T>,
+    shape: Vec<usize>,
+}
+
+impl<T: Element> Array<T> {
+    /// The extents, outermost first. A single number has none.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The elements.
+    pub fn as_slice(&self) -> &[T] {
+        &self.data
+    }
+
+    /// The elements, without a copy.
+    pub fn into_vec(self) -> Vec<T> {
+        self.data
+    }
+
+    /// As the input of another operation.
+    pub fn view(&self) -> View<'_, T> {
+        View::new(&self.data, &self.shape).expect("a result's shape fits its elements")
+    }
+
+    /// Unlike `vec!`, this reports a result that is too large rather than abort.
+    pub(crate) fn zeros(spec: &sys::foveal_spec) -> Result<Self> {
+        let shape: Vec<_> = spec.shape[..spec.ndim as usize].iter().map(|&n| n as usize).collect();
+        let count = element_count(&shape);
+        if count == 0 {
+            return Ok(Self { data: Vec::new(), shape });
+        }
+        let memory = alloc::Layout::array::<T>(count).map_or(std::ptr::null_mut(), |layout| {
+            // SAFETY: the layout is not empty.
+            unsafe { alloc::alloc_zeroed(layout) }
+        });
+        if memory.is_null() {
+            let message = format!("could not allocate a result of shape {shape:?}");
+            return Err(Error::new(ErrorKind::OutOfMemory, message));
+        }
+        // SAFETY: the global allocator gave room for exactly `count` elements, and zero is a value.
+        Ok(Self { data: unsafe { Vec::from_raw_parts(memory.cast(), count, count) }, shape })
+    }
+
+    pub(crate) fn as_mut_ptr(&mut self) -> *mut c_void {
+        self.data.as_mut_ptr().cast()
+    }
+
+    /// Keeps the first `extent` entries along an axis.
+    pub(crate) fn truncate(&mut self, axis: usize, extent: usize) {
+        let inner = element_count(&self.shape[axis + 1..]);
+        let blocks = self.data.chunks((self.shape[axis] * inner).max(1));
+        self.data = blocks.flat_map(|block| &block[..extent * inner]).copied().collect();
+        self.shape[axis] = extent;
+    }
+}

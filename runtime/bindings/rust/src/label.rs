@@ -1,0 +1,233 @@
+//! Connected components and their statistics.
+
+use std::ptr;
+
+use crate::array::{Array, Element, Untyped, View};
+use crate::call::Call;
+use crate::context::Context;
+use crate::error::{bound, check, Result};
+use crate::sys;
+use crate::table::{with_table, Tabled};
+
+/// Which pixels belong to components. NaN never does.
+#[derive(Clone, Copy, Debug, Default)]
+#[non_exhaustive]
+pub enum Foreground<'a> {
+    /// Those that are not zero.
+    #[default]
+    Nonzero,
+    /// Those above a threshold, which is rounded to `f32` for an `f32` image.
+    Above(f64),
+    /// Those above their image's own threshold. The view has the batch's shape.
+    AboveEach(&'a View<'a, f32>),
+}
+
+impl<'a> Foreground<'a> {
+    /// C's use_threshold, threshold and thresholds.
+    pub(crate) fn fields(self, call: &mut Call<'a>) -> Result<(i32, f64, sys::Tensor)> {
+        Ok(match self {
+            Self::Nonzero => (0, 0.0, ptr::null()),
+            Self::Above(threshold) => (1, threshold, ptr::null()),
+            Self::AboveEach(thresholds) => (0, 0.0, call.input(thresholds.untyped)?),
+        })
+    }
+}
+
+/// For [`Context::label`].
+#[derive(Clone, Copy, Debug)]
+pub struct LabelOptions<'a> {
+    /// 4 or 8 (default) labels the last two axes; 6, 18 or 26 the last three.
+    pub connectivity: u8,
+    /// Which pixels belong to components.
+    pub foreground: Foreground<'a>,
+    /// Only equal integers join. The foreground must be [`Foreground::Nonzero`].
+    pub multivalue: bool,
+    /// Labels are 1 to n (default). Otherwise each is 1 + the flat index of its first pixel.
+    pub compact: bool,
+    /// Components on the border become background.
+    pub clear_border: bool,
+    /// Smaller components become background.
+    pub min_area: usize,
+    /// Larger components become background.
+    pub max_area: Option<usize>,
+    /// Fills [`Components::stats`].
+    pub stats: bool,
+    /// The table's rows per image, M. `None` (default) fits the largest count.
+    pub max_components: Option<usize>,
+}
+
+impl Default for LabelOptions<'_> {
+    fn default() -> Self {
+        Self {
+            connectivity: 8,
+            foreground: Foreground::Nonzero,
+            multivalue: false,
+            compact: true,
+            clear_border: false,
+            min_area: 0,
+            max_area: None,
+            stats: false,
+            max_components: None,
+        }
+    }
+}
+
+/// What [`Context::label`] finds.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Components {
+    /// In the image's shape; 0 is background.
+    pub labels: Array<i32>,
+    /// In the batch's shape: the true count, even above M.
+    pub count: Array<i32>,
+    /// If the options ask for them.
+    pub stats: Option<Stats>,
+}
+
+/// Row i describes an image's (i + 1)-th component. Unused rows are zero.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Stats {
+    /// `[..., M]`
+    pub area: Array<i32>,
+    /// `[..., M, 4 or 6]`: minima, then maxima + 1, in axis order.
+    pub bbox: Array<i32>,
+    /// `[..., M, 2 or 3]`, in axis order.
+    pub centroid: Array<f64>,
+    /// `[..., M]`: the flat index of the first pixel.
+    pub first: Array<i32>,
+}
+
+/// More columns of the table, each `[..., M]`. One NaN pixel makes its component's three NaN.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Intensities<T> {
+    /// The least value.
+    pub min: Array<T>,
+    /// The greatest value.
+    pub max: Array<T>,
+    /// The mean.
+    pub mean: Array<f64>,
+}
+
+impl<I: Element> Tabled for (Components, Option<Intensities<I>>) {
+    fn count(&self) -> &Array<i32> {
+        &self.0.count
+    }
+
+    fn has_table(&self) -> bool {
+        self.0.stats.is_some() || self.1.is_some()
+    }
+
+    fn keep_rows(&mut self, axis: usize, rows: usize) {
+        if let Some(Stats { area, bbox, centroid, first }) = &mut self.0.stats {
+            area.truncate(axis, rows);
+            bbox.truncate(axis, rows);
+            centroid.truncate(axis, rows);
+            first.truncate(axis, rows);
+        }
+        if let Some(Intensities { min, max, mean }) = &mut self.1 {
+            min.truncate(axis, rows);
+            max.truncate(axis, rows);
+            mean.truncate(axis, rows);
+        }
+    }
+}
+
+fn label_once<'a, I: Element>(
+    mut call: Call<'a>,
+    image: Untyped<'a>,
+    intensity: Option<View<'a, I>>,
+    options: &LabelOptions<'a>,
+    max_components: i64,
+) -> Result<(Components, Option<Intensities<I>>)> {
+    let image = call.input(image)?;
+    let (use_threshold, threshold, thresholds) = options.foreground.fields(&mut call)?;
+    let raw = sys::foveal_label_options {
+        struct_size: sys::size::<sys::foveal_label_options>(),
+        connectivity: options.connectivity.into(),
+        use_threshold,
+        multivalue: options.multivalue.into(),
+        threshold,
+        thresholds,
+        compact: options.compact.into(),
+        clear_border: options.clear_border.into(),
+        min_area: bound(options.min_area),
+        max_area: options.max_area.map_or(i64::MAX, bound),
+        max_components,
+        intensity: intensity.map_or(Ok(ptr::null()), |view| call.input(view.untyped))?,
+    };
+    // SAFETY: the call keeps the tensors alive.
+    let query = |id| move |spec| unsafe { sys::foveal_label_query(image, &raw, id, spec) };
+    let labels = call.output(query(sys::FOVEAL_OUTPUT_LABELS))?;
+    let count = call.output(query(sys::FOVEAL_OUTPUT_COUNT))?;
+    let mut outputs = sys::foveal_label_outputs {
+        struct_size: sys::size::<sys::foveal_label_outputs>(),
+        labels: labels.tensor,
+        count: count.tensor,
+        // SAFETY: the rest are a zero and null pointers.
+        ..unsafe { std::mem::zeroed() }
+    };
+    let mut stats = None;
+    if options.stats {
+        let area = call.output(query(sys::FOVEAL_OUTPUT_AREA))?;
+        let bbox = call.output(query(sys::FOVEAL_OUTPUT_BBOX))?;
+        let centroid = call.output(query(sys::FOVEAL_OUTPUT_CENTROID))?;
+        let first = call.output(query(sys::FOVEAL_OUTPUT_FIRST))?;
+        (outputs.area, outputs.bbox) = (area.tensor, bbox.tensor);
+        (outputs.centroid, outputs.first) = (centroid.tensor, first.tensor);
+        stats = Some((area, bbox, centroid, first));
+    }
+    let mut intensities = None;
+    if intensity.is_some() {
+        let min = call.output(query(sys::FOVEAL_OUTPUT_INTENSITY_MIN))?;
+        let max = call.output(query(sys::FOVEAL_OUTPUT_INTENSITY_MAX))?;
+        let mean = call.output(query(sys::FOVEAL_OUTPUT_INTENSITY_MEAN))?;
+        (outputs.intensity_min, outputs.intensity_max) = (min.tensor, max.tensor);
+        outputs.intensity_mean = mean.tensor;
+        intensities = Some((min, max, mean));
+    }
+    // SAFETY: the call and the outputs keep the tensors alive.
+    check(unsafe { sys::foveal_label(call.context(), image, &outputs, &raw) })?;
+
+    let mut found =
+        Components { labels: call.finish(labels)?, count: call.finish(count)?, stats: None };
+    if let Some((area, bbox, centroid, first)) = stats {
+        found.stats = Some(Stats {
+            area: call.finish(area)?,
+            bbox: call.finish(bbox)?,
+            centroid: call.finish(centroid)?,
+            first: call.finish(first)?,
+        });
+    }
+    let intensities = intensities.map(|(min, max, mean)| {
+        Ok(Intensities { min: call.finish(min)?, max: call.finish(max)?, mean: call.finish(mean)? })
+    });
+    Ok((found, intensities.transpose()?))
+}
+
+impl Context {
+    /// Numbers the connected components of each image, in the raster order of their first pixels.
+    /// The image is `bool`, `u8`, `i16`, `u16`, `i32`, `u32` or `f32`.
+    pub fn label<T: Element>(
+        &mut self,
+        image: View<T>,
+        options: &LabelOptions,
+    ) -> Result<Components> {
+        let run = |rows| label_once::<u8>(Call::new(self), image.untyped, None, options, rows);
+        Ok(with_table(options.max_components, run)?.0)
+    }
+
+    /// As [`label`](Self::label), and measures a second image under each component. That has the
+    /// same shape, and is `u8`, `u16` or `f32`.
+    pub fn label_with_intensity<T: Element, I: Element>(
+        &mut self,
+        image: View<T>,
+        intensity: View<I>,
+        options: &LabelOptions,
+    ) -> Result<(Components, Intensities<I>)> {
+        let run = |rows| label_once(Call::new(self), image.untyped, Some(intensity), options, rows);
+        let (found, intensities) = with_table(options.max_components, run)?;
+        Ok((found, intensities.expect("an intensity was given")))
+    }
+}

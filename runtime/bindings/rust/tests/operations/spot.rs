@@ -1,0 +1,94 @@
+use foveal::{ErrorKind, Layout, SpotOptions, SpotThreshold, Spots};
+
+use crate::{assert_close, assert_refused, context, view};
+
+#[rustfmt::skip]
+const IMAGE: [u8; 24] = [
+    4, 0, 0, 0, 0, 0,
+    0, 0, 8, 8, 0, 0,
+    0, 0, 8, 8, 0, 0,
+    0, 0, 0, 0, 6, 0,
+];
+
+/// The score is the image itself, and every pixel that is not zero is kept.
+fn sharp() -> SpotOptions<'static> {
+    let threshold = SpotThreshold::Quantile(0.5);
+    SpotOptions {
+        sigma: 0.0,
+        threshold,
+        min_area: 1,
+        top_k: 3,
+        patch_size: 4,
+        ..Default::default()
+    }
+}
+
+fn spot(options: SpotOptions) -> Spots {
+    context().spot(view(&IMAGE, &[4, 6]), &options).unwrap()
+}
+
+#[test]
+fn every_output_is_filled() {
+    let spots = spot(SpotOptions { extent: 4.0, ..sharp() });
+    assert_eq!(spots.score.as_slice(), IMAGE.map(f32::from));
+    assert_eq!(spots.threshold.as_slice(), [0.0]);
+    assert_eq!(
+        spots.labels.as_slice(),
+        IMAGE.map(|value| [0, 1, 2][usize::from(value).min(6) / 3])
+    );
+    assert_eq!(spots.count.as_slice(), [2]);
+    assert_eq!(spots.area.as_slice(), [1, 5]);
+    assert_eq!(spots.bbox.as_slice(), [0, 0, 1, 1, 1, 2, 4, 5]);
+    assert_eq!(spots.centroid.as_slice(), [0.0, 0.0, 1.8, 2.8]);
+    assert_eq!(spots.chosen.as_slice(), [2, 1, 0]);
+    assert_eq!(spots.chosen_area.as_slice(), [5, 1, 0]);
+    assert_eq!(spots.chosen_bbox.as_slice(), [1, 2, 4, 5, 0, 0, 1, 1, 0, 0, 0, 0]);
+    assert_close(&spots.gazes.as_slice()[..5], &[3.3, 2.3, 8.0, 12.0, 0.25]);
+    assert_eq!(spots.patches.shape(), [3, 4, 4]);
+    let used = spots.patches.as_slice().chunks(16).map(|patch| patch != [0.0; 16]);
+    assert_eq!(used.collect::<Vec<_>>(), [true, true, false]);
+}
+
+#[test]
+fn options_filter_the_objects() {
+    let areas = |options| spot(options).area.into_vec();
+    assert_eq!(areas(SpotOptions { connectivity: 4, ..sharp() }), [1, 4, 1]);
+    assert_eq!(areas(SpotOptions { connectivity: 4, clear_border: true, ..sharp() }), [4]);
+    assert_eq!(areas(SpotOptions { min_area: 2, ..sharp() }), [5]);
+    assert_eq!(areas(SpotOptions { max_area: Some(4), ..sharp() }), [1]);
+    assert_eq!(areas(SpotOptions { max_components: Some(3), ..sharp() }), [1, 5, 0]);
+}
+
+#[test]
+fn each_kind_of_threshold_cuts_the_score() {
+    let areas = |threshold| spot(SpotOptions { threshold, ..sharp() }).area.into_vec();
+    let own = view(&[7.0], &[]);
+    assert_eq!(areas(SpotThreshold::Quantile(0.8)), [5]);
+    assert_eq!(areas(SpotThreshold::Fixed(5.0)), [5]);
+    assert_eq!(areas(SpotThreshold::FixedEach(&own)), [4]);
+    // The best split leaves only the zeros below it, in the first of 256 bins from 0 to 8.
+    let otsu = spot(SpotOptions { threshold: SpotThreshold::Otsu, ..sharp() });
+    assert_eq!(otsu.threshold.as_slice(), [8.0 / 512.0]);
+}
+
+#[test]
+fn options_shape_the_score() {
+    let colour = [1u8, 2, 6].repeat(4);
+    let plain = SpotOptions { layout: Layout::ChannelsLast, ..Default::default() };
+    for (options, expected) in [
+        (plain, 3.0),
+        (SpotOptions { dark: true, ..plain }, -3.0),
+        (SpotOptions { background_sigma: Some(4.0), ..plain }, 0.0),
+        (SpotOptions { channel_weights: Some(&[1.0, 0.0, 2.0]), ..plain }, 13.0),
+        (SpotOptions { weight: Some(view(&[0.0, 5.0, 0.0], &[1, 3, 1, 1])), ..plain }, 10.0),
+    ] {
+        let spots = context().spot(view(&colour, &[2, 2, 3]), &options).unwrap();
+        assert_close(spots.score.as_slice(), &[expected; 4]);
+    }
+}
+
+#[test]
+fn a_bad_option_is_refused() {
+    let result = context().spot(view(&IMAGE, &[4, 6]), &SpotOptions { sigma: -1.0, ..sharp() });
+    assert_refused(result, ErrorKind::InvalidArgument, "sigma is -1");
+}

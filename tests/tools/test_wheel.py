@@ -1,0 +1,95 @@
+"""A wheel, built from the source archive and installed in a fresh environment.
+
+This needs pip's index.
+"""
+
+import json
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import tifffile
+from skimage import io
+
+from commands import CMAKE, NINJA, ROOT, run
+from installed import needed_libraries, user_environment
+
+# The cheapest build: every variant once.
+SETTINGS = ("-Ccmake.define.FOVEAL_CUDA=OFF", "-Ccmake.define.FOVEAL_INSTRUCTION_SETS=baseline")
+
+
+def environment_with(folder: Path, package: str | Path) -> Path:
+    run(sys.executable, "-m", "venv", folder, env=user_environment())
+    run(folder / "bin/pip", "install", package, env=user_environment())
+    return folder
+
+
+@pytest.fixture(scope="module")
+def venv(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    folder = tmp_path_factory.mktemp("wheel")
+    python = environment_with(folder / "builder", "build") / "bin/python"
+    run(python, "-m", "build", ROOT, "-o", folder, *SETTINGS, cwd=folder, env=user_environment())
+    (wheel,) = folder.glob("*.whl")
+    return environment_with(folder / "user", wheel)
+
+
+@pytest.fixture
+def package(venv: Path) -> Path:
+    return next(venv.glob("lib/*/site-packages/foveal"))
+
+
+def test_it_brings_only_numpy(venv: Path) -> None:
+    listing = run(venv / "bin/pip", "list", "--format=json", "--disable-pip-version-check", env={})
+    names = {entry["name"] for entry in json.loads(listing)}
+    assert names - {"pip", "setuptools"} == {"foveal", "numpy"}
+
+
+def test_the_package_runs_and_is_typed(venv: Path, package: Path) -> None:
+    program = "import foveal; print(foveal.__file__, foveal.label([[1, 0, 1]]).count)"
+    assert run(venv / "bin/python", "-c", program, cwd=venv, env={}) == f"{package}/__init__.py 2\n"
+    assert (package / "py.typed").is_file()
+    assert (package / "_core.pyi").is_file()
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "tif"])
+def test_the_command_reads_pictures(venv: Path, tmp_path: Path, suffix: str) -> None:
+    picture = np.zeros((64, 64), np.uint8)
+    picture[8:16, 8:16] = picture[40:48, 40:48] = 200
+    io.imsave(tmp_path / f"two.{suffix}", picture)
+    run(venv / "bin/foveal", "spot", f"two.{suffix}", "-o", ".", cwd=tmp_path, env={})
+    assert tifffile.imread(tmp_path / "two.labels.tif").max() == 2
+
+
+def test_the_command_passes_on_a_failure(venv: Path) -> None:
+    arguments = ("spot", "absent.png", "-o", ".")
+    assert "absent.png" in run(venv / "bin/foveal", *arguments, status=1, cwd=venv, env={})
+
+
+def test_the_extension_and_the_command_share_the_kernels_and_need_nothing_else(
+    package: Path,
+) -> None:
+    (extension,) = package.glob("_core.*.so")
+    assert needed_libraries(extension) == {"libfoveal_python"}
+    assert needed_libraries(package / "foveal") == {"libfoveal_python"}
+    assert needed_libraries(package / "libfoveal_python.so") == set()
+    with_kernels = [
+        file.name
+        for file in package.glob("*")
+        if file.is_file() and b"quantile.cpu." in file.read_bytes()
+    ]
+    assert with_kernels == ["libfoveal_python.so"]
+
+
+def test_it_has_the_notices(package: Path) -> None:
+    (folder,) = package.parent.glob("foveal-*.dist-info/licenses")
+    assert (folder / "LICENSE").is_file()
+    names = {file.stem for file in (folder / "third-party").iterdir()}
+    assert {"Halide", "nanobind", "robin-map", "libcli11", "libpng", "libtiff"} <= names
+
+
+def test_a_build_without_the_codecs_headers_names_the_packages(tmp_path: Path) -> None:
+    hidden = (f"-DCMAKE_FIND_ROOT_PATH={tmp_path}", "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY")
+    printed = run(CMAKE, "-S", ROOT, "-B", tmp_path, *NINJA, *hidden, "-DSKBUILD=2", status=1)
+    assert "libpng-dev" in next(line for line in printed.splitlines() if "apt-get install" in line)
+    assert "-C cmake.define.FOVEAL_COMMAND=OFF" in printed
