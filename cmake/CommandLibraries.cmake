@@ -1,9 +1,9 @@
-# Checks for the libraries that the command needs. Where it can, it defines JPEG::JPEG, PNG::PNG and
-# TIFF::TIFF as static archives, which find_package then leaves alone, and lists them in
+# Checks for the libraries that the command needs. Where it can, it defines the targets of JPEG, PNG,
+# TIFF and ZLIB as static archives, which find_package then leaves alone, and lists those in
 # FOVEAL_CODEC_ARCHIVES.
 
-set(headers CLI/CLI.hpp jpeglib.h png.h tiffio.h)
-set(packages libcli11-dev libjpeg-dev libpng-dev libtiff-dev)
+set(headers CLI/CLI.hpp jpeglib.h png.h tiffio.h nlohmann/json.hpp)
+set(packages libcli11-dev libjpeg-dev libpng-dev libtiff-dev nlohmann-json3-dev)
 set(missing)
 foreach(header package IN ZIP_LISTS headers packages)
   find_file(FOVEAL_${package}_HEADER ${header})
@@ -46,7 +46,7 @@ function(foveal_use_static_codecs)
   endif()
 
   add_library(foveal_without_jbig OBJECT ${without_jbig})
-  foreach(codec JPEG PNG TIFF)
+  foreach(codec JPEG PNG TIFF ZLIB)
     add_library(${codec}::${codec} INTERFACE IMPORTED)
     target_link_libraries(${codec}::${codec} INTERFACE $<TARGET_OBJECTS:foveal_without_jbig>
                                                        ${archives} Threads::Threads)

@@ -47,7 +47,8 @@ if(FOVEAL_HAS_CUDA)
 endif()
 
 if(FOVEAL_COMMAND)
-  foreach(path IN LISTS FOVEAL_libcli11-dev_HEADER FOVEAL_CODEC_ARCHIVES)
+  foreach(path IN LISTS FOVEAL_libcli11-dev_HEADER FOVEAL_nlohmann-json3-dev_HEADER
+                        FOVEAL_CODEC_ARCHIVES)
     foveal_notice_of_system_file(${path})
   endforeach()
 endif()
