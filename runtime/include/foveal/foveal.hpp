@@ -118,8 +118,7 @@ class Tensor {
     if (tensor.dtype.code != dtype_of<T>().code || tensor.dtype.bits != dtype_of<T>().bits) {
       throw Error(FOVEAL_INVALID_TYPE, "Tensor: the elements are not of the type asked for");
     }
-    return static_cast<T*>(
-        static_cast<void*>(static_cast<char*>(tensor.data) + tensor.byte_offset));
+    return reinterpret_cast<T*>(static_cast<char*>(tensor.data) + tensor.byte_offset);
   }
 
  private:
