@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
+#include <utility>
 #include <vector>
 
 #ifdef __x86_64__
@@ -41,12 +42,15 @@ class CpuDevice final : public Device {
   }
 
   void leave() noexcept override {
+    // Allocations and copies between two operations must not age their scratch.
+    if (!std::exchange(took_scratch_, false)) return;
     ++calls_;
     const auto stale = [&](const Block& block) { return calls_ - block.last_call > kCallsKept; };
     blocks_.erase(std::remove_if(blocks_.begin(), blocks_.end(), stale), blocks_.end());
   }
 
   void* take_scratch(size_t bytes, void* /*stream*/) override {
+    took_scratch_ = true;
     Block* best = nullptr;
     for (Block& block : blocks_) {
       const bool fits = !block.taken && block.bytes >= bytes && block.bytes / 2 <= bytes;
@@ -109,6 +113,7 @@ class CpuDevice final : public Device {
 
   std::vector<Block> blocks_;
   uint64_t calls_ = 0;
+  bool took_scratch_ = false;
 };
 
 }  // namespace

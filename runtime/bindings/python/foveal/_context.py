@@ -2,6 +2,8 @@
 
 import operator
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from . import _core
 
@@ -15,6 +17,7 @@ class _Contexts(threading.local):
     def __init__(self) -> None:
         self.by_device: dict[tuple[int, int], _core.Context] = {}
         self.threads = 0  # What this thread's CPU context is set to.
+        self.is_alone = False
 
 
 class _Settings:
@@ -32,6 +35,16 @@ def set_num_threads(n: int) -> None:
     _Settings.threads = n
 
 
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Keeps this thread's calls on it, whatever `set_num_threads` says."""
+    before, _contexts.is_alone = _contexts.is_alone, True
+    try:
+        yield
+    finally:
+        _contexts.is_alone = before
+
+
 def _context(device: tuple[int, int]) -> _core.Context:
     if device not in _contexts.by_device:
         _contexts.by_device[device] = _core.Context(*device)
@@ -41,7 +54,7 @@ def _context(device: tuple[int, int]) -> _core.Context:
 def cpu_context() -> _core.Context:
     """This thread's context on the CPU."""
     context = _context((CPU, 0))
-    if _contexts.threads != (threads := _Settings.threads):
+    if _contexts.threads != (threads := 1 if _contexts.is_alone else _Settings.threads):
         context.set_threads(threads)
         _contexts.threads = threads
     return context

@@ -18,7 +18,7 @@ def _axis_array(name: str, entries: Sequence[object]) -> list[int]:
     return [integer(name, entry) for entry in entries] + [0] * (_MOST_AXES - len(entries))
 
 
-def _read_options(
+def read_options(
     kernel_axes: int,
     stride: PerAxis,
     padding: Padding,
@@ -28,6 +28,7 @@ def _read_options(
     activation: str | None,
     layout: str,
 ) -> _core.ConvOptions:
+    """The C options, with one entry for each axis."""
     axes = min(max(kernel_axes, 1), _MOST_AXES)  # The C interface refuses more or fewer.
     named = isinstance(padding, str)
     pairs = [
@@ -47,14 +48,14 @@ def _read_options(
     )
 
 
-_remembered_options = lru_cache(typed=True)(_read_options)
+_remembered_options = lru_cache(typed=True)(read_options)
 _PLAIN = frozenset((int, str, type(None)))
 
 
 def _options(*arguments: Any) -> _core.ConvOptions:
     """Reading them takes longer than a small convolution. The result must not be changed."""
     is_plain = _PLAIN.issuperset(map(type, arguments))
-    return (_remembered_options if is_plain else _read_options)(*arguments)
+    return (_remembered_options if is_plain else read_options)(*arguments)
 
 
 def conv(

@@ -28,10 +28,15 @@ class Context:
 
 # Their fields are those of the C structs, and are set through _options.fill.
 class CleanupOptions: ...
-class ConvOptions: ...
 class FoveateOptions: ...
 class PyramidOptions: ...
 class QuantileOptions: ...
+
+class ConvOptions:
+    stride: list[int]
+    dilation: list[int]
+    padding_before: list[int]
+    padding_after: list[int]
 
 class LabelOptions:
     max_components: int

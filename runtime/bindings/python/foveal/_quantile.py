@@ -12,7 +12,8 @@ _TYPES = ("uint8", "uint16", "int16", "float32")
 _METHODS = ("linear", "lower", "higher", "nearest", "midpoint")
 
 
-def _axes(axis: int | Sequence[int] | None, rank: int) -> list[int]:
+def read_axes(axis: int | Sequence[int] | None, rank: int) -> list[int]:
+    """Counted from the start."""
     if axis is None:
         return list(range(rank))
     axes = [integer("axis", one) for one in (axis if isinstance(axis, Sequence) else [axis])]
@@ -49,7 +50,7 @@ def quantile(
     shares = np.asarray(q)
     if shares.dtype.kind not in "biuf":
         raise TypeError(f"q is {q!r}, but must be a number or a sequence of numbers")
-    axes = _axes(axis, len(source.shape))
+    axes = read_axes(axis, len(source.shape))
     options = fill(
         _core.QuantileOptions(),
         method=choice("method", method, _METHODS),

@@ -1,0 +1,161 @@
+"""The work on one chunk of an image to label.
+
+A component of a chunk that touches another chunk is a piece. The others are whole already.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .. import _label
+from .._frameworks import Array
+from ._graphs import Host, like, to_host
+
+Table = dict[str, Host]  # Columns. Each merges by a minimum, a maximum or a sum.
+Side = tuple[int, int]  # An axis, and 0 or -1 for its start or end.
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What is the same for all of an image's chunks."""
+
+    shape: tuple[int, ...]
+    connectivity: int
+    multivalue: bool
+    compact: bool
+    min_area: int
+    max_area: int
+    clear_border: bool
+    stats: bool
+
+    def keeps(self, table: Table) -> Host:
+        """Which of these whole components stay."""
+        kept = (table["area"] >= self.min_area) & (table["area"] <= self.max_area)
+        if self.clear_border:
+            kept &= (table["low"] > 0).all(1) & (table["high"] < self.shape).all(1)
+        return kept
+
+    def label(self, chunk: Array, **options: Any) -> _label.Components:
+        """As a batch of one, so that a thin chunk is not taken for a photograph."""
+        return _label.label(
+            chunk[None], connectivity=self.connectivity, multivalue=self.multivalue, **options
+        )
+
+
+def rows_of(table: Table, which: Host) -> Table:
+    """By index or by mask."""
+    return {name: column[which] for name, column in table.items()}
+
+
+@dataclass(frozen=True)
+class Faces:
+    """What a chunk shows its neighbours."""
+
+    pieces: dict[Side, Host]  # 0, or 1 + a piece's place in `first`.
+    values: dict[Side, Host]  # Only with multivalue.
+    first: Host
+
+
+@dataclass(frozen=True)
+class Census:
+    """What a chunk tells the numbering.
+
+    A run is whole components that follow each other in the whole image's order too.
+    """
+
+    pieces: Table
+    run_first: Host
+    run_length: Host
+
+
+class Chunk:
+    """A chunk's own components, in the coordinates of the whole image."""
+
+    def __init__(
+        self, rules: Rules, origin: Sequence[int], pixels: Array, threshold: Any, intensity: Array
+    ) -> None:
+        """The arrays may have the batch's axes, each of one entry."""
+        pixels = pixels.reshape(pixels.shape[-len(origin) :])
+        if getattr(threshold, "ndim", 0) > 0:
+            threshold = like(pixels, to_host(threshold).reshape(1))
+        shades = None if intensity is None else intensity.reshape(1, *pixels.shape)
+        found = rules.label(pixels, threshold=threshold, stats=True, intensity=shades)
+        self._rules, self._pixels, self._labels = rules, pixels, found.labels[0]
+        self._start = np.array(origin, np.int64)
+        self._end = self._start + pixels.shape
+        self._table = table = self._in_image(found)
+        self._is_piece = ((table["low"] == self._start) & (self._start > 0)).any(1) | (
+            (table["high"] == self._end) & (self._end < rules.shape)
+        ).any(1)
+        self._is_whole = ~self._is_piece & rules.keeps(table)
+
+    def _in_image(self, found: _label.Components) -> Table:
+        own = {
+            name: to_host(a[0])
+            for name, a in vars(found).items()
+            if name != "labels" and a is not None
+        }
+        area = own["area"].astype(np.int64)
+        first = np.stack(np.unravel_index(own["first"], self._pixels.shape), 1) + self._start
+        low, high = np.hsplit(own["bbox"] + np.tile(self._start, 2), 2)
+        table = {"first": np.ravel_multi_index(tuple(first.T), self._rules.shape)}
+        table |= {"area": area, "low": low, "high": high}
+        if self._rules.stats:
+            # The centroid is a quotient of integers, so the sum comes back exactly.
+            sums = np.rint(own["centroid"] * area[:, None]).astype(np.int64)
+            table["position_sum"] = sums + self._start * area[:, None]
+        if "intensity_mean" in own:
+            total = own["intensity_mean"] * area
+            table["intensity_sum"] = (
+                total if own["intensity_min"].dtype.kind == "f" else np.rint(total)
+            )
+            table |= {name: own[name] for name in ("intensity_min", "intensity_max")}
+        return table
+
+    def faces(self) -> Faces:
+        """Towards other chunks only."""
+        numbers = np.concatenate([[0], self._is_piece.cumsum()])
+        numbers = numbers.astype(np.min_scalar_type(numbers[-1]))
+        sides = [(int(axis), 0) for axis in np.flatnonzero(self._start)]
+        sides += [(int(axis), -1) for axis in np.flatnonzero(self._end < self._rules.shape)]
+
+        def face(array: Array, side: Side) -> Host:
+            return to_host(np.moveaxis(array, side[0], 0)[side[1]]).copy()
+
+        return Faces(
+            {side: numbers[face(self._labels, side)] for side in sides},
+            {side: face(self._pixels, side) for side in sides if self._rules.multivalue},
+            self._table["first"][self._is_piece],
+        )
+
+    def _run_starts(self) -> Host:
+        """Among the whole components. Another chunk's or a piece may lie between two runs."""
+        row = self._table["first"][self._is_whole] // self._rules.shape[-1]
+        pieces_before = self._is_piece.cumsum()[self._is_whole]
+        return np.flatnonzero(np.diff(row, prepend=-1) | np.diff(pieces_before, prepend=-1))
+
+    def census(self) -> Census:
+        """Its size follows the chunk's surface, however many components lie inside."""
+        first = self._table["first"][self._is_whole]
+        starts = self._run_starts()
+        pieces = rows_of(self._table, self._is_piece)
+        return Census(pieces, first[starts], np.diff(starts, append=len(first)))
+
+    def whole(self) -> Table:
+        """The rows that no other chunk adds to."""
+        return rows_of(self._table, self._is_whole)
+
+    def paint(self, dtype: np.dtype[Any], piece_labels: Host, run_labels: Host) -> Array:
+        """With the labels that the numbering gave its pieces, and the first of each run."""
+        labels = np.zeros(len(self._is_piece) + 1, dtype)
+        labels[1:][self._is_piece] = piece_labels
+        first = self._table["first"][self._is_whole]
+        if self._rules.compact:
+            starts = self._run_starts()
+            shifts = np.repeat(run_labels - starts, np.diff(starts, append=len(first)))
+            labels[1:][self._is_whole] = np.arange(len(first)) + shifts
+        else:
+            labels[1:][self._is_whole] = first + 1
+        return like(self._labels, labels).take(self._labels)
