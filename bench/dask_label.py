@@ -55,14 +55,14 @@ def within_tile(place: Sequence[slice], tile: Sequence[int]) -> tuple[Array, ...
     return np.ix_(*(np.arange(s.start, s.stop) % n for s, n in zip(place, tile, strict=True)))
 
 
-def ours(volume: Array) -> Array:
+def ours(connectivity: int, volume: Array) -> Array:
     """The labels."""
-    return foveal.dask.label(volume, connectivity=26).labels
+    return foveal.dask.label(volume, connectivity=connectivity).labels
 
 
-def theirs(volume: Array) -> Array:
+def theirs(connectivity: int, volume: Array) -> Array:
     """The labels, in dask-image's own order."""
-    return ndmeasure.label(volume, NEIGHBOURS)[0]
+    return ndmeasure.label(volume, NEIGHBOURS if connectivity == 26 else None)[0]
 
 
 def timed(name: str, label: Callable[[Array], Array], volume: Array) -> int:
@@ -77,14 +77,14 @@ def timed(name: str, label: Callable[[Array], Array], volume: Array) -> int:
     return count
 
 
-def speed(folder: Path) -> None:
-    """On sparse and on dense random cells."""
-    for mask in ("d10g4", "d50g4"):
-        tile = workloads.make(f"mask:{mask}:256x256x256")
-        volume = tiled(tile, (2, 2, 2), folder / f"{mask}.zarr")
-        if timed(f"{mask}, foveal", ours, volume) != timed(f"{mask}, dask-image", theirs, volume):
-            raise AssertionError("the counts differ")
-        timed(f"{mask}, foveal", ours, tiled(tile, (5, 4, 4), folder / f"{mask}-ten.zarr"))
+def speed(folder: Path, mask: str, connectivity: int) -> None:
+    """`mask` is one of the workloads' random cells."""
+    tile = workloads.make(f"mask:{mask}:256x256x256")
+    volume = tiled(tile, (2, 2, 2), folder / "one.zarr")
+    count = timed("foveal", partial(ours, connectivity), volume)
+    timed("foveal", partial(ours, connectivity), tiled(tile, (5, 4, 4), folder / "ten.zarr"))
+    if timed("dask-image", partial(theirs, connectivity), volume) != count:
+        raise AssertionError("the counts differ")
 
 
 def count_wrong(tile_labels: Array, numbers: Array, labels: Array, block_info: Any) -> Array:
@@ -135,6 +135,11 @@ if __name__ == "__main__":
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("job", choices=["speed", "large"])
-    job = {"speed": speed, "large": large}[parser.parse_args().job]
+    parser.add_argument("--mask", default="d10g4", help="for speed: density and cell size")
+    parser.add_argument("--connectivity", type=int, choices=[6, 26], default=6, help="for speed")
+    given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        job(Path(scratch))
+        if given.job == "speed":
+            speed(Path(scratch), given.mask, given.connectivity)
+        else:
+            large(Path(scratch))

@@ -43,11 +43,11 @@ def _ordered(bits: Array) -> Array:
 
 def _bits(nan_policy: str, chunk: Array) -> tuple[Array, int]:
     """Of the values that have a rank; and how many have none."""
-    values = chunk.astype(np.float32, copy=False).ravel()
+    values = chunk.astype(np.float32, order="C", copy=False).ravel()
     is_nan = np.isnan(values)
     if is_nan.any():
         values = np.where(is_nan, 0, values) if nan_policy == "sanitize" else values[~is_nan]
-    return np.ascontiguousarray(values).view(np.int32), chunk.size - values.size
+    return values.view(np.int32), chunk.size - values.size
 
 
 def _count_upper(nan_policy: str, chunk: Array) -> _Histogram:
