@@ -20,7 +20,7 @@ import dask.array as da
 import numpy as np
 import zarr
 from dask_image import ndmeasure
-from distributed import Client
+from distributed import Client, wait
 from scipy import ndimage
 
 import foveal.dask
@@ -65,10 +65,15 @@ def theirs(connectivity: int, volume: Array) -> Array:
     return ndmeasure.label(volume, NEIGHBOURS if connectivity == 26 else None)[0]
 
 
-def timed(name: str, label: Callable[[Array], Array], volume: Array) -> int:
+def timed(
+    name: str, label: Callable[[Array], Array], volume: Array, in_memory: bool = False
+) -> int:
     """From building the graph until every chunk of labels is made. Returns the count."""
     with cluster() as client:
         label(volume[: 2 * CHUNK, :CHUNK, :CHUNK]).max().compute()  # Workers import what they need.
+        if in_memory:
+            volume = volume.persist()
+            wait(volume)
         start = time.perf_counter()
         count = int(label(volume).max().compute())
         seconds = time.perf_counter() - start
@@ -83,7 +88,8 @@ def speed(folder: Path, mask: str, connectivity: int) -> None:
     volume = tiled(tile, (2, 2, 2), folder / "one.zarr")
     count = timed("foveal", partial(ours, connectivity), volume)
     timed("foveal", partial(ours, connectivity), tiled(tile, (5, 4, 4), folder / "ten.zarr"))
-    if timed("dask-image", partial(theirs, connectivity), volume) != count:
+    # From Zarr it takes many minutes, so it alone gets its input in the workers' memory.
+    if timed("dask-image", partial(theirs, connectivity), volume, in_memory=True) != count:
         raise AssertionError("the counts differ")
 
 

@@ -16,7 +16,7 @@ from .. import _label
 from .._frameworks import Array
 from .._options import NO_LIMIT
 from ._graphs import Graph, Key, as_chunked, like, meta_of
-from ._numbering import Numbering, number, tabulate
+from ._numbering import Numbering, Slab, number, order_slab, tabulate
 from ._seams import seams
 from ._survey import Census, Chunk, Faces, Rules, Table
 
@@ -41,12 +41,18 @@ def _paint(
     index: int,
     pixels: Array,
     threshold: Any,
+    slab: Slab,
     numbering: Numbering,
 ) -> Array:
-    chunk = Chunk(rules, origin, pixels, threshold, None)
-    return chunk.paint(_integer_type(math.prod(rules.shape)), *numbering.labels[index]).reshape(
-        pixels.shape
+    """`index` is the chunk's place in raster order."""
+    slab_index, in_slab = divmod(index, len(slab.before_runs))
+    labels = Chunk(rules, origin, pixels, threshold, None).paint(
+        _integer_type(math.prod(rules.shape)),
+        numbering.piece_labels[index],
+        slab.before_runs[in_slab].astype(np.int64) + numbering.before_slabs[slab_index],
+        numbering.joined["first"],
     )
+    return labels.reshape(pixels.shape)
 
 
 def _counts(meta: Array, batch: Sequence[int], numberings: Sequence[Numbering]) -> Array:
@@ -102,19 +108,22 @@ class _Labelling:
                 keys[place] = graph.add(part, at, itemgetter(i), survey)
 
         faces, still = parts["faces"], (0,) * self._axes
-        forward = [
+        backward = [
             step
             for step in itertools.product((-1, 0, 1), repeat=self._axes)
-            if step > still and np.count_nonzero(step) <= _REACH[rules.connectivity]
+            if step < still and np.count_nonzero(step) <= _REACH[rules.connectivity]
         ]
-        links = []
+        links = {}
         for place in self._places:
-            around = {step: tuple(map(sum, zip(place, step, strict=True))) for step in forward}
+            around = {step: tuple(map(sum, zip(place, step, strict=True))) for step in backward}
             others = {step: faces[other] for step, other in around.items() if other in faces}
             task = partial(seams, rules, list(others))
-            links.append(graph.add("seams", entry + place, task, faces[place], [*others.values()]))
-        censuses = [*parts["census"].values()]
-        numbering = graph.add("number", (*entry, 0), partial(number, rules), censuses, links)
+            links[place] = graph.add("seams", entry + place, task, faces[place], [*others.values()])
+        slabs = []
+        for i, places in itertools.groupby(self._places, itemgetter(0)):
+            censuses, joins = zip(*((parts["census"][at], links[at]) for at in places), strict=True)
+            slabs.append(graph.add("slab", (*entry, i), order_slab, [*censuses], [*joins]))
+        numbering = graph.add("number", (*entry, 0), partial(number, rules), slabs)
         self._numberings.append(numbering)
         self._tables.append(
             graph.add("table", (*entry, 0), tabulate, numbering, [*parts["whole"].values()])
@@ -141,9 +150,9 @@ class _Labelling:
             for index, place in enumerate(self._places):
                 at = entry + place
                 task = partial(_paint, self._rules, self._origin(place), index)
-                graph.add(
-                    "labels", at, task, (again.name, *at), self._threshold_of(entry), numbering
-                )
+                slab = (graph.name("slab"), *entry, place[0])
+                inputs = (again.name, *at), self._threshold_of(entry), slab, numbering
+                graph.add("labels", at, task, *inputs)
         meta = meta_of(again, _integer_type(math.prod(self._rules.shape)), again.ndim)
         return graph.array("labels", again.chunks, meta)
 

@@ -1,4 +1,8 @@
-"""The one task per image that sees all its chunks: it joins the pieces, and numbers everything."""
+"""Joins the chunks' pieces, and numbers all components in the raster order of their first pixels.
+
+A slab is the chunks that share their range along the first axis. Its whole components are put in
+order on their own, so that the one task that sees the whole image handles only the pieces.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,6 +16,7 @@ from ._survey import Census, Rules, Table, rows_of
 
 _MERGED_BY: dict[str, np.ufunc] = {
     "first": np.minimum,
+    "before": np.minimum,
     "low": np.minimum,
     "intensity_min": np.minimum,
 }
@@ -19,12 +24,28 @@ _MERGED_BY |= {"high": np.maximum, "intensity_max": np.maximum}
 
 
 @dataclass(frozen=True)
-class Numbering:
-    """Per chunk, the labels of its pieces and of the first component of each run."""
+class Slab:
+    """Counts are of whole components only."""
 
-    labels: list[tuple[Host, Host]]
-    joined: Table  # The components that were in pieces, and stay.
+    pieces: Table  # With the column "before": how many come earlier in the slab.
+    piece_counts: list[int]  # Per chunk.
+    before_runs: list[Host]  # Likewise.
     count: int
+    links: Host  # Within it, and to the slab before.
+
+
+@dataclass(frozen=True)
+class Numbering:
+    """What the chunks need to know of each other."""
+
+    piece_labels: list[Host]  # Per chunk.
+    before_slabs: Host  # Whole components.
+    joined: Table  # The components that were in pieces and stay, in order.
+    count: int
+
+
+def _per_chunk(values: Host, sizes: Sequence[int]) -> list[Host]:
+    return np.split(values, np.cumsum(sizes[:-1], dtype=int))
 
 
 def stacked(tables: Sequence[Table]) -> Table:
@@ -46,25 +67,39 @@ def _join(pieces: Table, links: Host) -> tuple[Host, Table]:
     }
 
 
-def number(rules: Rules, censuses: Sequence[Census], links: Sequence[Host]) -> Numbering:
-    """In the raster order of first pixels, as in memory."""
-    component, joined = _join(stacked([c.pieces for c in censuses]), np.concatenate(links, 1))
-    kept = rules.keeps(joined)
-    first = np.concatenate([joined["first"], *(census.run_first for census in censuses)])
-    length = np.concatenate([kept, *(census.run_length for census in censuses)])
-    labels = first + 1
-    if rules.compact:
-        order = first.argsort()
-        labels[order] = length[order].cumsum() - length[order] + 1
-    labels[: len(kept)] *= kept
+def order_slab(censuses: Sequence[Census], links: Sequence[Host]) -> Slab:
+    """From its chunks, in raster order. Waiting for their links makes Dask go slab by slab."""
+    first = np.concatenate([census.run_first for census in censuses])
+    order = first.argsort()
+    before = np.concatenate([census.run_length for census in censuses])[order].cumsum()
+    before = np.concatenate([[0], before])
+    pieces = stacked([census.pieces for census in censuses])
+    pieces["before"] = before[first[order].searchsorted(pieces["first"])]
+    before_runs = np.empty(len(order), np.min_scalar_type(before[-1]))
+    before_runs[order] = before[:-1]
+    return Slab(
+        pieces,
+        [len(census.pieces["first"]) for census in censuses],
+        _per_chunk(before_runs, [len(census.run_first) for census in censuses]),
+        int(before[-1]),
+        np.concatenate(links, 1),
+    )
 
-    def per_chunk(values: Host, sizes: list[int]) -> list[Host]:
-        return np.split(values, np.cumsum(sizes[:-1], dtype=int))
 
-    of_pieces = per_chunk(labels[component], [len(c.pieces["first"]) for c in censuses])
-    of_runs = per_chunk(labels[len(kept) :], [len(c.run_first) for c in censuses])
-    by_chunk = list(zip(of_pieces, of_runs, strict=True))
-    return Numbering(by_chunk, rows_of(joined, kept), int(length.sum()))
+def number(rules: Rules, slabs: Sequence[Slab]) -> Numbering:
+    """Joins the pieces, filters what comes of them, and labels that."""
+    before_slabs = np.cumsum([0, *(slab.count for slab in slabs)])
+    pieces = stacked([slab.pieces for slab in slabs])
+    pieces["before"] += np.repeat(before_slabs[:-1], [len(slab.pieces["first"]) for slab in slabs])
+    component, joined = _join(pieces, np.concatenate([slab.links for slab in slabs], 1))
+    kept = np.flatnonzero(rules.keeps(joined))
+    kept = kept[joined["first"][kept].argsort()]
+    labels = np.zeros(len(joined["first"]), np.int64)
+    joined = rows_of(joined, kept)
+    before = joined.pop("before") + np.arange(len(kept))
+    labels[kept] = 1 + (before if rules.compact else joined["first"])
+    by_chunk = _per_chunk(labels[component], [n for slab in slabs for n in slab.piece_counts])
+    return Numbering(by_chunk, before_slabs, joined, int(before_slabs[-1]) + len(kept))
 
 
 def tabulate(numbering: Numbering, wholes: Sequence[Table]) -> Table:

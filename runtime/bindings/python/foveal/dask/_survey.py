@@ -3,6 +3,7 @@
 A component of a chunk that touches another chunk is a piece. The others are whole already.
 """
 
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -49,12 +50,24 @@ def rows_of(table: Table, which: Host) -> Table:
     return {name: column[which] for name, column in table.items()}
 
 
+class Face:
+    """Compressed, since Dask's order may keep many waiting for their neighbours."""
+
+    def __init__(self, values: Host) -> None:
+        self._shape, self._dtype = values.shape, values.dtype
+        self._bytes = zlib.compress(values.tobytes(), 1)
+
+    def values(self) -> Host:
+        """Read-only."""
+        return np.frombuffer(zlib.decompress(self._bytes), self._dtype).reshape(self._shape)
+
+
 @dataclass(frozen=True)
 class Faces:
     """What a chunk shows its neighbours."""
 
-    pieces: dict[Side, Host]  # 0, or 1 + a piece's place in `first`.
-    values: dict[Side, Host]  # Only with multivalue.
+    pieces: dict[Side, Face]  # 0, or 1 + a piece's place in `first`.
+    values: dict[Side, Face]  # Only with multivalue.
     first: Host
 
 
@@ -122,11 +135,11 @@ class Chunk:
         sides += [(int(axis), -1) for axis in np.flatnonzero(self._end < self._rules.shape)]
 
         def face(array: Array, side: Side) -> Host:
-            return to_host(np.moveaxis(array, side[0], 0)[side[1]]).copy()
+            return to_host(np.moveaxis(array, side[0], 0)[side[1]])
 
         return Faces(
-            {side: numbers[face(self._labels, side)] for side in sides},
-            {side: face(self._pixels, side) for side in sides if self._rules.multivalue},
+            {side: Face(numbers[face(self._labels, side)]) for side in sides},
+            {side: Face(face(self._pixels, side)) for side in sides if self._rules.multivalue},
             self._table["first"][self._is_piece],
         )
 
@@ -141,21 +154,27 @@ class Chunk:
         first = self._table["first"][self._is_whole]
         starts = self._run_starts()
         pieces = rows_of(self._table, self._is_piece)
+        if not (self._rules.stats or self._rules.clear_border):
+            del pieces["low"], pieces["high"]
         return Census(pieces, first[starts], np.diff(starts, append=len(first)))
 
     def whole(self) -> Table:
         """The rows that no other chunk adds to."""
         return rows_of(self._table, self._is_whole)
 
-    def paint(self, dtype: np.dtype[Any], piece_labels: Host, run_labels: Host) -> Array:
-        """With the labels that the numbering gave its pieces, and the first of each run."""
+    def paint(
+        self, dtype: np.dtype[Any], piece_labels: Host, before_runs: Host, joined_first: Host
+    ) -> Array:
+        """`before_runs` counts the image's earlier whole components, but not the joined ones."""
         labels = np.zeros(len(self._is_piece) + 1, dtype)
         labels[1:][self._is_piece] = piece_labels
         first = self._table["first"][self._is_whole]
         if self._rules.compact:
             starts = self._run_starts()
-            shifts = np.repeat(run_labels - starts, np.diff(starts, append=len(first)))
-            labels[1:][self._is_whole] = np.arange(len(first)) + shifts
+            shifts = np.repeat(before_runs - starts, np.diff(starts, append=len(first)))
+            labels[1:][self._is_whole] = (
+                1 + np.arange(len(first)) + shifts + joined_first.searchsorted(first)
+            )
         else:
             labels[1:][self._is_whole] = first + 1
         return like(self._labels, labels).take(self._labels)
