@@ -52,6 +52,11 @@ def test_the_package_runs_and_is_typed(venv: Path, package: Path) -> None:
     assert (package / "_core.pyi").is_file()
 
 
+def test_the_dask_module_names_its_extra(venv: Path) -> None:
+    message = run(venv / "bin/python", "-c", "import foveal.dask", status=1, cwd=venv, env={})
+    assert "pip install 'foveal[dask]'" in message
+
+
 @pytest.mark.parametrize("suffix", ["png", "jpg", "tif"])
 def test_the_command_reads_pictures(venv: Path, tmp_path: Path, suffix: str) -> None:
     picture = np.zeros((64, 64), np.uint8)
