@@ -37,6 +37,8 @@ def run_blocks(page, kind):
 
 @pages_with("python")
 def test_examples_run(page):
+    if page.stem == "dask":
+        pytest.importorskip("dask")
     assert "foveal" in run_blocks(page, "python")
 
 
