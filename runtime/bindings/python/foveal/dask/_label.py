@@ -4,7 +4,7 @@ import itertools
 import math
 import numbers
 from collections.abc import Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from functools import partial
 from operator import itemgetter
 from typing import Any
@@ -46,7 +46,7 @@ def _paint(
 ) -> Array:
     """`index` is the chunk's place in raster order."""
     slab_index, in_slab = divmod(index, len(slab.before_runs))
-    labels = Chunk(rules, origin, pixels, threshold, None).paint(
+    labels = Chunk(replace(rules, stats=False), origin, pixels, threshold, None).paint(
         _integer_type(math.prod(rules.shape)),
         numbering.piece_labels[index],
         slab.before_runs[in_slab].astype(np.int64) + numbering.before_slabs[slab_index],

@@ -18,9 +18,10 @@ _MERGED_BY: dict[str, np.ufunc] = {
     "first": np.minimum,
     "before": np.minimum,
     "low": np.minimum,
+    "high": np.maximum,
     "intensity_min": np.minimum,
+    "intensity_max": np.maximum,
 }
-_MERGED_BY |= {"high": np.maximum, "intensity_max": np.maximum}
 
 
 @dataclass(frozen=True)

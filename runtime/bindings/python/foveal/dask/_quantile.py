@@ -111,7 +111,7 @@ def _histogram(
     chunks = flatten(x.__dask_keys__())
     keys = [graph.add(step, [i], count, chunk, *more) for i, chunk in enumerate(chunks)]
     depth = 0
-    while depth == 0 or len(keys) > 1:
+    while depth == 0 or len(keys) > 1:  # Even a lone chunk's bins need the merge to sort them.
         depth += 1
         keys = [
             graph.add(f"{step}-merge", [depth, i], _merge, keys[i : i + _FAN_IN])

@@ -143,20 +143,21 @@ class Chunk:
             self._table["first"][self._is_piece],
         )
 
-    def _run_starts(self) -> Host:
-        """Among the whole components. Another chunk's or a piece may lie between two runs."""
+    def _runs(self) -> tuple[Host, Host]:
+        """Starts and lengths among the whole components. A new row or a piece ends a run."""
         row = self._table["first"][self._is_whole] // self._rules.shape[-1]
         pieces_before = self._is_piece.cumsum()[self._is_whole]
-        return np.flatnonzero(np.diff(row, prepend=-1) | np.diff(pieces_before, prepend=-1))
+        starts = np.flatnonzero(np.diff(row, prepend=-1) | np.diff(pieces_before, prepend=-1))
+        return starts, np.diff(starts, append=len(row))
 
     def census(self) -> Census:
         """Its size follows the chunk's surface, however many components lie inside."""
         first = self._table["first"][self._is_whole]
-        starts = self._run_starts()
+        starts, lengths = self._runs()
         pieces = rows_of(self._table, self._is_piece)
         if not (self._rules.stats or self._rules.clear_border):
             del pieces["low"], pieces["high"]
-        return Census(pieces, first[starts], np.diff(starts, append=len(first)))
+        return Census(pieces, first[starts], lengths)
 
     def whole(self) -> Table:
         """The rows that no other chunk adds to."""
@@ -170,8 +171,8 @@ class Chunk:
         labels[1:][self._is_piece] = piece_labels
         first = self._table["first"][self._is_whole]
         if self._rules.compact:
-            starts = self._run_starts()
-            shifts = np.repeat(before_runs - starts, np.diff(starts, append=len(first)))
+            starts, lengths = self._runs()
+            shifts = np.repeat(before_runs - starts, lengths)
             labels[1:][self._is_whole] = (
                 1 + np.arange(len(first)) + shifts + joined_first.searchsorted(first)
             )
