@@ -18,7 +18,8 @@ set(toolchain ${kernel_dir}/toolchain.json)
 list(JOIN FOVEAL_CUDA_ARCHITECTURES ", " architectures)
 file(CONFIGURE OUTPUT ${toolchain} CONTENT [[{
   "generators": "${generator_dir}", "cc": "${CMAKE_C_COMPILER}", "nm": "${CMAKE_NM}",
-  "objcopy": "${CMAKE_OBJCOPY}", "nvcc": "${nvcc}", "cuda_architectures": [${architectures}]
+  "objcopy": "${CMAKE_OBJCOPY}", "nvcc": "${nvcc}", "cuda_architectures": [${architectures}],
+  "features": "${halide_sanitizer_features}"
 }
 ]])
 
@@ -31,7 +32,8 @@ function(foveal_kernel kernel)
   target_link_libraries(${generator} PRIVATE Halide::Generator foveal_settings)
   # A generator's time goes into libHalide, so optimising it only slows the build.
   target_compile_options(${generator} PRIVATE -O0)
-  set_target_properties(${generator} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${generator_dir})
+  set_target_properties(${generator} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${generator_dir}
+                                                FOVEAL_UNSANITIZED ON)
   target_sources(${part_of_${kernel}}_objects PRIVATE ${kernel_dir}/${kernel}_variants.cpp)
 endfunction()
 

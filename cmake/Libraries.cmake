@@ -44,8 +44,11 @@ foveal_library(foveal_shared SHARED shared)
 add_library(foveal::shared ALIAS foveal_shared)
 target_sources(foveal_shared PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
 target_link_libraries(foveal_shared PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,foveal>)
-target_link_options(foveal_shared PRIVATE LINKER:--no-undefined LINKER:--gc-sections
+target_link_options(foveal_shared PRIVATE LINKER:--gc-sections
                     LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+if(NOT FOVEAL_SANITIZERS) # Their runtimes come with the program.
+  target_link_options(foveal_shared PRIVATE LINKER:--no-undefined)
+endif()
 
 if(SKBUILD)
   # The extension and the command share one copy of the kernels. Its name keeps the loader from

@@ -42,6 +42,7 @@ class Toolchain:
     objcopy: str
     nvcc: str
     cuda_architectures: Sequence[int]
+    features: str = ""  # Added to Halide's target, as in "-asan".
 
     @classmethod
     def read(cls, path: Path) -> "Toolchain":
@@ -85,7 +86,7 @@ def compile_variant(
                 "-e",
                 "c_header," + ("assembly,conceptual_stmt,device_code" if on_gpu else "object,stmt"),
             ),
-            f"target={halide_target(variant.device, instruction_set)}",
+            f"target={halide_target(variant.device, instruction_set)}{tools.features}",
             f"element={variant.type}",
             f"form={variant.form}",
             *(
