@@ -15,7 +15,8 @@ execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir OUTPUT_VARI
 find_package(nanobind CONFIG REQUIRED)
 
 set(package ${PROJECT_BINARY_DIR}/python/foveal)
-nanobind_add_module(_core NB_STATIC NB_DOMAIN foveal NB_SUPPRESS_WARNINGS module.cpp tensor.cpp)
+nanobind_add_module(_core NB_STATIC NB_DOMAIN foveal NB_SUPPRESS_WARNINGS
+  context.cpp conv.cpp foveation.cpp label.cpp module.cpp quantile.cpp spot.cpp tensor.cpp)
 target_link_libraries(_core PRIVATE foveal::foveal $<TARGET_NAME_IF_EXISTS:foveal_settings>)
 target_link_options(_core PRIVATE LINKER:--exclude-libs,ALL)
 set_target_properties(_core PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})

@@ -1,5 +1,7 @@
 #include "tensor.h"
 
+#include <pthread.h>
+
 #include <map>
 #include <mutex>
 
@@ -15,12 +17,18 @@ struct ManagedTensor {
   void (*deleter)(ManagedTensor*);
 };
 
+std::mutex memory_mutex;
+
 // A consumer may let go of memory on any thread, and a context serves one at a time.
 template <typename Use>
 foveal_status with_memory_context(int device, Use use) {
-  static auto& mutex = *new std::mutex;  // Never destroyed: arrays can outlive static objects.
+  // A fork waits for the mutex, since the child could never take one that another thread held.
+  static constexpr auto kUnlock = [] { memory_mutex.unlock(); };
+  [[maybe_unused]] static const int registered =
+      pthread_atfork([] { memory_mutex.lock(); }, kUnlock, kUnlock);
+  // Never destroyed: arrays can outlive static objects.
   static auto& contexts = *new std::map<int, foveal_context*>;
-  const std::scoped_lock lock(mutex);
+  const std::scoped_lock lock(memory_mutex);
   foveal_context*& context = contexts[device];
   if (context == nullptr) {
     foveal_context_options options;

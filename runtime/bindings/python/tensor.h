@@ -6,7 +6,6 @@
 #include <nanobind/ndarray.h>
 
 #include <memory>
-#include <vector>
 
 namespace binding {
 
