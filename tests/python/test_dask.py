@@ -285,6 +285,11 @@ def test_bad_arguments_are_refused_at_once(call, words):
         call(da.ones((3, 8, 8), chunks=2))
 
 
+def test_a_whole_result_can_be_computed():
+    (found,) = dask.compute(lazy.label(da.eye(4, chunks=2), connectivity=4, stats=True))
+    assert (found.count, found.area.tolist()) == (4, [1, 1, 1, 1])
+
+
 @pytest.mark.parametrize("name", lazy.__all__)
 def test_signatures_are_those_in_memory(name):
     def parameters(module):

@@ -87,6 +87,7 @@ def from_levels(*shapes, kind="gaussian"):
         (lambda: from_levels((9, 9), kind="haar"), "kind is 'haar'"),
         (lambda: foveal.foveate(from_levels((9, 9)), [0] * 5, patch_size=4, mode="x"), "mode is"),
         (lambda: foveal.gaze((9, 9, 3), (0.5, 0.5), 0.1), r"must be \(height, width\)"),
+        (lambda: foveal.gaze((2**63, 9), (0.5, 0.5), 0.1), "out of range"),
         (lambda: foveal.gaze((9, 9), 0.5, 0.1), "must hold x and y"),
         (lambda: foveal.gaze((9, 9), (np.nan, 0.5), 0.1), "x is NaN"),
     ],

@@ -130,6 +130,8 @@ def test_each_class_keeps_its_largest(arrays):
         (lambda x: foveal.label(x / 2, multivalue=True), TypeError, "needs integers"),
         (lambda x: foveal.label(x, connectivity=6), ValueError, "at least 3 axes"),
         (lambda x: foveal.label(x, intensity=x[1:]), ValueError, "intensity has shape"),
+        (lambda x: foveal.label(x, threshold=[0, 1]), ValueError, r"must have shape \[\]"),
+        (lambda x: foveal.label(x / 2, threshold=[0, 1]), ValueError, r"must have shape \(\)"),
         (lambda x: foveal.keep_largest(x, -1), ValueError, "k is -1"),
         (lambda x: foveal.keep_largest(x.astype(int), multivalue=True), TypeError, "uint8"),
         (lambda x: foveal.remove_small(x, 2.5), TypeError, "min_area is 2.5"),

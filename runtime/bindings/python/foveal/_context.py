@@ -1,21 +1,24 @@
 """A C context per thread and device, since each serves one thread at a time."""
 
-import operator
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from . import _core
+from ._options import integer
 
 CPU = 1
 CUDA = 2
 
 _MOST_THREADS = 4096
 
+_ByDevice = dict[tuple[int, int], _core.Context]
+
 
 class _Contexts(threading.local):
     def __init__(self) -> None:
-        self.by_device: dict[tuple[int, int], _core.Context] = {}
+        self.for_calls: _ByDevice = {}
+        self.for_waits: _ByDevice = {}
         self.threads = 0  # What this thread's CPU context is set to.
         self.is_alone = False
 
@@ -29,7 +32,7 @@ _contexts = _Contexts()
 
 def set_num_threads(n: int) -> None:
     """Limits each call on the CPU, from any thread, to `n` threads. 0, the default, means all."""
-    n = operator.index(n)
+    n = integer("n", n)
     if not 0 <= n <= _MOST_THREADS:
         raise ValueError(f"n is {n}, but must be from 0 to {_MOST_THREADS}")
     _Settings.threads = n
@@ -45,15 +48,15 @@ def one_thread() -> Iterator[None]:
         _contexts.is_alone = before
 
 
-def _context(device: tuple[int, int]) -> _core.Context:
-    if device not in _contexts.by_device:
-        _contexts.by_device[device] = _core.Context(*device)
-    return _contexts.by_device[device]
+def _context(contexts: _ByDevice, device: tuple[int, int]) -> _core.Context:
+    if device not in contexts:
+        contexts[device] = _core.Context(*device)
+    return contexts[device]
 
 
 def cpu_context() -> _core.Context:
     """This thread's context on the CPU."""
-    context = _context((CPU, 0))
+    context = _context(_contexts.for_calls, (CPU, 0))
     if _contexts.threads != (threads := 1 if _contexts.is_alone else _Settings.threads):
         context.set_threads(threads)
         _contexts.threads = threads
@@ -62,6 +65,13 @@ def cpu_context() -> _core.Context:
 
 def cuda_context(device: int, stream: int) -> _core.Context:
     """This thread's context on a GPU, set to `stream`."""
-    context = _context((CUDA, device))
+    context = _context(_contexts.for_calls, (CUDA, device))
     context.set_stream(stream)
     return context
+
+
+def wait_for(device: int, stream: int) -> None:
+    """Uses a context of its own, so that a call that is being set up keeps its stream."""
+    context = _context(_contexts.for_waits, (CUDA, device))
+    context.set_stream(stream)
+    context.synchronize()

@@ -1,12 +1,12 @@
 """Convolution."""
 
-from collections.abc import Sequence, Sized
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
 from . import _core
 from ._frameworks import Array, framework_of
-from ._options import IMAGE_TYPES, LAYOUTS, choice, fill, integer, per_axis
+from ._options import IMAGE_TYPES, LAYOUTS, choice, fill, integer, is_sequence, per_axis
 
 PerAxis = int | Sequence[int]
 Padding = int | str | Sequence[PerAxis]
@@ -169,11 +169,7 @@ def im2col(
     """
     framework = framework_of(x, stream)
     source = framework.tensor(framework.typed("x", x, IMAGE_TYPES))
-    axes = (
-        len(kernel_size)
-        if isinstance(kernel_size, Sized)
-        else {2: 1, 5: 3}.get(len(source.shape), 2)
-    )
+    axes = len(kernel_size) if is_sequence(kernel_size) else {2: 1, 5: 3}.get(len(source.shape), 2)
     kernel = [integer("kernel_size", side) for side in per_axis("kernel_size", kernel_size, axes)]
     if not 1 <= axes <= _MOST_AXES or any(abs(side) >= 2**31 for side in kernel):
         raise ValueError(f"kernel_size is {kernel_size!r}, but must be 1 to 3 numbers under 2**31")

@@ -1,7 +1,7 @@
 """The results of a call on a GPU array whose framework foveal cannot allocate from."""
 
 from . import _core
-from ._context import CUDA, cuda_context
+from ._context import CUDA, wait_for
 
 LEGACY_STREAM = 1  # DLPack's name for the stream that CUDA also calls 0.
 NO_ORDERING = -1  # A consumer's promise to keep order itself.
@@ -14,6 +14,9 @@ class DeviceArray:
         shape: Its extents. It is dense, in row-major order.
         dtype: The name of its type, such as "float32".
     """
+
+    shape: tuple[int, ...]
+    dtype: str
 
     def __init__(
         self, spec: _core.Spec, device: int, stream: int, inputs: object, like: object
@@ -45,5 +48,5 @@ class DeviceArray:
         if copy or dl_device not in (None, self.__dlpack_device__()):
             raise BufferError("a DeviceArray can be shared, but not copied or moved")
         if (stream or LEGACY_STREAM) not in (NO_ORDERING, self._stream):
-            cuda_context(self._device, self._stream).synchronize()
+            wait_for(self._device, self._stream)
         return self._memory.capsule()

@@ -8,7 +8,12 @@ from ._frameworks import Array, framework_of, type_name
 
 _TYPES = ("bool", "uint8", "int16", "uint16", "int32", "uint32", "float32")
 _WIDER_THAN_FLOAT32 = ("int64", "uint64", "float64", "float128")
-_VOLUMES = (6, 18, 26)
+_INTEGER_RANGES = {"int64": 2**63, "uint64": 2**64}
+
+
+def image_axes(connectivity: int | None) -> int:
+    """How many of an array's last axes are one image."""
+    return 3 if connectivity in (6, 18, 26) else 2
 
 
 def _check_axes(shape: tuple[int, ...], connectivity: int | None) -> None:
@@ -49,7 +54,7 @@ class Foreground:
         if multivalue:
             image = self._integers()
         elif name in _WIDER_THAN_FLOAT32:
-            image, threshold = self._mask(threshold, 3 if connectivity in _VOLUMES else 2), None
+            image, threshold = self._mask(threshold, image_axes(connectivity)), None
         if name not in _TYPES:
             image = framework.typed("image", image, _TYPES)
         self.tensor = framework.tensor(image)
@@ -70,8 +75,14 @@ class Foreground:
         if threshold is None:
             return self.framework.adopt((image < 0) | (image > 0))
         if not isinstance(threshold, numbers.Real):
-            threshold = self.framework.real("threshold", threshold)[(..., *[None] * axes)]
-        elif "int" in type_name(image) and abs(float(threshold)) < 2**63:
+            threshold, batch = self.framework.real("threshold", threshold), image.shape[:-axes]
+            if tuple(threshold.shape) != tuple(batch):  # The comparison would broadcast it.
+                raise ValueError(
+                    f"threshold has shape {tuple(threshold.shape)}, "
+                    f"but must have shape {tuple(batch)}"
+                )
+            threshold = threshold[(..., *[None] * axes)]
+        elif abs(float(threshold)) < _INTEGER_RANGES.get(type_name(image), 0):
             threshold = math.floor(threshold)  # Against a float, large integers would be rounded.
         return self.framework.adopt(image > threshold)
 

@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _core
 from ._frameworks import Array, framework_of
-from ._options import IMAGE_TYPES, LAYOUTS, choice, fill, image_layout, integer, per_axis
+from ._options import IMAGE_TYPES, LAYOUTS, NO_LIMIT, choice, fill, image_layout, integer, per_axis
 
 _KINDS = ("gaussian", "laplacian")
 _MOST_LEVELS = 8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Pyramid:
     """Built once by `pyramid`, and sampled many times by `foveate`.
 
@@ -163,6 +163,8 @@ def gaze(
     if np.shape(shape) != (2,):
         raise ValueError(f"shape is {shape}, but must be (height, width)")
     sides = [integer("a side of shape", side) for side in shape]
+    if max(map(abs, sides)) > NO_LIMIT:
+        raise ValueError(f"shape is {shape}, which is out of range")
     centres = np.asarray(centre, np.float64)
     if centres.shape[-1:] != (2,):
         raise ValueError(f"centre has shape {centres.shape}, but its last axis must hold x and y")

@@ -11,6 +11,7 @@ import numpy as np
 from . import _core
 from ._context import CUDA, cpu_context, cuda_context
 from ._device_array import LEGACY_STREAM, NO_ORDERING, DeviceArray
+from ._options import integer
 
 # No framework but NumPy is required, so none can be named here.
 Array: TypeAlias = Any
@@ -179,7 +180,7 @@ class _OtherGpu(Framework):
     def __init__(self, like: Array, device: int, stream: int | None) -> None:
         self._like: Array = like._like if isinstance(like, DeviceArray) else like
         self._device = device
-        self._stream = stream or LEGACY_STREAM
+        self._stream = integer("stream", stream or LEGACY_STREAM)
         self._inputs: list[_core.Tensor] = []
         self.context = cuda_context(device, self._stream)
 

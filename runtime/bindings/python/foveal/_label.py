@@ -10,7 +10,7 @@ from ._options import IMAGE_TYPES, NO_LIMIT, fill
 from ._tables import COLUMNS, INTENSITY_COLUMNS, compute_outputs
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Components:
     """What `label` found. The table's columns are None without `stats`.
 
@@ -71,21 +71,33 @@ def label(
             the GPU and so cannot be captured in a graph.
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
     """
-    source = Foreground(image, connectivity, threshold, multivalue, stream)
-    framework = source.framework
-    shades = None
-    if intensity is not None:
-        shades = framework.tensor(framework.typed("intensity", intensity, IMAGE_TYPES))
-    options = fill(
-        _core.LabelOptions(),
-        **source.fields,
+    return components_of(
+        Foreground(image, connectivity, threshold, multivalue, stream),
+        COLUMNS if stats or intensity is not None else (),
+        intensity,
+        max_components,
         connectivity=8 if connectivity is None else connectivity,
         compact=int(bool(compact)),
         clear_border=int(bool(clear_border)),
         min_area=min_area,
         max_area=NO_LIMIT if max_area is None else max_area,
     )
-    columns = COLUMNS + INTENSITY_COLUMNS if shades is not None else COLUMNS if stats else ()
+
+
+def components_of(
+    source: Foreground,
+    columns: tuple[str, ...],
+    intensity: Array,
+    max_components: int | None,
+    **fields: int,
+) -> Components:
+    """With only these columns, and those of an intensity. `fields` are of the C options."""
+    framework = source.framework
+    shades = None
+    if intensity is not None:
+        shades = framework.tensor(framework.typed("intensity", intensity, IMAGE_TYPES))
+        columns += INTENSITY_COLUMNS
+    options = fill(_core.LabelOptions(), **source.fields, **fields)
     return Components(
         **compute_outputs(
             framework,

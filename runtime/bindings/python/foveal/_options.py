@@ -3,7 +3,7 @@
 import numbers
 import operator
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 Options = TypeVar("Options")
 
@@ -43,9 +43,14 @@ def integer(name: str, value: Any) -> int:
         raise TypeError(f"{name} is {value!r}, but must be an integer") from None
 
 
+def is_sequence(value: object) -> TypeGuard[Sequence[Any]]:
+    """An array without axes has a `__len__` too, but is one number."""
+    return hasattr(value, "__len__") and getattr(value, "ndim", None) != 0
+
+
 def per_axis(name: str, value: Any, axes: int) -> list[Any]:
     """One entry per axis, from one for all or a sequence of them."""
-    entries = list(value) if hasattr(value, "__len__") else [value] * axes
+    entries = list(value) if is_sequence(value) else [value] * axes
     if len(entries) != axes:
         raise ValueError(f"{name} is {value!r}, but must be one number or {axes}")
     return entries

@@ -12,7 +12,7 @@ from ._tables import compute_outputs
 _FIXED, _OTSU = 1, 2  # FOVEAL_THRESHOLD_*
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Spots:
     """What `spot` found. N is there if the images have it. Unused rows and patches are zero.
 

@@ -13,6 +13,7 @@ import dask.array as da
 import numpy as np
 
 from .. import _label
+from .._foreground import image_axes
 from .._frameworks import Array
 from .._options import NO_LIMIT
 from ._graphs import Graph, Key, as_chunked, like, meta_of
@@ -178,7 +179,7 @@ def label(
     unknown until it is computed.
     """
     image = as_chunked("image", image)
-    axes = 3 if connectivity in (6, 18, 26) else 2
+    axes = image_axes(connectivity)
     batch, shape = image.shape[:-axes], image.shape[-axes:]
     per_image = threshold is not None and not isinstance(threshold, numbers.Real)
     if per_image:

@@ -10,8 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from .. import _label
+from .._foreground import Foreground
 from .._frameworks import Array
+from .._label import Components, components_of
 from ._graphs import Host, like, to_host
 
 Table = dict[str, Host]  # Columns. Each merges by a minimum, a maximum or a sum.
@@ -38,10 +39,19 @@ class Rules:
             kept &= (table["low"] > 0).all(1) & (table["high"] < self.shape).all(1)
         return kept
 
-    def label(self, chunk: Array, **options: Any) -> _label.Components:
+    def label(
+        self,
+        chunk: Array,
+        columns: tuple[str, ...] = (),
+        *,
+        threshold: Array = None,
+        intensity: Array = None,
+        compact: bool = True,
+    ) -> Components:
         """As a batch of one, so that a thin chunk is not taken for a photograph."""
-        return _label.label(
-            chunk[None], connectivity=self.connectivity, multivalue=self.multivalue, **options
+        source = Foreground(chunk[None], self.connectivity, threshold, self.multivalue, None)
+        return components_of(
+            source, columns, intensity, None, connectivity=self.connectivity, compact=int(compact)
         )
 
 
@@ -94,7 +104,8 @@ class Chunk:
         if getattr(threshold, "ndim", 0) > 0:
             threshold = like(pixels, to_host(threshold).reshape(1))
         shades = None if intensity is None else intensity.reshape(1, *pixels.shape)
-        found = rules.label(pixels, threshold=threshold, stats=True, intensity=shades)
+        columns = ("area", "bbox", "first", *(["centroid"] if rules.stats else []))
+        found = rules.label(pixels, columns, threshold=threshold, intensity=shades)
         self._rules, self._pixels, self._labels = rules, pixels, found.labels[0]
         self._start = np.array(origin, np.int64)
         self._end = self._start + pixels.shape
@@ -104,7 +115,7 @@ class Chunk:
         ).any(1)
         self._is_whole = ~self._is_piece & rules.keeps(table)
 
-    def _in_image(self, found: _label.Components) -> Table:
+    def _in_image(self, found: Components) -> Table:
         own = {
             name: to_host(a[0])
             for name, a in vars(found).items()
