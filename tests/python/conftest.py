@@ -37,17 +37,21 @@ class Arrays:
     get: Callable  # To NumPy.
 
 
-@pytest.fixture(params=["numpy", "torch", "cupy", "jax"])
-def arrays(request):
-    if request.param == "numpy":
+def arrays_of(framework: str) -> Arrays:
+    if framework == "numpy":
         return Arrays(lambda a: a, lambda a: a)
-    if request.param == "torch":
+    if framework == "torch":
         torch = need_gpu("torch")
         return Arrays(lambda a: torch.tensor(a, device="cuda"), lambda a: a.cpu().numpy())
-    if request.param == "cupy":
+    if framework == "cupy":
         return Arrays(need_gpu("cupy").asarray, lambda a: a.get())
     jnp = need_gpu("jax.numpy")
     return Arrays(jnp.asarray, lambda a: need_gpu("cupy").from_dlpack(a).get())
+
+
+@pytest.fixture(params=["numpy", "torch", "cupy", "jax"])
+def arrays(request):
+    return arrays_of(request.param)
 
 
 @pytest.fixture

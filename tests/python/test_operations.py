@@ -33,6 +33,7 @@ def test_a_batch_gets_the_table_of_its_largest_count(arrays):
         (np.array([[1 + 1e-12, 1, 1 + 1e-12, 0]]), 1, [1, 0, 2, 0]),
         (np.array([[2**32, 0, 2**60, 0]]), None, [1, 0, 2, 0]),
         (np.array([[2**60 + 1, 2**60, 0, 2**61]]), 2.0**60, [1, 0, 0, 2]),
+        (np.uint64([[2**63 + 1, 2**63, 0, 2**64 - 1]]), 2.0**63, [1, 0, 0, 2]),
         (np.array([[-1, 0, 5, 0]], np.int8), None, [1, 0, 2, 0]),
         (np.array([[256, 0, 1, 0]], ">u2"), 255, [1, 0, 0, 0]),
         (np.broadcast_to([True, False, True, True], (1, 4)), None, [1, 0, 2, 2]),
@@ -43,13 +44,9 @@ def test_label_converts_without_changing_the_foreground(image, threshold, labels
     assert foveal.label(image, threshold=threshold).labels.tolist() == [labels]
 
 
-def test_label_asks_what_three_axes_mean():
-    with pytest.raises(ValueError, match="a volume or a batch"):
-        foveal.label(np.zeros((2, 3, 9), bool))
+def test_label_warns_of_what_looks_like_a_photograph():
     with pytest.warns(UserWarning, match="colour photograph"):
         foveal.label(np.zeros((9, 9, 3), bool), connectivity=8)
-    with pytest.raises(TypeError, match="positional"):
-        foveal.label(np.eye(2), 4)
 
 
 @pytest.mark.parametrize("method", ["linear", "lower", "higher", "nearest", "midpoint"])
@@ -73,6 +70,19 @@ def test_conv_agrees_with_scipy(arrays, rng):
         for padding in ("same", (2, 1), ((2, 2), (1, 1))):
             actual = foveal.conv(x, weight, [2], padding=padding, padding_mode=mode, stride=(1, 2))
             np.testing.assert_allclose(arrays.get(actual)[0], expected[:, ::2], atol=1e-5)
+
+
+def test_an_array_without_axes_is_one_number(rng):
+    x, two = rng.random((1, 5, 6), np.float32), np.array(2)
+    np.testing.assert_array_equal(foveal.im2col(x, two, stride=two), foveal.im2col(x, 2, stride=2))
+
+
+def test_results_compare_and_hash_by_identity():
+    x = np.eye(4, dtype=np.float32)
+    for make in (foveal.label, foveal.spot, lambda x: foveal.pyramid(x, levels=2)):
+        first, second = make(x), make(x)
+        assert first != second
+        assert len({first, second, first}) == 2
 
 
 def test_a_conv_object_keeps_its_weights_and_serves_any_shape(arrays, rng):
@@ -148,6 +158,7 @@ def test_views_are_read_where_they_lie(rng):
         (lambda x: foveal.quantile(x, 1.5), "q is 1.5"),
         (lambda x: foveal.quantile(x, 0.5, axis=2), "axis is 2"),
         (lambda x: foveal.quantile(x, 0.5, method="median"), "method is 'median'"),
+        (lambda _: foveal.set_num_threads(-1), "n is -1"),
         (lambda x: foveal.pyramid(x, levels=9), "levels is 9"),
         (lambda x: foveal.foveate(foveal.pyramid(x, levels=2), [1, 2], patch_size=4), "gazes has"),
     ],

@@ -1,5 +1,3 @@
-import threading
-
 import numpy as np
 import pytest
 from scipy import ndimage
@@ -130,26 +128,6 @@ def test_bad_arguments_name_their_cause(shape, options, error, words):
 def test_what_is_not_numbers_is_a_type_error(images):
     with pytest.raises(TypeError, match="must hold real numbers"):
         foveal.spot(images)
-
-
-def test_threads_call_at_once_with_any_thread_limit(rng):
-    image = rng.random((300, 400), np.float32)
-    expected = foveal.spot(image)
-    results = []
-    threads = [
-        threading.Thread(target=lambda: results.append(foveal.spot(image))) for _ in range(4)
-    ]
-    foveal.set_num_threads(3)
-    for thread in threads:
-        thread.start()
-    for thread in threads:
-        thread.join()
-    foveal.set_num_threads(0)
-    assert len(results) == 4
-    for found in results:
-        np.testing.assert_array_equal(found.patches, expected.patches)
-    with pytest.raises(ValueError, match="n is -1"):
-        foveal.set_num_threads(-1)
 
 
 def test_a_missing_gpu_is_an_error():

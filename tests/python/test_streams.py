@@ -4,31 +4,11 @@ import numpy as np
 import pytest
 
 import foveal
+from calls import IMAGE, ONES, OPERATIONS
 from conftest import need_gpu
 
-# Each takes an image and a small array of ones, and gives one array.
-OPERATIONS = {
-    "label": lambda x, _, **on: (
-        foveal.label(x, threshold=0.5, stats=True, max_components=99, **on).area
-    ),
-    "fill_holes": lambda x, _, **on: foveal.fill_holes(x, threshold=0.3, **on),
-    "conv": lambda x, ones, **on: foveal.conv(x[None], ones[None, None], **on),
-    "im2col": lambda x, _, **on: foveal.im2col(x, 3, **on),
-    "quantile": lambda x, _, **on: foveal.quantile(x, [0.2, 0.9], axis=None, **on),
-    "foveate": lambda x, ones, **on: foveal.foveate(
-        foveal.pyramid(x, levels=3, kind="laplacian", **on), ones, patch_size=8, **on
-    ),
-    "spot": lambda x, _, **on: (
-        foveal.spot(x, sigma=0, threshold="otsu", max_components=9, **on).patches
-    ),
-    "spot_fixed": lambda x, _, **on: (
-        foveal.spot(x, sigma=0, threshold=0.75, max_components=9, **on).labels
-    ),
-}
 each_operation = pytest.mark.parametrize("operation", OPERATIONS.values(), ids=OPERATIONS)
 
-IMAGE = np.random.default_rng(0).random((300, 400), np.float32)
-ONES = np.ones((3, 5), np.float32)
 BUSY_CYCLES = 100_000_000  # Some 50 ms, in which work on any other stream would run too early.
 
 
@@ -76,6 +56,20 @@ def test_jax_arrays_take_the_given_stream(operation):
         keep_busy(cupy)
     result = operation(image, ones, stream=stream.ptr)
     assert_as_on_the_cpu(operation, np.asarray(jnp.from_dlpack(result)))
+
+
+def test_a_result_from_one_stream_leaves_the_next_call_on_its_own():
+    cupy, jnp = need_gpu("cupy"), need_gpu("jax.numpy")
+    first, second = (cupy.cuda.Stream(non_blocking=True) for _ in range(2))
+    late = foveal.im2col(jnp.asarray(0 * IMAGE), (1,), stream=first.ptr)  # A copy.
+    foveal.quantile(late, 0.5, stream=second.ptr)
+    image, view = cupy.asarray(IMAGE), cupy.from_dlpack(late)
+    cupy.cuda.Device().synchronize()
+    with second:
+        keep_busy(cupy)
+        view[...] = image
+    result = foveal.quantile(late, 0.5, stream=second.ptr)
+    np.testing.assert_array_equal(cupy.from_dlpack(result).get(), foveal.quantile(IMAGE, 0.5))
 
 
 @each_operation
