@@ -23,7 +23,7 @@ fn run() -> Result<(), Box<dyn Error>> {
         Some(other) => return Err(format!("the device is {other}, but must be cpu or cuda").into()),
     };
     let pixels = draw();
-    let options = SpotOptions { threshold: SpotThreshold::Quantile(0.9), ..Default::default() };
+    let options = SpotOptions::default().threshold(SpotThreshold::Quantile(0.9));
     let spots = context.spot(View::new(&pixels, &[HEIGHT, WIDTH])?, &options)?;
 
     println!("{} objects on {}", spots.count.as_slice()[0], context.device_name());

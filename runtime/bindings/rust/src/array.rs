@@ -35,6 +35,7 @@ elements! {
 
 /// Where the channel axis is.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 #[repr(i32)]
 pub enum Layout {
     /// Before the spatial axes.
@@ -58,6 +59,12 @@ pub(crate) struct Untyped<'a> {
 }
 
 impl Untyped<'_> {
+    /// The elements of one image, whose `axes` come last but for `channel_axes`.
+    pub fn pixels(&self, axes: usize, channel_axes: usize) -> i64 {
+        let sides = self.shape[..self.rank].iter().rev().skip(channel_axes).take(axes);
+        sides.fold(1, |count, &side| count.saturating_mul(side))
+    }
+
     /// Only the type and the shape, which borrow nothing.
     pub fn without_elements(self) -> Untyped<'static> {
         let Self { code, bits, rank, shape, strides, .. } = self;

@@ -3,41 +3,32 @@
 use crate::array::{Array, Element, View};
 use crate::call::Call;
 use crate::context::Context;
-use crate::error::{bound, check, Result};
+use crate::error::{bound, check, invalid, Result};
 use crate::label::Foreground;
+use crate::options::options;
 use crate::sys;
 
-/// For [`Context::remove_small`] and [`Context::keep_largest`].
-#[derive(Clone, Copy, Debug)]
-pub struct CleanupOptions<'a> {
-    /// 4 or 8 (default) for the last two axes; 6, 18 or 26 for the last three.
-    pub connectivity: u8,
-    /// Which pixels belong to components.
-    pub foreground: Foreground<'a>,
-}
-
-impl Default for CleanupOptions<'_> {
-    fn default() -> Self {
-        Self { connectivity: 8, foreground: Foreground::Nonzero }
+options! {
+    /// For [`Context::remove_small`] and [`Context::keep_largest`].
+    pub struct CleanupOptions<'a> {
+        /// 4 or 8 for the last two axes; 6, 18 or 26 for the last three.
+        connectivity: u8 = 8,
+        /// Which pixels belong to components.
+        foreground: Foreground<'a> = Foreground::Nonzero,
     }
 }
 
-/// For [`Context::fill_holes`].
-#[derive(Clone, Copy, Debug)]
-pub struct FillHolesOptions<'a> {
-    /// The background's: 4 (default) or 8 for the last two axes; 6, 18 or 26 for the last three.
-    pub connectivity: u8,
-    /// Which pixels are not background.
-    pub foreground: Foreground<'a>,
-    /// Larger holes stay.
-    pub max_area: Option<usize>,
-    /// Holes may touch the border.
-    pub border: bool,
-}
-
-impl Default for FillHolesOptions<'_> {
-    fn default() -> Self {
-        Self { connectivity: 4, foreground: Foreground::Nonzero, max_area: None, border: false }
+options! {
+    /// For [`Context::fill_holes`].
+    pub struct FillHolesOptions<'a> {
+        /// The background's: 4 or 8 for the last two axes; 6, 18 or 26 for the last three.
+        connectivity: u8 = 4,
+        /// Which pixels are not background.
+        foreground: Foreground<'a> = Foreground::Nonzero,
+        /// Larger holes stay.
+        max_area: Option<usize> = None,
+        /// Holes may touch the border.
+        border: bool = false,
     }
 }
 
@@ -109,6 +100,10 @@ impl Context {
         options: &CleanupOptions,
         mode: Mode,
     ) -> Result<Array<Out>> {
+        if options.connectivity == 0 {
+            // In C that means the default.
+            return invalid("connectivity is 0, but must be 4 or 8, or 6, 18 or 26".into());
+        }
         let mut call = Call::new(self);
         let image = call.input(image.untyped)?;
         let (use_threshold, threshold, thresholds) = options.foreground.fields(&mut call)?;

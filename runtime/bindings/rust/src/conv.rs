@@ -6,6 +6,7 @@ use crate::array::{Array, Element, Layout, View};
 use crate::call::Call;
 use crate::context::Context;
 use crate::error::{check, invalid, signed, Result};
+use crate::options::options;
 use crate::sys;
 
 /// How far the input is extended.
@@ -49,36 +50,23 @@ pub enum Activation {
     Relu6 = sys::FOVEAL_ACTIVATION_RELU6,
 }
 
-/// For [`Context::conv`], [`ConvPlan`] and [`Context::im2col`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ConvOptions<'a> {
-    /// Of the input and the output.
-    pub layout: Layout,
-    /// One for all spatial axes, or one for each, outermost first. Default 1.
-    pub stride: &'a [usize],
-    /// Likewise.
-    pub dilation: &'a [usize],
-    /// How far the input is extended.
-    pub padding: Padding<'a>,
-    /// What it is extended with.
-    pub padding_mode: PaddingMode,
-    /// Default 1.
-    pub groups: usize,
-    /// What follows the bias.
-    pub activation: Activation,
-}
-
-impl Default for ConvOptions<'_> {
-    fn default() -> Self {
-        Self {
-            layout: Layout::default(),
-            stride: &[1],
-            dilation: &[1],
-            padding: Padding::Valid,
-            padding_mode: PaddingMode::Zeros,
-            groups: 1,
-            activation: Activation::None,
-        }
+options! {
+    /// For [`Context::conv`], [`ConvPlan`] and [`Context::im2col`].
+    pub struct ConvOptions<'a> {
+        /// Of the input and the output.
+        layout: Layout = Layout::ChannelsFirst,
+        /// One for all spatial axes, or one for each, outermost first.
+        stride: &'a [usize] = &[1],
+        /// Likewise.
+        dilation: &'a [usize] = &[1],
+        /// How far the input is extended.
+        padding: Padding<'a> = Padding::Valid,
+        /// What it is extended with.
+        padding_mode: PaddingMode = PaddingMode::Zeros,
+        /// How many groups the channels fall into.
+        groups: usize = 1,
+        /// What follows the bias.
+        activation: Activation = Activation::None,
     }
 }
 

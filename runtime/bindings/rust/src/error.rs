@@ -22,7 +22,7 @@ pub enum ErrorKind {
     /// The CUDA driver reported a failure.
     DeviceError,
     /// A fault in foveal.
-    Internal,
+    InternalError,
 }
 
 /// A failure. Its text names the argument and the rule, and the context stays usable.
@@ -67,7 +67,7 @@ pub(crate) fn check(status: i32) -> Result<()> {
         sys::FOVEAL_OUT_OF_MEMORY => ErrorKind::OutOfMemory,
         sys::FOVEAL_DEVICE_UNAVAILABLE => ErrorKind::DeviceUnavailable,
         sys::FOVEAL_DEVICE_ERROR => ErrorKind::DeviceError,
-        _ => ErrorKind::Internal,
+        _ => ErrorKind::InternalError,
     };
     // SAFETY: the message is never null, and lives until this thread's next failure.
     let message = unsafe { CStr::from_ptr(sys::foveal_last_error()) };

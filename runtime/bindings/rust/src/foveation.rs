@@ -4,6 +4,7 @@ use crate::array::{Array, Element, Layout, Untyped, View};
 use crate::call::{Call, Output};
 use crate::context::Context;
 use crate::error::{check, invalid, signed, Result};
+use crate::options::options;
 use crate::sys;
 
 /// What a pyramid's levels hold.
@@ -18,13 +19,14 @@ pub enum PyramidKind {
     Laplacian = sys::FOVEAL_LAPLACIAN,
 }
 
-/// For [`Context::pyramid`] and [`Pyramid::from_levels`].
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct PyramidOptions {
-    /// Of the images, the levels and their patches.
-    pub layout: Layout,
-    /// What the levels hold.
-    pub kind: PyramidKind,
+options! {
+    /// For [`Context::pyramid`] and [`Pyramid::from_levels`].
+    pub struct PyramidOptions {
+        /// Of the images, the levels and their patches.
+        layout: Layout = Layout::ChannelsFirst,
+        /// What the levels hold.
+        kind: PyramidKind = PyramidKind::Gaussian,
+    }
 }
 
 /// How a patch samples a pyramid.
@@ -39,18 +41,13 @@ pub enum FoveateMode {
     Patched = sys::FOVEAL_PATCHED,
 }
 
-/// For [`Context::foveate`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct FoveateOptions {
-    /// Height and width. Default 64 by 64.
-    pub patch_size: (usize, usize),
-    /// How a patch samples the pyramid.
-    pub mode: FoveateMode,
-}
-
-impl Default for FoveateOptions {
-    fn default() -> Self {
-        Self { patch_size: (64, 64), mode: FoveateMode::Warped }
+options! {
+    /// For [`Context::foveate`].
+    pub struct FoveateOptions {
+        /// Height and width.
+        patch_size: (usize, usize) = (64, 64),
+        /// How a patch samples the pyramid.
+        mode: FoveateMode = FoveateMode::Warped,
     }
 }
 

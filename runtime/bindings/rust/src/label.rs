@@ -6,6 +6,7 @@ use crate::array::{Array, Element, Untyped, View};
 use crate::call::Call;
 use crate::context::Context;
 use crate::error::{bound, check, Result};
+use crate::options::options;
 use crate::sys;
 use crate::table::{with_table, Tabled};
 
@@ -33,42 +34,27 @@ impl<'a> Foreground<'a> {
     }
 }
 
-/// For [`Context::label`].
-#[derive(Clone, Copy, Debug)]
-pub struct LabelOptions<'a> {
-    /// 4 or 8 (default) labels the last two axes; 6, 18 or 26 the last three.
-    pub connectivity: u8,
-    /// Which pixels belong to components.
-    pub foreground: Foreground<'a>,
-    /// Only equal integers join. The foreground must be [`Foreground::Nonzero`].
-    pub multivalue: bool,
-    /// Labels are 1 to n (default). Otherwise each is 1 + the flat index of its first pixel.
-    pub compact: bool,
-    /// Components on the border become background.
-    pub clear_border: bool,
-    /// Smaller components become background.
-    pub min_area: usize,
-    /// Larger components become background.
-    pub max_area: Option<usize>,
-    /// Fills [`Components::stats`].
-    pub stats: bool,
-    /// The table's rows per image, M. `None` (default) fits the largest count.
-    pub max_components: Option<usize>,
-}
-
-impl Default for LabelOptions<'_> {
-    fn default() -> Self {
-        Self {
-            connectivity: 8,
-            foreground: Foreground::Nonzero,
-            multivalue: false,
-            compact: true,
-            clear_border: false,
-            min_area: 0,
-            max_area: None,
-            stats: false,
-            max_components: None,
-        }
+options! {
+    /// For [`Context::label`].
+    pub struct LabelOptions<'a> {
+        /// 4 or 8 labels the last two axes; 6, 18 or 26 the last three.
+        connectivity: u8 = 8,
+        /// Which pixels belong to components.
+        foreground: Foreground<'a> = Foreground::Nonzero,
+        /// Only equal integers join. The foreground must be [`Foreground::Nonzero`].
+        multivalue: bool = false,
+        /// Labels are 1 to n. Otherwise each is 1 + the flat index of its first pixel.
+        compact: bool = true,
+        /// Components on the border become background.
+        clear_border: bool = false,
+        /// Smaller components become background.
+        min_area: usize = 0,
+        /// Larger components become background.
+        max_area: Option<usize> = None,
+        /// Fills [`Components::stats`].
+        stats: bool = false,
+        /// The table's rows per image, M. `None` fits the largest count.
+        max_components: Option<usize> = None,
     }
 }
 
@@ -214,8 +200,7 @@ impl Context {
         image: View<T>,
         options: &LabelOptions,
     ) -> Result<Components> {
-        let run = |rows| label_once::<u8>(Call::new(self), image.untyped, None, options, rows);
-        Ok(with_table(options.max_components, run)?.0)
+        Ok(self.label_and_measure::<u8>(image.untyped, None, options)?.0)
     }
 
     /// As [`label`](Self::label), and measures a second image under each component. That has the
@@ -226,8 +211,20 @@ impl Context {
         intensity: View<I>,
         options: &LabelOptions,
     ) -> Result<(Components, Intensities<I>)> {
-        let run = |rows| label_once(Call::new(self), image.untyped, Some(intensity), options, rows);
-        let (found, intensities) = with_table(options.max_components, run)?;
+        let (found, intensities) =
+            self.label_and_measure(image.untyped, Some(intensity), options)?;
         Ok((found, intensities.expect("an intensity was given")))
+    }
+
+    fn label_and_measure<I: Element>(
+        &mut self,
+        image: Untyped,
+        intensity: Option<View<I>>,
+        options: &LabelOptions,
+    ) -> Result<(Components, Option<Intensities<I>>)> {
+        let axes = if matches!(options.connectivity, 4 | 8) { 2 } else { 3 };
+        with_table(options.max_components, image.pixels(axes, 0), |rows| {
+            label_once(Call::new(self), image, intensity, options, rows)
+        })
     }
 }

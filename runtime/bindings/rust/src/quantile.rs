@@ -4,6 +4,7 @@ use crate::array::{Array, Element, View};
 use crate::call::Call;
 use crate::context::Context;
 use crate::error::{check, signed, Result};
+use crate::options::options;
 use crate::sys;
 
 /// What a rank between two elements gives, as in NumPy.
@@ -38,20 +39,15 @@ pub enum NanPolicy {
     Sanitize = sys::FOVEAL_NAN_SANITIZE,
 }
 
-/// For [`Context::quantile`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct QuantileOptions<'a> {
-    /// Those to reduce; negative counts from the end. Default: the last.
-    pub axes: &'a [i32],
-    /// What a rank between two elements gives.
-    pub method: QuantileMethod,
-    /// What NaN does to a row.
-    pub nan_policy: NanPolicy,
-}
-
-impl Default for QuantileOptions<'_> {
-    fn default() -> Self {
-        Self { axes: &[-1], method: QuantileMethod::Linear, nan_policy: NanPolicy::Propagate }
+options! {
+    /// For [`Context::quantile`].
+    pub struct QuantileOptions<'a> {
+        /// Those to reduce; negative counts from the end.
+        axes: &'a [i32] = &[-1],
+        /// What a rank between two elements gives.
+        method: QuantileMethod = QuantileMethod::Linear,
+        /// What NaN does to a row.
+        nan_policy: NanPolicy = NanPolicy::Propagate,
     }
 }
 

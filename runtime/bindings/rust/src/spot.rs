@@ -4,6 +4,7 @@ use crate::array::{Array, Element, Layout, Untyped, View};
 use crate::call::Call;
 use crate::context::Context;
 use crate::error::{bound, check, signed, Result};
+use crate::options::options;
 use crate::sys;
 use crate::table::{with_table, Tabled};
 
@@ -21,60 +22,39 @@ pub enum SpotThreshold<'a> {
     Otsu,
 }
 
-/// For [`Context::spot`].
-#[derive(Clone, Copy, Debug)]
-pub struct SpotOptions<'a> {
-    /// Of the images and the patches.
-    pub layout: Layout,
-    /// Of the blur, 0 (none) to 128. Default 1.5.
-    pub sigma: f64,
-    /// Of a second blur, which is subtracted to remove uneven light.
-    pub background_sigma: Option<f64>,
-    /// One for each channel, in place of their mean.
-    pub channel_weights: Option<&'a [f32]>,
-    /// `[1, C, kh, kw]`: the score is this convolution, in place of the three above.
-    pub weight: Option<View<'a, f32>>,
-    /// The score is negated.
-    pub dark: bool,
-    /// Default: the quantile 0.95.
-    pub threshold: SpotThreshold<'a>,
-    /// 4 or 8 (default).
-    pub connectivity: u8,
-    /// Objects on the border become background.
-    pub clear_border: bool,
-    /// Smaller objects become background. Default 9.
-    pub min_area: usize,
-    /// Larger objects become background.
-    pub max_area: Option<usize>,
-    /// The table's rows per image, M. `None` (default) fits the largest count.
-    pub max_components: Option<usize>,
-    /// How many objects get a patch, K. Default 16.
-    pub top_k: usize,
-    /// A patch's side, P. Default 64.
-    pub patch_size: usize,
-    /// A gaze's radius over the longer side of its object's box. Default 0.75.
-    pub extent: f64,
-}
-
-impl Default for SpotOptions<'_> {
-    fn default() -> Self {
-        Self {
-            layout: Layout::default(),
-            sigma: 1.5,
-            background_sigma: None,
-            channel_weights: None,
-            weight: None,
-            dark: false,
-            threshold: SpotThreshold::Quantile(0.95),
-            connectivity: 8,
-            clear_border: false,
-            min_area: 9,
-            max_area: None,
-            max_components: None,
-            top_k: 16,
-            patch_size: 64,
-            extent: 0.75,
-        }
+options! {
+    /// For [`Context::spot`].
+    pub struct SpotOptions<'a> {
+        /// Of the images and the patches.
+        layout: Layout = Layout::ChannelsFirst,
+        /// Of the blur, 0 (none) to 128.
+        sigma: f64 = 1.5,
+        /// Of a second blur, which is subtracted to remove uneven light.
+        background_sigma: Option<f64> = None,
+        /// One for each channel, in place of their mean.
+        channel_weights: Option<&'a [f32]> = None,
+        /// `[1, C, kh, kw]`: the score is this convolution, in place of the three above.
+        weight: Option<View<'a, f32>> = None,
+        /// The score is negated.
+        dark: bool = false,
+        /// What an object's score lies above.
+        threshold: SpotThreshold<'a> = SpotThreshold::Quantile(0.95),
+        /// 4 or 8.
+        connectivity: u8 = 8,
+        /// Objects on the border become background.
+        clear_border: bool = false,
+        /// Smaller objects become background.
+        min_area: usize = 9,
+        /// Larger objects become background.
+        max_area: Option<usize> = None,
+        /// The table's rows per image, M. `None` fits the largest count.
+        max_components: Option<usize> = None,
+        /// How many objects get a patch, K.
+        top_k: usize = 16,
+        /// A patch's side, P.
+        patch_size: usize = 64,
+        /// A gaze's radius over the longer side of its object's box.
+        extent: f64 = 0.75,
     }
 }
 
@@ -208,7 +188,9 @@ impl Context {
     /// Finds, measures and looks at the objects of `f32`, `u8` or `u16` images: `[H, W]`, one image
     /// with channels, or a batch of those.
     pub fn spot<T: Element>(&mut self, images: View<T>, options: &SpotOptions) -> Result<Spots> {
-        with_table(options.max_components, |rows| {
+        let ends_in_channels = options.layout == Layout::ChannelsLast && images.untyped.rank > 2;
+        let pixels = images.untyped.pixels(2, ends_in_channels.into());
+        with_table(options.max_components, pixels, |rows| {
             spot_once(Call::new(self), images.untyped, options, rows)
         })
     }

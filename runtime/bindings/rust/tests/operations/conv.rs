@@ -10,16 +10,16 @@ fn of_signal(options: ConvOptions) -> foveal::Result<Vec<f32>> {
 #[test]
 fn each_option_changes_the_result() {
     let plain = ConvOptions::default();
-    let padded = ConvOptions { padding: Padding::Explicit(&[(1, 0)]), ..plain };
+    let padded = plain.padding(Padding::Explicit(&[(1, 0)]));
     let cases: [(ConvOptions, &[f32]); 8] = [
         (plain, &[21.0, 32.0]),
-        (ConvOptions { stride: &[2], ..plain }, &[21.0]),
-        (ConvOptions { dilation: &[2], ..plain }, &[31.0]),
-        (ConvOptions { padding: Padding::Same, ..plain }, &[21.0, 32.0, 3.0]),
+        (plain.stride(&[2]), &[21.0]),
+        (plain.dilation(&[2]), &[31.0]),
+        (plain.padding(Padding::Same), &[21.0, 32.0, 3.0]),
         (padded, &[10.0, 21.0, 32.0]),
-        (ConvOptions { padding_mode: PaddingMode::Replicate, ..padded }, &[11.0, 21.0, 32.0]),
-        (ConvOptions { padding_mode: PaddingMode::Reflect, ..padded }, &[12.0, 21.0, 32.0]),
-        (ConvOptions { activation: Activation::Relu6, ..plain }, &[6.0, 6.0]),
+        (padded.padding_mode(PaddingMode::Replicate), &[11.0, 21.0, 32.0]),
+        (padded.padding_mode(PaddingMode::Reflect), &[12.0, 21.0, 32.0]),
+        (plain.activation(Activation::Relu6), &[6.0, 6.0]),
     ];
     for (options, expected) in cases {
         assert_eq!(of_signal(options).unwrap(), expected, "{options:?}");
@@ -29,9 +29,8 @@ fn each_option_changes_the_result() {
 #[test]
 fn a_stride_serves_all_axes_or_its_own() {
     let (x, one) = (view(&[1u16, 2, 3, 4, 5, 6], &[1, 2, 3]), view(&[1.0], &[1, 1, 1, 1]));
-    let strided = |stride| {
-        context().conv(x, one, None, &ConvOptions { stride, ..Default::default() }).unwrap()
-    };
+    let strided =
+        |stride| context().conv(x, one, None, &ConvOptions::default().stride(stride)).unwrap();
     assert_eq!(strided(&[2]).as_slice(), [1.0, 3.0]);
     assert_eq!(strided(&[1, 2]).as_slice(), [1.0, 3.0, 4.0, 6.0]);
 }
@@ -40,12 +39,10 @@ fn a_stride_serves_all_axes_or_its_own() {
 fn a_plan_outlives_its_weights_and_context_and_serves_several_threads() {
     let plan = {
         let (weight, bias) = (vec![2.0, 3.0], vec![-3.0, 1.0]);
-        let options = ConvOptions {
-            layout: Layout::ChannelsLast,
-            groups: 2,
-            activation: Activation::Relu,
-            ..Default::default()
-        };
+        let options = ConvOptions::default()
+            .layout(Layout::ChannelsLast)
+            .groups(2)
+            .activation(Activation::Relu);
         let (weight, bias) = (view(&weight, &[2, 1, 1]), view(&bias, &[2]));
         ConvPlan::new(&mut context(), weight, Some(bias), &options).unwrap()
     };
@@ -68,21 +65,9 @@ fn im2col_has_a_row_for_each_tap() {
 #[test]
 fn bad_arguments_are_refused() {
     let (plain, invalid) = (ConvOptions::default(), ErrorKind::InvalidArgument);
-    assert_refused(
-        of_signal(ConvOptions { stride: &[1, 1], ..plain }),
-        invalid,
-        "stride has 2 entries",
-    );
-    assert_refused(
-        of_signal(ConvOptions { dilation: &[], ..plain }),
-        invalid,
-        "dilation has 0 entries",
-    );
-    assert_refused(
-        of_signal(ConvOptions { stride: &[(1 << 32) + 1], ..plain }),
-        invalid,
-        "too large",
-    );
-    assert_refused(of_signal(ConvOptions { groups: 0, ..plain }), invalid, "groups");
+    assert_refused(of_signal(plain.stride(&[1, 1])), invalid, "stride has 2 entries");
+    assert_refused(of_signal(plain.dilation(&[])), invalid, "dilation has 0 entries");
+    assert_refused(of_signal(plain.stride(&[(1 << 32) + 1])), invalid, "too large");
+    assert_refused(of_signal(plain.groups(0)), invalid, "groups");
     assert_refused(context().im2col(view(&[1u8], &[1, 1]), &[], &plain), invalid, "axes");
 }

@@ -17,7 +17,7 @@ fn a_gaussian_pyramid_borrows_level_0() {
 
 #[test]
 fn a_laplacian_pyramid_holds_differences() {
-    let options = PyramidOptions { kind: PyramidKind::Laplacian, ..Default::default() };
+    let options = PyramidOptions::default().kind(PyramidKind::Laplacian);
     let pyramid = context().pyramid(view(&SQUARE, &[2, 2]), 2, &options).unwrap();
     assert_eq!(pyramid.level(0).unwrap().as_slice(), [-15.0, 1.0, 17.0, 33.0]);
     assert_eq!(pyramid.level(1).unwrap().as_slice(), [15.0]);
@@ -27,10 +27,10 @@ fn a_laplacian_pyramid_holds_differences() {
 fn patches_of_one_colour_have_that_colour_and_the_layout() {
     let pixels = [10u8, 20, 30].repeat(16 * 16);
     for kind in [PyramidKind::Gaussian, PyramidKind::Laplacian] {
-        let options = PyramidOptions { layout: Layout::ChannelsLast, kind };
+        let options = PyramidOptions::default().layout(Layout::ChannelsLast).kind(kind);
         let pyramid = context().pyramid(view(&pixels, &[16, 16, 3]), 3, &options).unwrap();
         let gaze = [8.0, 8.0, 3.0, 6.0, 0.5];
-        let options = FoveateOptions { patch_size: (2, 4), ..Default::default() };
+        let options = FoveateOptions::default().patch_size((2, 4));
         let patch = context().foveate(&pyramid, view(&gaze, &[5]), &options).unwrap();
         assert_eq!(patch.shape(), [2, 4, 3]);
         assert_close(patch.as_slice(), &[10.0, 20.0, 30.0].repeat(8));
@@ -41,7 +41,7 @@ fn patches_of_one_colour_have_that_colour_and_the_layout() {
 fn a_patched_view_of_one_level_is_a_crop() {
     let ramp: Vec<f32> = (0..16u8).map(f32::from).collect();
     let pyramid = Pyramid::from_levels(view(&ramp, &[4, 4]), &[], &PyramidOptions::default());
-    let options = FoveateOptions { patch_size: (2, 2), mode: FoveateMode::Patched };
+    let options = FoveateOptions::default().patch_size((2, 2)).mode(FoveateMode::Patched);
     let patch = context().foveate(&pyramid, view(&[2.0, 2.0, 1.0, 1.0, 0.5], &[5]), &options);
     assert_close(patch.unwrap().as_slice(), &[5.0, 6.0, 9.0, 10.0]);
 }

@@ -27,25 +27,19 @@ fn set_pixels(mask: Array<bool>) -> Vec<usize> {
 fn each_option_changes_the_labels() {
     let plain = LabelOptions::default();
     assert_eq!(labels(plain), [1, 1, 0, 0, 0, 0, 0, 0, 2, 0, 3, 0, 2, 0, 0]);
-    assert_eq!(numbering(LabelOptions { connectivity: 4, ..plain }), [1, 1, 2, 3, 4]);
-    assert_eq!(
-        numbering(LabelOptions { foreground: Foreground::Above(3.0), ..plain }),
-        [0, 0, 0, 1, 2]
-    );
-    assert_eq!(numbering(LabelOptions { multivalue: true, ..plain }), [1, 2, 3, 4, 5]);
-    assert_eq!(numbering(LabelOptions { compact: false, ..plain }), [1, 1, 9, 11, 9]);
-    assert_eq!(numbering(LabelOptions { min_area: 2, ..plain }), [1, 1, 2, 0, 2]);
-    assert_eq!(numbering(LabelOptions { max_area: Some(1), ..plain }), [0, 0, 0, 1, 0]);
-    assert_eq!(
-        numbering(LabelOptions { clear_border: true, connectivity: 4, ..plain }),
-        [0, 0, 1, 0, 0]
-    );
+    assert_eq!(numbering(plain.connectivity(4)), [1, 1, 2, 3, 4]);
+    assert_eq!(numbering(plain.foreground(Foreground::Above(3.0))), [0, 0, 0, 1, 2]);
+    assert_eq!(numbering(plain.multivalue(true)), [1, 2, 3, 4, 5]);
+    assert_eq!(numbering(plain.compact(false)), [1, 1, 9, 11, 9]);
+    assert_eq!(numbering(plain.min_area(2)), [1, 1, 2, 0, 2]);
+    assert_eq!(numbering(plain.max_area(Some(1))), [0, 0, 0, 1, 0]);
+    assert_eq!(numbering(plain.clear_border(true).connectivity(4)), [0, 0, 1, 0, 0]);
 }
 
 #[test]
 fn statistics_have_a_row_for_each_component() {
     let image = view(&IMAGE, &[3, 5]);
-    let options = LabelOptions { stats: true, ..Default::default() };
+    let options = LabelOptions::default().stats(true);
     let (found, intensities) = context().label_with_intensity(image, image, &options).unwrap();
     assert_eq!((found.count.shape(), found.count.as_slice()), (&[][..], &[3][..]));
     let stats = found.stats.unwrap();
@@ -62,11 +56,8 @@ fn statistics_have_a_row_for_each_component() {
 #[test]
 fn a_batch_takes_a_threshold_for_each_image_and_pads_the_table() {
     let thresholds = view(&[0.5, 1.5], &[2]);
-    let options = LabelOptions {
-        foreground: Foreground::AboveEach(&thresholds),
-        stats: true,
-        ..Default::default()
-    };
+    let options =
+        LabelOptions::default().foreground(Foreground::AboveEach(&thresholds)).stats(true);
     let images = view(&[1.0f32, 0.0, 2.0, 2.0, 1.0, 0.0, 2.0, 2.0], &[2, 1, 4]);
     let found = context().label(images, &options).unwrap();
     assert_eq!(found.count.as_slice(), [2, 1]);
@@ -78,7 +69,7 @@ fn a_batch_takes_a_threshold_for_each_image_and_pads_the_table() {
 fn the_table_fits_any_count_unless_it_is_capped() {
     let dots: Vec<bool> = (0..10_000).map(|at| at % 2 == 0).collect();
     let area = |pixels: &[bool], max_components| {
-        let options = LabelOptions { stats: true, max_components, ..Default::default() };
+        let options = LabelOptions::default().stats(true).max_components(max_components);
         let found = context().label(view(pixels, &[1, pixels.len()]), &options).unwrap();
         (found.count.as_slice()[0], found.stats.unwrap().area.into_vec())
     };
@@ -91,10 +82,10 @@ fn the_table_fits_any_count_unless_it_is_capped() {
 fn cleanups_give_masks() {
     let (mut context, image, plain) = (context(), view(&IMAGE, &[3, 5]), CleanupOptions::default());
     assert_eq!(set_pixels(context.remove_small(image, 2, &plain).unwrap()), [0, 1, 8, 12]);
-    let edges = CleanupOptions { connectivity: 4, ..plain };
+    let edges = plain.connectivity(4);
     assert_eq!(set_pixels(context.remove_small(image, 2, &edges).unwrap()), [0, 1]);
     assert_eq!(set_pixels(context.keep_largest(image, 1, &plain).unwrap()), [0, 1]);
-    let bright = CleanupOptions { foreground: Foreground::Above(1.0), ..plain };
+    let bright = plain.foreground(Foreground::Above(1.0));
     assert_eq!(set_pixels(context.keep_largest(image, 1, &bright).unwrap()), [8, 12]);
 }
 
@@ -121,15 +112,18 @@ fn holes_are_filled() {
     };
     let plain = FillHolesOptions::default();
     assert_eq!(left_empty(plain), [6]);
-    assert_eq!(left_empty(FillHolesOptions { max_area: Some(1), ..plain }), [6, 10, 11]);
-    assert_eq!(left_empty(FillHolesOptions { max_area: Some(1), border: true, ..plain }), [10, 11]);
+    assert_eq!(left_empty(plain.max_area(Some(1))), [6, 10, 11]);
+    assert_eq!(left_empty(plain.max_area(Some(1)).border(true)), [10, 11]);
 }
 
 #[test]
 fn bad_arguments_are_refused() {
-    let options = LabelOptions { connectivity: 5, ..Default::default() };
+    let options = LabelOptions::default().connectivity(5);
     let result = context().label(view(&IMAGE, &[3, 5]), &options);
     assert_refused(result, ErrorKind::InvalidArgument, "connectivity is 5");
     let result = context().label(view(&[1.0f64], &[1, 1]), &LabelOptions::default());
     assert_refused(result, ErrorKind::InvalidType, "float64");
+    let options = CleanupOptions::default().connectivity(0);
+    let result = context().remove_small(view(&IMAGE, &[3, 5]), 1, &options);
+    assert_refused(result, ErrorKind::InvalidArgument, "connectivity is 0");
 }

@@ -11,7 +11,7 @@ fn methods_differ_between_two_ranks() {
         (QuantileMethod::Nearest, [0.0, 16.0]),
         (QuantileMethod::Midpoint, [4.0, 12.0]),
     ] {
-        let options = QuantileOptions { method, ..Default::default() };
+        let options = QuantileOptions::default().method(method);
         let result = context().quantile(view(&[16i16, 0, 8], &[3]), &[0.125, 0.875], &options);
         assert_eq!(result.unwrap().as_slice(), expected, "{method:?}");
     }
@@ -20,7 +20,7 @@ fn methods_differ_between_two_ranks() {
 #[test]
 fn axes_choose_what_is_reduced() {
     let medians = |axes| {
-        let options = QuantileOptions { axes, ..Default::default() };
+        let options = QuantileOptions::default().axes(axes);
         context().quantile(view(&[1u8, 2, 9, 3, 4, 5], &[2, 3]), &[0.5], &options).unwrap()
     };
     assert_eq!(medians(&[-1]).shape(), [1, 2]);
@@ -32,7 +32,7 @@ fn axes_choose_what_is_reduced() {
 #[test]
 fn policies_differ_on_nan() {
     let median = |nan_policy| {
-        let options = QuantileOptions { nan_policy, ..Default::default() };
+        let options = QuantileOptions::default().nan_policy(nan_policy);
         let row = view(&[f32::NAN, 2.0, 4.0], &[3]);
         context().quantile(row, &[0.5], &options).unwrap().as_slice()[0]
     };

@@ -13,14 +13,7 @@ const IMAGE: [u8; 24] = [
 /// The score is the image itself, and every pixel that is not zero is kept.
 fn sharp() -> SpotOptions<'static> {
     let threshold = SpotThreshold::Quantile(0.5);
-    SpotOptions {
-        sigma: 0.0,
-        threshold,
-        min_area: 1,
-        top_k: 3,
-        patch_size: 4,
-        ..Default::default()
-    }
+    SpotOptions::default().sigma(0.0).threshold(threshold).min_area(1).top_k(3).patch_size(4)
 }
 
 fn spot(options: SpotOptions) -> Spots {
@@ -29,7 +22,7 @@ fn spot(options: SpotOptions) -> Spots {
 
 #[test]
 fn every_output_is_filled() {
-    let spots = spot(SpotOptions { extent: 4.0, ..sharp() });
+    let spots = spot(sharp().extent(4.0));
     assert_eq!(spots.score.as_slice(), IMAGE.map(f32::from));
     assert_eq!(spots.threshold.as_slice(), [0.0]);
     assert_eq!(
@@ -52,35 +45,35 @@ fn every_output_is_filled() {
 #[test]
 fn options_filter_the_objects() {
     let areas = |options| spot(options).area.into_vec();
-    assert_eq!(areas(SpotOptions { connectivity: 4, ..sharp() }), [1, 4, 1]);
-    assert_eq!(areas(SpotOptions { connectivity: 4, clear_border: true, ..sharp() }), [4]);
-    assert_eq!(areas(SpotOptions { min_area: 2, ..sharp() }), [5]);
-    assert_eq!(areas(SpotOptions { max_area: Some(4), ..sharp() }), [1]);
-    assert_eq!(areas(SpotOptions { max_components: Some(3), ..sharp() }), [1, 5, 0]);
+    assert_eq!(areas(sharp().connectivity(4)), [1, 4, 1]);
+    assert_eq!(areas(sharp().connectivity(4).clear_border(true)), [4]);
+    assert_eq!(areas(sharp().min_area(2)), [5]);
+    assert_eq!(areas(sharp().max_area(Some(4))), [1]);
+    assert_eq!(areas(sharp().max_components(Some(3))), [1, 5, 0]);
 }
 
 #[test]
 fn each_kind_of_threshold_cuts_the_score() {
-    let areas = |threshold| spot(SpotOptions { threshold, ..sharp() }).area.into_vec();
+    let areas = |threshold| spot(sharp().threshold(threshold)).area.into_vec();
     let own = view(&[7.0], &[]);
     assert_eq!(areas(SpotThreshold::Quantile(0.8)), [5]);
     assert_eq!(areas(SpotThreshold::Fixed(5.0)), [5]);
     assert_eq!(areas(SpotThreshold::FixedEach(&own)), [4]);
     // The best split leaves only the zeros below it, in the first of 256 bins from 0 to 8.
-    let otsu = spot(SpotOptions { threshold: SpotThreshold::Otsu, ..sharp() });
+    let otsu = spot(sharp().threshold(SpotThreshold::Otsu));
     assert_eq!(otsu.threshold.as_slice(), [8.0 / 512.0]);
 }
 
 #[test]
 fn options_shape_the_score() {
     let colour = [1u8, 2, 6].repeat(4);
-    let plain = SpotOptions { layout: Layout::ChannelsLast, ..Default::default() };
+    let plain = SpotOptions::default().layout(Layout::ChannelsLast);
     for (options, expected) in [
         (plain, 3.0),
-        (SpotOptions { dark: true, ..plain }, -3.0),
-        (SpotOptions { background_sigma: Some(4.0), ..plain }, 0.0),
-        (SpotOptions { channel_weights: Some(&[1.0, 0.0, 2.0]), ..plain }, 13.0),
-        (SpotOptions { weight: Some(view(&[0.0, 5.0, 0.0], &[1, 3, 1, 1])), ..plain }, 10.0),
+        (plain.dark(true), -3.0),
+        (plain.background_sigma(Some(4.0)), 0.0),
+        (plain.channel_weights(Some(&[1.0, 0.0, 2.0])), 13.0),
+        (plain.weight(Some(view(&[0.0, 5.0, 0.0], &[1, 3, 1, 1]))), 10.0),
     ] {
         let spots = context().spot(view(&colour, &[2, 2, 3]), &options).unwrap();
         assert_close(spots.score.as_slice(), &[expected; 4]);
@@ -89,6 +82,6 @@ fn options_shape_the_score() {
 
 #[test]
 fn a_bad_option_is_refused() {
-    let result = context().spot(view(&IMAGE, &[4, 6]), &SpotOptions { sigma: -1.0, ..sharp() });
+    let result = context().spot(view(&IMAGE, &[4, 6]), &sharp().sigma(-1.0));
     assert_refused(result, ErrorKind::InvalidArgument, "sigma is -1");
 }
