@@ -1,4 +1,6 @@
 // Pyramids and foveated sampling beside their peers, and in their other kinds, modes and layouts.
+#include <foveal/foveal.hpp>
+
 #include "bench/harness.h"
 
 namespace bench {
@@ -11,52 +13,45 @@ struct Job {
   int32_t layout = FOVEAL_CHANNELS_FIRST;
 };
 
-class Pyramid {
- public:
-  Pyramid(const Device& device, const Job& job) : images_(device, workload(job.images)) {
-    check(foveal_pyramid_options_init(&options_, sizeof options_));
-    options_.kind = job.kind;
-    options_.layout = job.layout;
-    for (int level = 0; level < job.levels; ++level) {
-      foveal_spec spec;
-      check(foveal_pyramid_query(images_.get(), &options_, level, &spec));
-      const bool is_input = level == 0 && job.kind == FOVEAL_GAUSSIAN;
-      views_.push_back(*(is_input ? images_ : planes_.emplace_back(device, spec)).get());
-    }
+// A built pyramid, with what the C functions take to use it again without allocating.
+struct Built {
+  Built(const Device& device, const Job& job) : images(device, workload(job.images)) {
+    options.kind = job.kind;
+    options.layout = job.layout;
+    foveal::ContextOptions on_device;
+    on_device.device = device.location();
+    on_device.threads = 1;
+    foveal::Context context(on_device);
+    pyramid = foveal::pyramid(context, foveal::Tensor(*images.get()), job.levels, options);
+    context.synchronize();
+    for (const foveal::Tensor& level : pyramid.levels) levels.push_back(*level.get());
   }
 
-  const foveal_tensor* levels() const { return views_.data(); }
-  int32_t count() const { return static_cast<int32_t>(views_.size()); }
-
-  void build(const Device& device) const {
-    check(foveal_pyramid(device.context(), images_.get(), levels(), count(), &options_));
-  }
-
- private:
-  Tensor images_;
-  std::vector<Tensor> planes_;
-  std::vector<foveal_tensor> views_;
-  foveal_pyramid_options options_{};
+  Tensor images;
+  foveal::PyramidOptions options;
+  foveal::Pyramid pyramid;
+  std::vector<foveal_tensor> levels;
 };
 
 void add_pyramid(const std::string& name, const Job& job) {
   add("pyramid/" + name, 2, [=](const Device& device) -> Call {
-    return [&device, pyramid = Pyramid(device, job)] { pyramid.build(device); };
+    return [=, &device, built = Built(device, job)] {
+      check(foveal_pyramid(device.context(), built.images.get(), built.levels.data(), job.levels,
+                           &built.options));
+    };
   });
 }
 
 void add_sampling(const std::string& name, const std::string& on, const Job& job,
                   const std::string& points, int32_t mode) {
   add_on("foveate/" + name, on, 1, [=](const Device& device) -> Call {
-    const Pyramid pyramid(device, job);
-    pyramid.build(device);
-
+    const Built built(device, job);
     const foveal_foveate_options options{sizeof options, job.layout, job.kind, mode, 32, 32};
     const Tensor gazes(device, workload(points));
     foveal_spec spec;
-    check(foveal_foveate_query(pyramid.levels(), job.levels, gazes.get(), &options, &spec));
+    check(foveal_foveate_query(built.levels.data(), job.levels, gazes.get(), &options, &spec));
     return [=, &device, patches = Tensor(device, spec)] {
-      check(foveal_foveate(device.context(), pyramid.levels(), pyramid.count(), gazes.get(),
+      check(foveal_foveate(device.context(), built.levels.data(), job.levels, gazes.get(),
                            patches.get(), &options));
     };
   });

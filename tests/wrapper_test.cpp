@@ -96,22 +96,33 @@ TEST_P(WrapperTest, SelectsQuantiles) {
 
 TEST_P(WrapperTest, BuildsBothKindsOfPyramid) {
   const foveal::Tensor image = put<uint8_t>({0, 16, 32, 48}, {2, 2});
-  const std::vector<foveal::Tensor> gaussian = foveal::pyramid(wrapper(), image, 2);
+  const std::vector<foveal::Tensor> gaussian = foveal::pyramid(wrapper(), image, 2).levels;
   EXPECT_EQ(gaussian.at(0).data<uint8_t>(), image.data<uint8_t>());
   EXPECT_THAT(get<float>(gaussian.at(1)), ElementsAre(15));
   foveal::PyramidOptions options;
   options.kind = FOVEAL_LAPLACIAN;
-  EXPECT_THAT(get<float>(foveal::pyramid(wrapper(), image, 2, options).at(0)),
+  EXPECT_THAT(get<float>(foveal::pyramid(wrapper(), image, 2, options).levels.at(0)),
               ElementsAre(-15, 1, 17, 33));
 }
 
 TEST_P(WrapperTest, FoveatesAtAGaze) {
   const auto gaze = foveal::gaze(10, 20, 0.25, 0.75, 0.03, 0.5);
   EXPECT_THAT(gaze, ElementsAre(5, 7.5, FloatNear(0.3F, 1e-6F), 5, FloatNear(0.25F, 1e-6F)));
-  const auto levels = foveal::pyramid(wrapper(), put(std::vector<float>(200, 7), {10, 20}), 3);
+  const auto pyramid = foveal::pyramid(wrapper(), put(std::vector<float>(200, 7), {10, 20}), 3);
   const foveal::Tensor patch =
-      foveal::foveate(wrapper(), levels, wrapper().upload(gaze.data(), {5}));
+      foveal::foveate(wrapper(), pyramid, wrapper().upload(gaze.data(), {5}));
   EXPECT_THAT(patch.shape(), ElementsAre(64, 64));
+  EXPECT_THAT(get<float>(patch), Each(FloatNear(7, 1e-4F)));
+}
+
+TEST_P(WrapperTest, PatchesFollowThePyramidsKindAndLayout) {
+  foveal::PyramidOptions options;
+  options.kind = FOVEAL_LAPLACIAN;
+  options.layout = FOVEAL_CHANNELS_LAST;
+  const foveal::Tensor image = put(std::vector<float>(600, 7), {10, 20, 3});
+  const foveal::Tensor patch = foveal::foveate(
+      wrapper(), foveal::pyramid(wrapper(), image, 3, options), put<float>({5, 5, 2, 4, 1}, {5}));
+  EXPECT_THAT(patch.shape(), ElementsAre(64, 64, 3));
   EXPECT_THAT(get<float>(patch), Each(FloatNear(7, 1e-4F)));
 }
 
@@ -159,7 +170,7 @@ TEST_P(WrapperTest, FailuresThrow) {
   EXPECT_THAT([&] { foveal::quantile(wrapper(), image, {2}); }, invalid("foveal_quantile"));
   EXPECT_THAT([&] { foveal::label(wrapper(), {}); }, invalid("image is null"));
   EXPECT_THAT([&] { foveal::pyramid(wrapper(), image, 0); }, invalid("level_count"));
-  EXPECT_THAT([&] { foveal::foveate(wrapper(), {foveal::Tensor()}, image); }, invalid("absent"));
+  EXPECT_THAT([&] { foveal::foveate(wrapper(), {{foveal::Tensor()}}, image); }, invalid("absent"));
   EXPECT_THAT([&] { return foveal::Tensor(pixel, {1, 1}, {1}); }, invalid("strides"));
   EXPECT_THAT([&] { return foveal::Tensor(pixel, foveal::Shape(13, 1)); }, invalid("axes"));
   EXPECT_THAT(allocate({-1}), invalid("negative"));

@@ -1,5 +1,6 @@
 // A C++17 wrapper of foveal.h: handles own what they hold, results are allocated for the caller,
-// and a failure throws foveal::Error. foveal.h describes each operation and its options.
+// and a failure throws foveal::Error. foveal.h describes each operation and its options. Structs
+// grow at the end, so take their fields by name. Nothing in foveal::detail is public.
 #ifndef FOVEAL_FOVEAL_HPP
 #define FOVEAL_FOVEAL_HPP
 
@@ -400,9 +401,15 @@ inline Tensor quantile(Context& context, const Tensor& x, const std::vector<doub
 
 // ---- pyramid, foveate and spot ------------------------------------------------------------------
 
-/** The levels, finest first. Level 0 of a Gaussian pyramid is `images` itself. */
-inline std::vector<Tensor> pyramid(Context& context, const Tensor& images, int32_t level_count,
-                                   const foveal_pyramid_options& options = PyramidOptions()) {
+/** Built once by pyramid(), or from planes of the caller's, and sampled many times. */
+struct Pyramid {
+  std::vector<Tensor> levels;  // Finest first. Level 0 of a Gaussian pyramid is the input itself.
+  int32_t kind = FOVEAL_GAUSSIAN;
+  int32_t layout = FOVEAL_CHANNELS_FIRST;
+};
+
+inline Pyramid pyramid(Context& context, const Tensor& images, int32_t level_count,
+                       const foveal_pyramid_options& options = PyramidOptions()) {
   detail::require(level_count >= 1 && level_count <= FOVEAL_MAX_LEVELS,
                   "pyramid: level_count must be from 1 to FOVEAL_MAX_LEVELS");
   std::vector<Tensor> levels;
@@ -412,13 +419,15 @@ inline std::vector<Tensor> pyramid(Context& context, const Tensor& images, int32
   }
   check(foveal_pyramid(context.get(), images.get(), detail::level_array(levels).data(), level_count,
                        &options));
-  return levels;
+  return {std::move(levels), options.kind, options.layout};
 }
 
-/** options.layout and options.kind must be those of the pyramid. */
-inline Tensor foveate(Context& context, const std::vector<Tensor>& levels, const Tensor& gazes,
-                      const foveal_foveate_options& options = FoveateOptions()) {
-  const std::vector<foveal_tensor> array = detail::level_array(levels);
+/** The pyramid's kind and layout take the place of those in options. */
+inline Tensor foveate(Context& context, const Pyramid& pyramid, const Tensor& gazes,
+                      foveal_foveate_options options = FoveateOptions()) {
+  options.kind = pyramid.kind;
+  options.layout = pyramid.layout;
+  const std::vector<foveal_tensor> array = detail::level_array(pyramid.levels);
   const auto count = static_cast<int32_t>(array.size());
   Tensor patches =
       detail::output(context, foveal_foveate_query, array.data(), count, gazes.get(), &options);
