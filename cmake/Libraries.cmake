@@ -44,7 +44,8 @@ foveal_library(foveal_shared SHARED shared)
 add_library(foveal::shared ALIAS foveal_shared)
 target_sources(foveal_shared PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
 target_link_libraries(foveal_shared PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,foveal>)
-target_link_options(foveal_shared PRIVATE LINKER:--gc-sections
+# With nodelete, a dlclose cannot unmap the code that a live context's workers are running.
+target_link_options(foveal_shared PRIVATE LINKER:--gc-sections LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 if(NOT FOVEAL_SANITIZERS) # Their runtimes come with the program.
   target_link_options(foveal_shared PRIVATE LINKER:--no-undefined)

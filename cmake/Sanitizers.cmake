@@ -10,6 +10,7 @@ set(wanted "$<NOT:$<BOOL:$<TARGET_PROPERTY:FOVEAL_UNSANITIZED>>>")
 set(flags -fsanitize=${FOVEAL_SANITIZERS} -fno-sanitize-recover=all)
 target_compile_options(foveal_settings INTERFACE
                        "$<${wanted}:${flags};-O1;-g1;-fno-omit-frame-pointer>")
+target_compile_definitions(foveal_settings INTERFACE FOVEAL_SANITIZED)
 target_link_options(foveal_settings INTERFACE "$<${wanted}:${flags}>")
 
 if(FOVEAL_SANITIZERS MATCHES "address")

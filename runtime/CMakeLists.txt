@@ -9,6 +9,7 @@ foveal_part(core KERNELS repack SOURCES
   core/error.cpp
   core/instruction_set.cpp
   core/thread_pool.cpp
+  core/thread_state.cpp
   core/variant.cpp
   core/view.cpp
   halide/buffer.cpp
@@ -62,7 +63,7 @@ if(FOVEAL_HAS_CUDA)
   set_property(SOURCE components/cuda_stage.cpp PROPERTY OBJECT_DEPENDS ${fatbin})
   target_sources(foveal_label_objects PRIVATE components/cuda_stage.cpp)
   target_sources(foveal_core_objects PRIVATE cuda/cuda_device.cpp cuda/driver.cpp cuda/module.cpp
-                                             halide/cuda_hooks.cpp)
+                                             cuda/scratch_pool.cpp halide/cuda_hooks.cpp)
   target_include_directories(foveal_runtime_settings SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 else()
   target_sources(foveal_core_objects PRIVATE cuda/absent.cpp)

@@ -91,25 +91,21 @@ View Arguments::output(const char* name, const foveal_tensor* tensor, const Spec
   return View::dense(view.data, spec);
 }
 
-std::optional<View> Arguments::optional_output(const char* name, const foveal_tensor* tensor,
-                                               const Spec& spec) {
-  if (tensor == nullptr) return std::nullopt;
-  return output(name, tensor, spec);
-}
-
 View Arguments::place(const char* name, const foveal_tensor& tensor, const Spec& spec,
                       bool written) {
-  if (!is_reachable(tensor.device, device_)) {
+  if (!is_reachable(tensor.device, call_.location())) {
     fail(FOVEAL_INVALID_ARGUMENT, name, " is on ", device_text(tensor.device),
-         ", but the context is on ", device_text(device_));
+         ", but the context is on ", device_text(call_.location()));
   }
   View view = View::dense(nullptr, spec);
   if (view.size() == 0) return view;
   require(tensor.data != nullptr, name, ".data is null");
   const int64_t element = size_of(spec.type);
-  view.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
-  const auto address = reinterpret_cast<uintptr_t>(view.data);
+  const uintptr_t address = reinterpret_cast<uintptr_t>(tensor.data) + tensor.byte_offset;
+  require(tensor.byte_offset <= kAddressable && address >= tensor.byte_offset, name,
+          ".byte_offset is ", tensor.byte_offset, ", which is too large to address");
   require(address % element == 0, name, " is not aligned to its ", element, "-byte elements");
+  view.data = static_cast<std::byte*>(tensor.data) + tensor.byte_offset;
 
   Range range{name, address, address + element - 1, written};
   for (int axis = 0; axis < view.rank(); ++axis) {
@@ -120,6 +116,12 @@ View Arguments::place(const char* name, const foveal_tensor& tensor, const Spec&
     require(stride >= -limit && stride <= limit, name, " has stride ", stride, " on axis ", axis,
             ", which is too large to address");
     (stride < 0 ? range.first : range.last) += (view.shape[axis] - 1) * stride * element;
+  }
+  require(range.first <= address && address <= range.last, name, " has strides ", view.strides,
+          ", which lead out of the address space");
+  if (!call_.device().can_reach(range.first, range.last, call_.stream())) {
+    fail(FOVEAL_INVALID_ARGUMENT, name, " is said to be on ", device_text(tensor.device),
+         ", but its elements are not all in memory from CUDA; is ", name, ".data a host pointer?");
   }
   for (const Range& other : ranges_) {
     const bool apart = range.last < other.first || other.last < range.first;

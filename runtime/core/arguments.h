@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/core/call.h"
 #include "runtime/core/view.h"
 
 namespace foveal {
@@ -20,12 +21,10 @@ void require_indexable(const char* name, const char* what, const Dims& shape);
 // Remembers what it has seen, so that an output that overlaps another argument is refused.
 class Arguments {
  public:
-  explicit Arguments(foveal_device device) : device_(device) {}
+  explicit Arguments(const Call& call) : call_(call) {}
 
   View input(const char* name, const foveal_tensor* tensor, Types types);
   View output(const char* name, const foveal_tensor* tensor, const Spec& spec);
-  std::optional<View> optional_output(const char* name, const foveal_tensor* tensor,
-                                      const Spec& spec);
 
  private:
   struct Range {
@@ -36,7 +35,7 @@ class Arguments {
 
   View place(const char* name, const foveal_tensor& tensor, const Spec& spec, bool written);
 
-  foveal_device device_;
+  const Call& call_;
   std::vector<Range> ranges_;
 };
 

@@ -3,13 +3,17 @@
 namespace foveal {
 
 Call::Call(foveal_context* context) : context_(checked(context)) {
-  if (!on_gpu() && (!context_.pool || context_.pool->is_orphaned())) {
-    context_.pool.reset(new ThreadPool(context_.options.threads));
-  }
+  if (context_.pool && context_.pool->is_orphaned()) context_.pool.reset();
   device().enter();
 }
 
 Call::~Call() { device().leave(); }
+
+// Not made by every call, since those that free memory must work when there is none.
+ThreadPool& Call::pool() {
+  if (!context_.pool) context_.pool.reset(new ThreadPool(context_.options.threads));
+  return *context_.pool;
+}
 
 void* Call::take_scratch(size_t bytes) {
   // Generated code may load one vector past the end of its own allocations.
@@ -22,12 +26,13 @@ void* Call::take_scratch(size_t bytes) {
   if (memory == nullptr) {
     fail(FOVEAL_OUT_OF_MEMORY, "the context's allocator refused ", padded, " bytes");
   }
-  if (reinterpret_cast<uintptr_t>(memory) % kAlignment != 0) {
-    options.release(options.user_data, memory, stream());
-    fail(FOVEAL_OUT_OF_MEMORY, "the context's allocator gave memory that is not aligned to ",
-         kAlignment, " bytes");
-  }
-  return memory;
+  const auto address = reinterpret_cast<uintptr_t>(memory);
+  const bool aligned = address % kAlignment == 0;
+  if (aligned && device().can_reach(address, address + padded - 1, stream())) return memory;
+  options.release(options.user_data, memory, stream());
+  if (aligned) fail(FOVEAL_OUT_OF_MEMORY, "the context's allocator gave memory that is not CUDA's");
+  fail(FOVEAL_OUT_OF_MEMORY, "the context's allocator gave memory that is not aligned to ",
+       kAlignment, " bytes");
 }
 
 void Call::return_scratch(void* memory) noexcept {

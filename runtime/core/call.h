@@ -54,7 +54,7 @@ class Call {
       const Loop& running = *static_cast<Loop*>(closure);
       if (!running.call.failed_) running.call.capture([&] { running.body(index); });
     };
-    context_.pool->run(count, task, &loop);
+    pool().run(count, task, &loop);
     rethrow_failure();
   }
 
@@ -102,6 +102,7 @@ class Call {
   }
 
  private:
+  ThreadPool& pool();
   const Trial* trial_for(const VariantList& list, const Choice& choice) const;
   void begin_variant(const Variant& variant);
   void keep_failure() noexcept;

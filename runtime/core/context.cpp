@@ -37,6 +37,8 @@ std::unique_ptr<foveal_context> open_context(const foveal_context_options& given
   const bool on_cpu = options.device.type == FOVEAL_CPU;
   require(on_cpu || options.device.type == FOVEAL_CUDA, "device.type is ", options.device.type,
           ", but must be FOVEAL_CPU or FOVEAL_CUDA");
+  require(!on_cpu || options.device.id == 0, "device.id is ", options.device.id,
+          ", but must be 0 for the CPU");
   require((options.allocate == nullptr) == (options.release == nullptr),
           "allocate and release must be set together");
   options.threads = resolve_threads(options.threads);
@@ -84,8 +86,7 @@ foveal_status foveal_context_create(const foveal_context_options* given, foveal_
 }
 
 foveal_status foveal_context_destroy(foveal_context* context) {
-  delete context;
-  return FOVEAL_OK;
+  return guarded(__func__, [&] { delete context; });
 }
 
 foveal_status foveal_context_set_stream(foveal_context* context, void* stream) {
@@ -102,9 +103,10 @@ foveal_status foveal_context_set_threads(foveal_context* context, int32_t thread
 
 foveal_status foveal_allocate(foveal_context* context, size_t bytes, void** memory) {
   return guarded(__func__, [&] {
-    const Call call(context);
     require(memory != nullptr, "memory is null");
-    *memory = bytes == 0 ? nullptr : call.device().allocate(bytes);
+    *memory = nullptr;
+    const Call call(context);
+    if (bytes > 0) *memory = call.device().allocate(bytes);
   });
 }
 

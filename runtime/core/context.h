@@ -23,7 +23,7 @@ struct RetirePool {
 struct foveal_context {
   foveal_context_options options{};  // `threads` is never 0 here.
   std::unique_ptr<foveal::Device> device;
-  std::unique_ptr<foveal::ThreadPool, foveal::RetirePool> pool;  // Made by the first CPU call.
+  std::unique_ptr<foveal::ThreadPool, foveal::RetirePool> pool;  // Made by the first parallel loop.
   foveal::InstructionSet instruction_set{};
   const char* preferred_variant = nullptr;
   const foveal::Trial* trial = nullptr;

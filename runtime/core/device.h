@@ -25,6 +25,11 @@ class Device {
   virtual void enter() {}
   virtual void leave() noexcept {}
 
+  // False if the bytes at these two addresses are known to be out of a kernel's reach.
+  virtual bool can_reach(uintptr_t /*first*/, uintptr_t /*last*/, void* /*stream*/) noexcept {
+    return true;
+  }
+
   // Scratch lives within one call, and is taken and returned in the order of the stream.
   virtual void* take_scratch(size_t bytes, void* stream) = 0;
   virtual void return_scratch(void* memory, void* stream) noexcept = 0;

@@ -7,6 +7,7 @@
 #include <type_traits>
 
 #include "foveal/foveal.h"
+#include "runtime/core/thread_state.h"
 
 namespace foveal {
 
@@ -63,6 +64,7 @@ foveal_status record_current_exception(const char* function) noexcept;
 // The body of every function of the C interface runs in here.
 template <typename Body>
 foveal_status guarded(const char* function, Body body) noexcept {
+  const ThreadState shielded;
   try {
     body();
     return FOVEAL_OK;

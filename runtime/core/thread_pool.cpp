@@ -1,11 +1,13 @@
 #include "runtime/core/thread_pool.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <exception>
@@ -37,6 +39,17 @@ int cgroup_quota() {
   const int64_t quota = read ? std::strtoll(line.data(), &rest, 10) : 0;
   const int64_t period = quota > 0 ? std::strtoll(rest, nullptr, 10) : 0;
   return period > 0 ? static_cast<int>((quota + period - 1) / period) : 0;
+}
+
+// A worker that took the program's signals would bypass its sigwait or signalfd, and SIGTERM would
+// then end the process. Faults and profilers concern the worker itself.
+sigset_t signals_of_the_program() {
+  sigset_t signals;
+  sigfillset(&signals);
+  for (const int own : {SIGBUS, SIGFPE, SIGILL, SIGPROF, SIGSEGV, SIGSYS, SIGTRAP}) {
+    sigdelset(&signals, own);
+  }
+  return signals;
 }
 
 }  // namespace
@@ -87,14 +100,19 @@ void ThreadPool::run(int count, Task task, void* closure) noexcept {
 }
 
 void ThreadPool::start_workers(int wanted) noexcept {
+  if (static_cast<int>(workers_.size()) >= wanted) return;
+  const sigset_t blocked = signals_of_the_program();
+  sigset_t before;
+  pthread_sigmask(SIG_BLOCK, &blocked, &before);
+  process_ = getpid();
   try {
     while (static_cast<int>(workers_.size()) < wanted) {
-      process_ = getpid();
       workers_.emplace_back(&ThreadPool::work, this, loop_number_.load());
     }
-  } catch (const std::exception&) {
-    return;  // The thread count is a limit: those that did start share the work.
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
+    // The thread count is a limit: those that did start share the work.
   }
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
 void ThreadPool::work(uint64_t seen) {

@@ -1,10 +1,12 @@
 #include <array>
 #include <cstring>
-#include <limits>
+#include <memory>
+#include <optional>
 
 #include "runtime/core/device.h"
 #include "runtime/core/error.h"
 #include "runtime/cuda/driver.h"
+#include "runtime/cuda/scratch_pool.h"
 
 namespace foveal {
 namespace {
@@ -16,7 +18,8 @@ CUdeviceptr on_device(const void* memory) { return reinterpret_cast<CUdeviceptr>
 // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver gives addresses as integers.
 void* as_pointer(CUdeviceptr memory) { return reinterpret_cast<void*>(memory); }
 
-// Lets this thread make calls that queue nothing while some stream is being captured.
+// Lets this thread allocate, free and wait while some stream is being captured. Otherwise those
+// calls would fail, and ruin the capture, even one on another thread.
 class RelaxedCapture {
  public:
   RelaxedCapture() { driver().cuThreadExchangeStreamCaptureMode(&mode_); }
@@ -52,9 +55,15 @@ class CudaDevice final : public Device {
   }
 
   ~CudaDevice() override {
-    if (pool_ == nullptr) return;
-    const RelaxedCapture relaxed;
-    driver().cuMemPoolDestroy(pool_);  // The driver waits for queued frees by itself.
+    if (!pool_) return;
+    // In the child of a fork this fails, and the pool's lock may be held by a thread that is gone.
+    if (driver().cuCtxPushCurrent(context_) != CUDA_SUCCESS) {
+      [[maybe_unused]] const auto* abandoned = pool_.release();
+      return;
+    }
+    relaxed_.emplace();
+    pool_.reset();
+    CudaDevice::leave();
   }
   CudaDevice(const CudaDevice&) = delete;
   CudaDevice& operator=(const CudaDevice&) = delete;
@@ -62,23 +71,32 @@ class CudaDevice final : public Device {
   const std::string& name() const override { return name_; }
   int multiprocessors() const override { return multiprocessors_; }
 
-  void enter() override { check(driver().cuCtxPushCurrent(context_), "enter the GPU's context"); }
+  void enter() override {
+    check(driver().cuCtxPushCurrent(context_), "enter the GPU's context");
+    relaxed_.emplace();
+  }
   void leave() noexcept override {
+    relaxed_.reset();
     CUcontext previous = nullptr;
     driver().cuCtxPopCurrent(&previous);
   }
 
+  // One stray access by a kernel would leave CUDA unusable for the whole process. What a graph
+  // allocates does not exist until it runs, so during a capture any address may be sound.
+  bool can_reach(uintptr_t first, uintptr_t last, void* stream) noexcept override {
+    return (is_known(first) && is_known(last)) || is_capturing(stream);
+  }
+
   void* take_scratch(size_t bytes, void* stream) override {
-    const RelaxedCapture relaxed;
-    if (pool_ == nullptr) create_pool();
+    if (!pool_) pool_ = std::make_unique<cuda::ScratchPool>(ordinal_);
     CUdeviceptr memory = 0;
-    check(driver().cuMemAllocFromPoolAsync(&memory, bytes, pool_, static_cast<CUstream>(stream)),
+    check(driver().cuMemAllocFromPoolAsync(&memory, bytes, pool_->get(),
+                                           static_cast<CUstream>(stream)),
           "allocate GPU scratch");
     return as_pointer(memory);
   }
 
   void return_scratch(void* memory, void* stream) noexcept override {
-    const RelaxedCapture relaxed;
     driver().cuMemFreeAsync(on_device(memory), static_cast<CUstream>(stream));
   }
 
@@ -124,30 +142,33 @@ class CudaDevice final : public Device {
     return value;
   }
 
-  // A pool of our own can keep its memory between calls without changing the program's default.
-  void create_pool() {
-    CUmemPoolProps properties{};
-    properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
-    properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
-    properties.location.id = ordinal_;
-    check(driver().cuMemPoolCreate(&pool_, &properties), "create a pool of GPU memory");
-    cuuint64_t keep = std::numeric_limits<cuuint64_t>::max();
-    check(driver().cuMemPoolSetAttribute(pool_, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep),
-          "set up a pool of GPU memory");
+  // As device, managed or pinned memory.
+  static bool is_known(uintptr_t address) {
+    CUpointer_attribute wanted = CU_POINTER_ATTRIBUTE_MEMORY_TYPE;
+    unsigned type = 0;
+    void* answer = &type;
+    // If the driver itself fails, the call's next step reports why.
+    return driver().cuPointerGetAttributes(1, &wanted, &answer, address) != CUDA_SUCCESS ||
+           type != 0;
+  }
+
+  static bool is_capturing(void* stream) {
+    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+    driver().cuStreamIsCapturing(static_cast<CUstream>(stream), &status);
+    return status != CU_STREAM_CAPTURE_STATUS_NONE;
   }
 
   // Asking first leaves the capture intact, which a failed wait would not.
   static void refuse_capture(void* stream) {
-    CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-    check(driver().cuStreamIsCapturing(static_cast<CUstream>(stream), &status), "query the stream");
-    require(status == CU_STREAM_CAPTURE_STATUS_NONE,
+    require(!is_capturing(stream),
             "cannot wait for the GPU while its stream is being captured in a graph");
   }
 
   int ordinal_;
   CUdevice device_ = 0;
   CUcontext context_ = nullptr;
-  CUmemoryPool pool_ = nullptr;
+  std::unique_ptr<cuda::ScratchPool> pool_;
+  std::optional<RelaxedCapture> relaxed_;  // During a call.
   std::string name_;
   int multiprocessors_ = 0;
 };

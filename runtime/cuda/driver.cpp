@@ -57,6 +57,10 @@ const Driver& driver() {
 
 void check(CUresult result, const char* action) {
   if (result == CUDA_SUCCESS) return;
+  if (result == CUDA_ERROR_NOT_INITIALIZED) {  // cuInit succeeded, so that was in a parent.
+    fail(FOVEAL_DEVICE_UNAVAILABLE, "could not ", action,
+         ": CUDA cannot be used in the child of a fork once the parent has used it");
+  }
   fail(result == CUDA_ERROR_OUT_OF_MEMORY ? FOVEAL_OUT_OF_MEMORY : FOVEAL_DEVICE_ERROR,
        "could not ", action, ": ", describe(driver(), result));
 }

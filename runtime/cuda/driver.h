@@ -21,12 +21,13 @@ namespace foveal::cuda {
   X(cuLibraryGetKernel)            \
   X(cuLaunchKernel)                \
   X(cuMemPoolCreate)               \
-  X(cuMemPoolDestroy)              \
+  X(cuMemPoolTrimTo)               \
   X(cuMemPoolSetAttribute)         \
   X(cuMemAllocFromPoolAsync)       \
   X(cuMemFreeAsync)                \
   X(cuMemAlloc)                    \
   X(cuMemFree)                     \
+  X(cuPointerGetAttributes)        \
   X(cuMemsetD8Async)               \
   X(cuMemsetD32Async)              \
   X(cuMemcpyAsync)                 \

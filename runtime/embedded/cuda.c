@@ -3,7 +3,7 @@
 
 #include "runtime/embedded/runtime.h"
 
-enum { SLACK = 128, MOST_ARGUMENTS = 256 };
+enum { SLACK = 128, MOST_ARGUMENTS = 256, MOST_DEVICES = 256 };
 
 static int status_of(CUresult result) {
   if (result == CUDA_SUCCESS) return 0;
@@ -14,6 +14,28 @@ static int hook_result(Runtime* runtime, CUresult result) {
   return result == CUDA_SUCCESS ? 0 : runtime_fail(runtime, status_of(result));
 }
 
+/* A pool for each device keeps scratch between calls. None is ever destroyed: cuMemPoolDestroy can
+ * crash while other threads use CUDA (driver 580). Two first calls at once leave an empty one. */
+static CUresult find_pool(CUdevice device, void** found) {
+  static _Atomic(void*) pools[MOST_DEVICES];
+  if (device >= MOST_DEVICES) return CUDA_ERROR_INVALID_DEVICE;
+  *found = pools[device];
+  if (*found != NULL) return CUDA_SUCCESS;
+  const CUmemPoolProps properties = {
+      .allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+      .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device}};
+  CUmemoryPool pool = NULL;
+  cuuint64_t keep = UINT64_MAX;
+  int never = 0; /* One stream is not to wait for another's scratch. */
+  CUresult result = cuMemPoolCreate(&pool, &properties);
+  if (!result) result = cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep);
+  if (!result) {
+    result = cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_REUSE_ALLOW_INTERNAL_DEPENDENCIES, &never);
+  }
+  if (!result && atomic_compare_exchange_strong(&pools[device], found, pool)) *found = pool;
+  return result;
+}
+
 int runtime_open(Runtime* runtime, int threads) {
   (void)threads;
   CUdevice device = 0;
@@ -21,20 +43,13 @@ int runtime_open(Runtime* runtime, int threads) {
   if (!result) {
     result =
         cuDeviceGetAttribute(&runtime->workers, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, device);
-  } /* A pool of its own keeps scratch between calls. */
-  const CUmemPoolProps properties = {
-      .allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
-      .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = device}};
-  CUmemoryPool pool = NULL;
-  cuuint64_t keep = UINT64_MAX;
-  if (!result) result = cuMemPoolCreate(&pool, &properties);
-  if (!result) result = cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep);
-  runtime->pool = pool;
+  }
+  if (!result) result = find_pool(device, &runtime->pool);
   return status_of(result);
 }
 
 void runtime_close(Runtime* runtime) {
-  if (runtime->pool != NULL) cuMemPoolDestroy(runtime->pool);
+  if (runtime->pool != NULL) cuMemPoolTrimTo(runtime->pool, 0);
 }
 
 int runtime_allocate(void** memory, size_t bytes) {

@@ -8,13 +8,13 @@ namespace {
 
 std::atomic<uint64_t> loops_begun{0};
 
-struct ThreadState {
+struct ThreadBlocks {
   uint64_t loop = 0;  // The one that `own` belongs to.
   TaskScratch::Blocks* own = nullptr;
   TaskScratch::Blocks* active = nullptr;  // Null outside a task.
 };
 
-thread_local ThreadState state;
+thread_local ThreadBlocks state;
 
 }  // namespace
 

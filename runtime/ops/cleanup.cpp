@@ -50,12 +50,12 @@ foveal_status clean(const char* function, Setup setup, foveal_context* context,
                     const foveal_cleanup_options* given) {
   return guarded(function, [&] {
     Call call(context);
-    Arguments arguments(call.location());
+    Arguments arguments(call);
     const View input = arguments.input("image", image, kLabelTypes);
     const Spec spec{input.type, input.shape};
     const auto options = read_struct("options", given, foveal_cleanup_options{});
     ComponentJob job = setup(options, amount, input.type);
-    const LabelAxes axes(input.shape, job.rules);
+    const LabelAxes axes(input.shape, job.rules, options.multivalue != 0);
     const Foreground foreground = Foreground::read(options, &arguments, spec, axes);
     job.cleaned.image = elements_of(arguments.output("output", output, result_of(spec, options)));
     if (input.size() > 0) find_components(call, input, axes, foreground, job, std::nullopt);

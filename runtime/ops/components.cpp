@@ -44,7 +44,7 @@ void require_table_rows(int64_t max_components) {
   require_range("max_components", max_components, int64_t{0}, kMostElements - 1023);
 }
 
-LabelAxes::LabelAxes(const Dims& shape, const Rules& rules) {
+LabelAxes::LabelAxes(const Dims& shape, const Rules& rules, bool multivalue) {
   const int axes = rules.volume ? 3 : 2;
   const int rank = shape.size();
   require(rank >= axes, "image has shape ", shape, ", but its connectivity needs at least ", axes,
@@ -53,6 +53,12 @@ LabelAxes::LabelAxes(const Dims& shape, const Rules& rules) {
   size = shape.part(rank - axes, rank);
   require_indexable("image", rules.volume ? "volume" : "image", size);
   require_sides("image", size);
+  const int64_t rows = size.part(0, axes - 1).product();
+  const int64_t width = size[axes - 1];
+  require(
+      Dims{rows, multivalue ? 2 : 1, divide_up<int64_t>(width, 64), 8}.product() <= kMostElements,
+      "one image has ", rows, " rows of ", width,
+      " pixels, and its mask would pass 2 GiB; put its longest axis last");
 }
 
 Spec LabelAxes::output(int32_t which, int64_t table_rows) const {
@@ -96,8 +102,6 @@ void find_components(Call& call, const View& image, const LabelAxes& axes, Foreg
   job.table.axes = axes.size.size();
   if (foreground.multivalue) job.values = source_of(images.view);
   const int64_t mask_bytes = job.mask_row_bytes() * job.mask_rows();
-  require(mask_bytes <= kMostElements, "one image has ", job.size.rows(), " rows of ",
-          job.size.width, " pixels, and its mask would pass 2 GiB; put its longest axis last");
 
   const Held counts = output_or_scratch(call, count, {Type::kInt32, {batch}});
   // Where there are none the kernel ignores what it reads, so the counts stand in.

@@ -11,8 +11,8 @@ namespace foveal {
 
 constexpr int64_t kDefaultTableRows = 4096;
 
-inline const Types kLabelTypes{Type::kBool,  Type::kUint8,  Type::kInt16,  Type::kUint16,
-                               Type::kInt32, Type::kUint32, Type::kFloat32};
+inline constexpr Types kLabelTypes{Type::kBool,  Type::kUint8,  Type::kInt16,  Type::kUint16,
+                                   Type::kInt32, Type::kUint32, Type::kFloat32};
 
 Rules read_rules(int32_t connectivity, int64_t min_area, int64_t max_area, int32_t clear_border);
 void require_table_rows(int64_t max_components);
@@ -21,7 +21,7 @@ void require_table_rows(int64_t max_components);
 struct LabelAxes {
   Dims batch, size;
 
-  LabelAxes(const Dims& shape, const Rules& rules);
+  LabelAxes(const Dims& shape, const Rules& rules, bool multivalue);
   LabelAxes(const Dims& batch_axes, const Dims& image_axes) : batch(batch_axes), size(image_axes) {}
 
   // For FOVEAL_OUTPUT_LABELS to FOVEAL_OUTPUT_FIRST.

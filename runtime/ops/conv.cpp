@@ -25,8 +25,7 @@ using namespace foveal;
 struct foveal_conv_plan {
   ConvLayer layer;
   View packed;
-  std::shared_ptr<foveal_context> owner;
-  std::shared_ptr<void> memory;
+  std::unique_ptr<foveal_context> owner;
 };
 
 foveal_status foveal_conv_options_init(foveal_conv_options* options, size_t size) {
@@ -46,7 +45,7 @@ foveal_status foveal_conv(foveal_context* context, const foveal_tensor* x,
                           const foveal_tensor* output, const foveal_conv_options* options) {
   return guarded(__func__, [&] {
     Call call(context);
-    Arguments arguments(call.location());
+    Arguments arguments(call);
     const View input = arguments.input("x", x, kImageTypes);
     const ConvParameters parameters = read_parameters(arguments, weight, bias, options);
     const ConvShapes shapes(parameters.layer, input.shape);
@@ -63,19 +62,18 @@ foveal_status foveal_conv_plan_create(foveal_context* context, const foveal_tens
                                       const foveal_tensor* bias, const foveal_conv_options* options,
                                       foveal_conv_plan** plan) {
   return guarded(__func__, [&] {
-    Call call(context);
     require(plan != nullptr, "plan is null");
     *plan = nullptr;
-    Arguments arguments(call.location());
+    Call call(context);
+    Arguments arguments(call);
     const ConvParameters given = read_parameters(arguments, weight, bias, options);
     call.device().wait(call.stream());  // Refuses a capture before anything is queued in it.
 
-    auto made = std::make_unique<foveal_conv_plan>(
-        foveal_conv_plan{given.layer, {}, open_like(*context), {}});
+    std::unique_ptr<foveal_conv_plan, decltype(&foveal_conv_plan_destroy)> made(
+        new foveal_conv_plan{given.layer, {}, open_like(*context)}, foveal_conv_plan_destroy);
     const Spec weights = given.layer.packed_weights();
-    made->memory.reset(call.device().allocate(weights.shape.product() * sizeof(float)),
-                       [owner = made->owner.get()](void* memory) { foveal_free(owner, memory); });
-    made->packed = View::dense(made->memory.get(), weights);
+    made->packed =
+        View::dense(call.device().allocate(weights.shape.product() * sizeof(float)), weights);
     pack_weights(call, given, made->packed);
     call.device().wait(call.stream());
     *plan = made.release();
@@ -83,8 +81,11 @@ foveal_status foveal_conv_plan_create(foveal_context* context, const foveal_tens
 }
 
 foveal_status foveal_conv_plan_destroy(foveal_conv_plan* plan) {
-  delete plan;
-  return FOVEAL_OK;
+  return guarded(__func__, [&] {
+    const std::unique_ptr<foveal_conv_plan> owned(plan);
+    if (plan == nullptr || plan->packed.data == nullptr) return;
+    Call(plan->owner.get()).device().free(plan->packed.data);
+  });
 }
 
 foveal_status foveal_conv_plan_query(const foveal_conv_plan* plan, const foveal_tensor* x,
@@ -103,7 +104,7 @@ foveal_status foveal_conv_plan_run(foveal_context* context, const foveal_conv_pl
     const foveal_device home = plan->owner->options.device;
     require(home.type == call.location().type && home.id == call.location().id,
             "plan was made on another device than the context's");
-    Arguments arguments(call.location());
+    Arguments arguments(call);
     const View input = arguments.input("x", x, kImageTypes);
     const ConvShapes shapes(plan->layer, input.shape);
     const View result = arguments.output("output", output, shapes.output);

@@ -61,6 +61,7 @@ View in_groups(const View& view, const ConvLayer& layer) {
 
 foveal_conv_options default_conv_options() {
   foveal_conv_options options{};
+  options.struct_size = sizeof options;  // Other fronts pass these on as a caller would.
   for (int axis = 0; axis < kConvAxes; ++axis) options.stride[axis] = options.dilation[axis] = 1;
   options.groups = 1;
   return options;

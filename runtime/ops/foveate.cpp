@@ -120,7 +120,7 @@ foveal_status foveal_foveate(foveal_context* context, const foveal_tensor* level
     Call call(context);
     const Request request = read_request(levels, level_count, gazes, options);
     const ImageAxes& axes = request.axes;
-    Arguments arguments(call.location());
+    Arguments arguments(call);
     Levels pyramid{{}, level_count, request.options.kind == FOVEAL_LAPLACIAN};
     for (int level = 0; level < level_count; ++level) {
       pyramid.views[level] = arguments.input(level_name(level), levels + level, kImageTypes);

@@ -59,7 +59,7 @@ foveal_status foveal_im2col(foveal_context* context, const foveal_tensor* x,
                             const foveal_conv_options* options) {
   return guarded(__func__, [&] {
     Call call(context);
-    Arguments arguments(call.location());
+    Arguments arguments(call);
     const View given = arguments.input("x", x, kImageTypes);
     const ConvLayer layer = read_layer(given.shape, kernel_size, axes, options);
     const ConvShapes shapes(layer, given.shape);

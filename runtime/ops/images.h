@@ -6,7 +6,7 @@
 
 namespace foveal {
 
-inline const Types kImageTypes{Type::kFloat32, Type::kUint8, Type::kUint16};
+inline constexpr Types kImageTypes{Type::kFloat32, Type::kUint8, Type::kUint16};
 
 void require_layout(int32_t layout);
 void require_kind(int32_t kind);

@@ -4,7 +4,7 @@
 namespace foveal {
 namespace {
 
-const Types kIntensityTypes{Type::kUint8, Type::kUint16, Type::kFloat32};
+constexpr Types kIntensityTypes{Type::kUint8, Type::kUint16, Type::kFloat32};
 
 foveal_label_options default_options() {
   foveal_label_options options{};
@@ -25,7 +25,7 @@ struct Request {
       : options(read_struct("options", given, default_options())),
         rules(read_rules(options.connectivity, options.min_area, options.max_area,
                          options.clear_border)),
-        axes(image.shape, rules) {
+        axes(image.shape, rules, options.multivalue != 0) {
     rules.compact = options.compact != 0;
     require_table_rows(options.max_components);
     Foreground::read(options, nullptr, image, axes);
@@ -71,7 +71,7 @@ foveal_status foveal_label(foveal_context* context, const foveal_tensor* image,
                            const foveal_label_options* options) {
   return guarded(__func__, [&] {
     Call call(context);
-    Arguments arguments(call.location());
+    Arguments arguments(call);
     const View input = arguments.input("image", image, kLabelTypes);
     const Request request({input.type, input.shape}, options);
     const Foreground foreground =

@@ -71,7 +71,7 @@ foveal_status foveal_pyramid(foveal_context* context, const foveal_tensor* image
                              const foveal_pyramid_options* options) {
   return guarded(__func__, [&] {
     Call call(context);
-    Arguments arguments(call.location());
+    Arguments arguments(call);
     const View input = arguments.input("images", images, kImageTypes);
     const foveal_pyramid_options chosen = read_options(options);
     const ImageAxes axes("images", input.shape, chosen.layout);

@@ -10,7 +10,7 @@
 namespace foveal {
 namespace {
 
-const Types kInputTypes{Type::kUint8, Type::kUint16, Type::kInt16, Type::kFloat32};
+constexpr Types kInputTypes{Type::kUint8, Type::kUint16, Type::kInt16, Type::kFloat32};
 
 // The checked shapes of a call.
 struct Request {
@@ -95,7 +95,7 @@ foveal_status foveal_quantile(foveal_context* context, const foveal_tensor* x, c
                               const foveal_quantile_options* options) {
   return guarded(__func__, [&] {
     Call call(context);
-    Arguments arguments(call.location());
+    Arguments arguments(call);
     const View input = arguments.input("x", x, kInputTypes);
     const Request request = read_request(input.shape, q_count, options);
     const int32_t nan_policy = request.options.nan_policy;

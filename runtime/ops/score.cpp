@@ -39,7 +39,6 @@ void blur(Call& call, const View& images, const Blur& how, const View& output) {
 
 ConvLayer filter_layer(const Dims& weight, bool channels_last) {
   foveal_conv_options options = default_conv_options();
-  options.struct_size = sizeof options;
   options.layout = channels_last ? FOVEAL_CHANNELS_LAST : FOVEAL_CHANNELS_FIRST;
   options.padding = FOVEAL_PADDING_SAME;
   options.padding_mode = FOVEAL_PAD_REPLICATE;

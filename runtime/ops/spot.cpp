@@ -74,12 +74,10 @@ Request read_request(const Dims& shape, const foveal_spot_options* given, Argume
   require_range("extent", options.extent, 0, 1000000);
   const ImageAxes axes("images", shape, options.layout);
   require_indexable("the patches", "patch", axes.one_image(options.patch_size, options.patch_size));
-  return {
-      options,
-      axes,
-      read_rules(options.connectivity, options.min_area, options.max_area, options.clear_border),
-      {options, axes, arguments},
-      {options, axes.batch(), arguments}};
+  const Rules rules =
+      read_rules(options.connectivity, options.min_area, options.max_area, options.clear_border);
+  LabelAxes({axes.height(), axes.width()}, rules, false);  // Checks labelling's limits.
+  return {options, axes, rules, {options, axes, arguments}, {options, axes.batch(), arguments}};
 }
 
 // Indexed by FOVEAL_OUTPUT_*. Each has a batch axis.
@@ -263,7 +261,7 @@ foveal_status foveal_spot(foveal_context* context, const foveal_tensor* images,
                           const foveal_spot_options* options) {
   return guarded(__func__, [&] {
     Call call(context);
-    Arguments arguments(call.location());
+    Arguments arguments(call);
     const View input = arguments.input("images", images, kImageTypes);
     const Request request = read_request(input.shape, options, &arguments);
     const Outputs outputs = read_all_outputs(arguments, request, read_outputs(given_outputs));

@@ -2,21 +2,24 @@
  * GPUs. This C99 header is the whole interface, and it only ever grows.
  *
  * Errors     Functions return a foveal_status and leave the reason in foveal_last_error(). Nothing
- *            aborts, throws or prints. A call refused as FOVEAL_INVALID_ARGUMENT or
- *            FOVEAL_UNSUPPORTED has written nothing; after any other failure the outputs are
- *            unspecified. The context stays usable.
+ *            aborts, throws or prints. A call refused as FOVEAL_INVALID_ARGUMENT,
+ *            FOVEAL_INVALID_TYPE or FOVEAL_UNSUPPORTED has written nothing; after any other failure
+ *            the outputs are unspecified. The context stays usable.
  * Inputs     Lie on the context's device, with any strides and element alignment. Dense ones are
  *            fastest. One image or row holds at most 2^31 - 1 elements; a batch may hold more.
  * Outputs    Belong to the caller, lie on the context's device, are dense in row-major order and
  *            overlap no other argument. Each operation's _query function gives type and shape,
  *            and reads only the types and shapes of its tensors.
  * Options    Structs start with struct_size and grow at the end. Fill one with its _init function
- *            and sizeof, then change fields. NULL in place of options means the defaults.
+ *            and sizeof, then change fields. NULL in place of options means the defaults. Fields
+ *            that a struct lacks take theirs; non-zero ones past ours are FOVEAL_UNSUPPORTED.
  * CUDA       An operation queues work on the context's stream, in the device's primary context,
  *            and returns without waiting: keep its tensors' memory alive until the work has run.
- *            After one warm-up call it can be captured in a CUDA graph.
- * Results    The same call on the same device gives the same bits at any thread count. Labels,
- *            their statistics and quantiles are also the same on CPU and GPU.
+ *            After one warm-up call it can be captured in a CUDA graph. Outside a capture, memory
+ *            that did not come from CUDA is refused.
+ * Results    The same call on the same device gives the same bits at any thread count, and in any
+ *            floating-point mode. Labels, their statistics and quantiles are also the same on CPU
+ *            and GPU.
  */
 #ifndef FOVEAL_FOVEAL_H
 #define FOVEAL_FOVEAL_H
@@ -44,7 +47,7 @@ enum {
   FOVEAL_INVALID_ARGUMENT = 1,   /* A shape, value or pointer breaks a rule in this header. */
   FOVEAL_UNSUPPORTED = 2,        /* The request is sound, but this version cannot serve it. */
   FOVEAL_OUT_OF_MEMORY = 3,      /* Scratch could not be allocated. */
-  FOVEAL_DEVICE_UNAVAILABLE = 4, /* No such GPU, no driver, or a build without CUDA. */
+  FOVEAL_DEVICE_UNAVAILABLE = 4, /* No such GPU, driver or CUDA code; or after a fork. */
   FOVEAL_DEVICE_ERROR = 5,       /* The CUDA driver reported a failure. */
   FOVEAL_INTERNAL_ERROR = 6,     /* A fault in foveal. */
   FOVEAL_INVALID_TYPE = 7        /* As FOVEAL_INVALID_ARGUMENT, for a tensor's element type. */
@@ -101,12 +104,13 @@ typedef struct foveal_context foveal_context;
 
 typedef struct foveal_context_options {
   uint32_t struct_size;
-  int32_t threads;      /* Most CPU threads per call. Default 0: all that the process may use. */
+  int32_t threads;      /* Most CPU threads per call, up to 4096. Default 0: all that it may use. */
   foveal_device device; /* Default: the CPU. */
   void* stream;         /* A cudaStream_t or CUstream. Default NULL: the legacy default stream. */
   /* Set both or neither to supply the scratch. allocate returns memory on the device, aligned to
    * 256 bytes, or NULL. On CUDA both act in the order of `stream`: released memory is still in use
-   * by work queued there. They may be called from worker threads, never two at once. */
+   * by work queued there. They may be called from worker threads, never two at once, and must
+   * return: no exception or longjmp. A plan's weights are not scratch. */
   void* (*allocate)(void* user_data, size_t bytes, void* stream);
   void (*release)(void* user_data, void* memory, void* stream);
   void* user_data;
@@ -124,8 +128,7 @@ FOVEAL_API foveal_status foveal_context_destroy(foveal_context* context);
 FOVEAL_API foveal_status foveal_context_set_stream(foveal_context* context, void* stream);
 FOVEAL_API foveal_status foveal_context_set_threads(foveal_context* context, int32_t threads);
 
-/* ---- Device memory, for callers without CUDA headers; these work on the CPU too ---------------
- */
+/* ---- Device memory, for callers without CUDA headers; these work on the CPU too ------------- */
 
 /** Memory on the context's device, aligned to 256 bytes. Zero bytes give NULL. */
 FOVEAL_API foveal_status foveal_allocate(foveal_context* context, size_t bytes, void** memory);
@@ -140,8 +143,7 @@ FOVEAL_API foveal_status foveal_copy_to_host(foveal_context* context, void* dest
                                              const void* source, size_t bytes);
 FOVEAL_API foveal_status foveal_synchronize(foveal_context* context);
 
-/* ---- Variants: the compiled kernels that a call chooses among ---------------------------------
- */
+/* ---- Variants: the compiled kernels that a call chooses among -------------------------------- */
 
 /** The processor's name, such as "NVIDIA H100 80GB HBM3". Valid while the context lives. */
 FOVEAL_API foveal_status foveal_context_device_name(const foveal_context* context,
@@ -179,8 +181,7 @@ typedef struct foveal_label_options {
   int64_t min_area;       /* Default 0. Smaller components become background. */
   int64_t max_area;       /* Default INT64_MAX. Larger components become background. */
   int64_t max_components; /* Default 4096: the table's rows per image, M below. */
-  /* Default NULL. Otherwise uint8, uint16 or float32 in the image's shape, for three more columns.
-   */
+  /* Default NULL. Otherwise uint8, uint16 or float32 in the image's shape: three more columns. */
   const foveal_tensor* intensity;
 } foveal_label_options;
 
@@ -240,8 +241,7 @@ FOVEAL_API foveal_status foveal_label(foveal_context* context, const foveal_tens
                                       const foveal_label_outputs* outputs,
                                       const foveal_label_options* options);
 
-/* ---- Clean-ups: labelling with a filter, and an image for a result ----------------------------
- */
+/* ---- Clean-ups: labelling with a filter, and an image for a result --------------------------- */
 
 /** As for foveal_label, except where it says otherwise. */
 typedef struct foveal_cleanup_options {
@@ -488,7 +488,7 @@ typedef struct foveal_spot_options {
   int64_t max_components; /* Default 4096: the table's rows per image, M below. */
   int32_t top_k;          /* 0 to 4096. Default 16: K below. */
   int32_t patch_size;     /* 1 to 16384. Default 64: P below. */
-  double extent;          /* A gaze's radius over its box's side. Default 0.75. */
+  double extent;          /* A gaze's radius over its box's side, 0 to 10^6. Default 0.75. */
   /* Only for FOVEAL_THRESHOLD_FIXED: one for all images, which is rounded to float32, or in its
    * place float32 [N]. Default 0 and NULL. */
   double threshold;
