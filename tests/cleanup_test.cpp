@@ -1,3 +1,5 @@
+#include "tests/reference/cleanup.h"
+
 #include "tests/support/label.h"
 
 namespace {
@@ -34,10 +36,6 @@ class CleanupTest : public LabelFixture {
       }
     }
   }
-
-  static void erase(Mask& image, const reference::Component& component) {
-    for (const int32_t pixel : component.pixels) image.values[pixel] = 0;
-  }
 };
 
 TEST_P(CleanupTest, RemoveSmallMatchesReference) {
@@ -45,12 +43,8 @@ TEST_P(CleanupTest, RemoveSmallMatchesReference) {
     for_each_case(values, [&](const Mask& mask) {
       const Mask actual = clean(foveal_remove_small, upload(mask), 7);
       for (int64_t n = 0; n < mask.shape[0]; ++n) {
-        Mask expected = mask.at(n);
-        for (const auto& small :
-             reference::label(expected, {cleanup.connectivity, true, false, 0, 6}).components) {
-          erase(expected, small);
-        }
-        ASSERT_TRUE(matches(actual.at(n), expected));
+        ASSERT_TRUE(
+            matches(actual.at(n), reference::remove_small(mask.at(n), cleanup.connectivity, 7)));
       }
     });
   }
@@ -61,15 +55,8 @@ TEST_P(CleanupTest, KeepLargestMatchesReference) {
     for_each_case(values, [&](const Mask& mask) {
       const Tensor image = upload(mask);
       const int64_t last = mask.shape[0] - 1;
-      auto components = reference::label(mask.at(last), {cleanup.connectivity}).components;
-      std::stable_sort(components.begin(), components.end(),
-                       [](const auto& a, const auto& b) { return a.area > b.area; });
       for (const int64_t k : {0, 1, 9, 300, 1000000}) {  // Among the small ones, ties decide.
-        Mask expected = mask.at(last);
-        std::array<int64_t, 4> seen{};
-        for (const auto& component : components) {
-          if (++seen.at(expected.values[component.first]) > k) erase(expected, component);
-        }
+        const Mask expected = reference::keep_largest(mask.at(last), cleanup.connectivity, k);
         ASSERT_TRUE(matches(clean(foveal_keep_largest, image, k).at(last), expected)) << "k " << k;
       }
     });
@@ -82,12 +69,8 @@ TEST_P(CleanupTest, FillHolesMatchesReference) {
     for (uint8_t& value : mask.values) value ^= 1;
     for (const int64_t max_area : {int64_t{4}, INT64_MAX}) {
       for (cleanup.border = 0; cleanup.border < 2; ++cleanup.border) {
-        Mask expected = mask.at(0);
-        const reference::LabelRules hole_rules{cleanup.connectivity, true, cleanup.border == 0, 0,
-                                               max_area};
-        for (const auto& hole : reference::label(holes.at(0), hole_rules).components) {
-          for (const int32_t pixel : hole.pixels) expected.values[pixel] = 1;
-        }
+        const Mask expected =
+            reference::fill_holes(mask.at(0), cleanup.connectivity, max_area, cleanup.border != 0);
         ASSERT_TRUE(matches(clean(foveal_fill_holes, upload(mask), max_area).at(0), expected));
       }
     }

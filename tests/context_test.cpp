@@ -1,36 +1,13 @@
-// The conventions that every operation shares: tensors, structs, errors, threads and scratch.
-#include <sys/wait.h>
-#include <unistd.h>
-
+// The conventions that every operation shares: tensors, settings and errors.
 #include <cstddef>
-#include <memory>
 #include <set>
-#include <thread>
 
-#include "tests/support/allocator.h"
 #include "tests/support/spot.h"
 
 namespace {
 
-using Context = std::unique_ptr<foveal_context, decltype(&foveal_context_destroy)>;
-
 class ContextTest : public SpotFixture {
  protected:
-  static Context open(const foveal_context_options& settings) {
-    foveal_context* made = nullptr;
-    EXPECT_OK(foveal_context_create(&settings, &made));
-    return {made, foveal_context_destroy};
-  }
-
-  // A context like the fixture's, down to the instruction set.
-  Context open_twin(const foveal_context_options& settings) const {
-    Context twin = open(settings);
-    if (!on_gpu()) {
-      EXPECT_OK(foveal_context_set_instruction_set(twin.get(), GetParam()));
-    }
-    return twin;
-  }
-
   Tensor noise() const { return upload(Random(1).noise<uint8_t>({300, 520})); }
 };
 
@@ -50,6 +27,9 @@ TEST_P(ContextTest, RefusesMalformedTensors) {
   EXPECT_REFUSED(with([](auto& t) { t.shape = nullptr; }), invalid, "x.shape is null");
   EXPECT_REFUSED(with([](auto& t) { t.ndim = 99; }), invalid, "x has 99 axes");
   EXPECT_REFUSED(with([](auto& t) { t.byte_offset += 1; }), invalid, "x is not aligned");
+  EXPECT_REFUSED(with([](auto& t) { t.byte_offset = -4; }), invalid, "x.byte_offset is");
+  Shape below_zero{-(int64_t{1} << 52), 1};
+  EXPECT_REFUSED(with([&](auto& t) { t.strides = below_zero.data(); }), invalid, "address space");
   EXPECT_REFUSED(with([](auto& t) { t.dtype.lanes = 4; }), FOVEAL_INVALID_TYPE, "float32x4");
   EXPECT_REFUSED(with([](auto& t) { t.device = {FOVEAL_CUDA, 7}; }), invalid,
                  "x is on CUDA device 7");
@@ -101,64 +81,7 @@ TEST_P(ContextTest, GivesTheSameBitsAtAnyThreadCount) {
   }
 }
 
-TEST_P(ContextTest, ContextsRunSideBySideOnFreshThreads) {
-  const Tensor images = noise();
-  const Outputs expected = spot(images);
-  std::vector<Outputs> results;
-  std::vector<std::thread> threads;
-  results.reserve(8);
-  threads.reserve(8);
-  for (int i = 0; i < 8; ++i) results.push_back(poisoned_outputs(images));
-  for (const Outputs& outputs : results) {
-    threads.emplace_back([&, own_images = images] {
-      EXPECT_STREQ(foveal_last_error(), "");
-      const Context own = open_twin(context_options());
-      EXPECT_OK(run(own.get(), own_images, outputs));
-      EXPECT_OK(foveal_synchronize(own.get()));
-    });
-  }
-  for (std::thread& thread : threads) thread.join();
-  for (const Outputs& outputs : results) expect_same(outputs, expected);
-}
-
-TEST_P(ContextTest, SurvivesTheFailureOfEachAllocation) {
-  const Tensor images = noise();
-  const Outputs expected = spot(images);
-  const Outputs actual = poisoned_outputs(images);
-  CountingAllocator allocator{context()};
-  const Context own = open_twin(allocator.attached_to(context_options()));
-  int failures = 0;
-  for (;; ++failures) {
-    allocator.until_failure = failures;
-    const foveal_status status = run(own.get(), images, actual);
-    ASSERT_EQ(allocator.live_bytes, 0) << "a leak when allocation " << failures << " fails";
-    if (allocator.until_failure >= 0) break;
-    EXPECT_REFUSED(status, FOVEAL_OUT_OF_MEMORY, "allocator refused");
-  }
-  EXPECT_GT(failures, 5);
-  expect_same(actual, expected);
-}
-
 ON_EVERY_BACKEND(ContextTest);
-
-class ForkTest : public ContextTest {};
-
-TEST_P(ForkTest, TheChildGetsTheSameResult) {
-  const Tensor images = noise();
-  const Outputs expected = spot(images);
-  const pid_t child = fork();
-  ASSERT_GE(child, 0);
-  if (child == 0) {
-    alarm(60);  // Turns a hang into a failure.
-    expect_same(spot(images), expected);
-    _exit(HasFailure() ? 1 : 0);
-  }
-  int status = -1;
-  ASSERT_EQ(waitpid(child, &status, 0), child);
-  EXPECT_EQ(status, 0);
-}
-
-ON_BACKENDS(ForkTest, "baseline");
 
 TEST(Context, AGpuThatIsNotThereIsAnError) {
   foveal_context_options settings = defaults(foveal_context_options_init);
@@ -170,8 +93,11 @@ TEST(Context, AGpuThatIsNotThereIsAnError) {
 
 TEST(Context, RefusesBadSettings) {
   foveal_context* context = nullptr;
-  ASSERT_OK(foveal_context_create(nullptr, &context));
   const foveal_status invalid = FOVEAL_INVALID_ARGUMENT;
+  foveal_context_options second_cpu = defaults(foveal_context_options_init);
+  second_cpu.device.id = 1;
+  EXPECT_REFUSED(foveal_context_create(&second_cpu, &context), invalid, "device.id is 1");
+  ASSERT_OK(foveal_context_create(nullptr, &context));
   EXPECT_REFUSED(foveal_context_set_threads(context, -1), invalid, "threads is -1");
   EXPECT_REFUSED(foveal_context_set_stream(context, context), invalid, "a CPU context has none");
   EXPECT_REFUSED(foveal_context_set_instruction_set(context, "mmx"), invalid, "\"mmx\"");

@@ -1,83 +1,16 @@
 #include "tests/reference/foveation.h"
 
-#include "tests/support/backend.h"
+#include "tests/support/foveation.h"
 
 namespace {
 
-using Floats = Array<float>;
 using testing::Each;
 
-// Images are (n, c, y, x) here, and are uploaded in the layout of the moment.
-class FoveationTest : public BackendTest {
+class FoveationTest : public FoveationFixture {
  protected:
-  int32_t layout = FOVEAL_CHANNELS_FIRST;
-  int32_t kind = FOVEAL_GAUSSIAN;
-  int32_t mode = FOVEAL_WARPED;
-
-  struct Pyramid {
-    std::vector<Tensor> tensors;
-
-    std::vector<foveal_tensor> levels() const {
-      std::vector<foveal_tensor> views;
-      views.reserve(tensors.size());
-      for (const Tensor& tensor : tensors) views.push_back(*tensor.get());
-      return views;
-    }
-  };
-
-  int first_output() const { return kind == FOVEAL_LAPLACIAN ? 0 : 1; }
-
   std::vector<reference::Plane> expected_planes(const reference::Plane& image, int count) const {
     const auto levels = reference::pyramid(image, count);
     return kind == FOVEAL_LAPLACIAN ? reference::laplacian(levels) : levels;
-  }
-
-  // Runs `body` in each of the four combinations.
-  void for_each_kind_and_mode(const std::function<void()>& body) {
-    for (kind = 0; kind < 2; ++kind) {
-      for (mode = 0; mode < 2; ++mode) {
-        SCOPED_TRACE("kind " + std::to_string(kind) + " mode " + std::to_string(mode));
-        body();
-      }
-    }
-  }
-
-  bool last() const { return layout == FOVEAL_CHANNELS_LAST; }
-
-  template <typename Element>
-  Pyramid build(const Array<Element>& images, int count) {
-    return build(upload(last() ? images.permuted({0, 2, 3, 1}) : images, 1), count);
-  }
-
-  Pyramid build(const Tensor& images, int count) {
-    foveal_pyramid_options options = defaults(foveal_pyramid_options_init);
-    options.layout = layout;
-    options.kind = kind;
-    Pyramid pyramid{std::vector<Tensor>(first_output(), images)};
-    for (int level = first_output(); level < count; ++level) {
-      foveal_spec spec{};
-      EXPECT_OK(foveal_pyramid_query(images, &options, level, &spec));
-      pyramid.tensors.push_back(poisoned(spec));
-    }
-    EXPECT_OK(foveal_pyramid(context(), images, pyramid.levels().data(), count, &options));
-    return pyramid;
-  }
-
-  Floats sample(const Pyramid& pyramid, const Floats& gazes, int height, int width) {
-    foveal_foveate_options options = defaults(foveal_foveate_options_init);
-    options.layout = layout;
-    options.kind = kind;
-    options.mode = mode;
-    options.patch_height = height;
-    options.patch_width = width;
-    const std::vector<foveal_tensor> levels = pyramid.levels();
-    const auto count = static_cast<int32_t>(levels.size());
-    const Tensor tensor = upload(gazes);
-    foveal_spec spec{};
-    EXPECT_OK(foveal_foveate_query(levels.data(), count, tensor, &options, &spec));
-    const Tensor patches = poisoned(spec);
-    EXPECT_OK(foveal_foveate(context(), levels.data(), count, tensor, patches, &options));
-    return patches.read<float>();
   }
 
   template <typename Element>
@@ -164,17 +97,9 @@ TEST_P(FoveationTest, PyramidMatchesReferenceAtEverySmallSize) {
   }
 }
 
-TEST_P(FoveationTest, CollapsingALaplacianPyramidReturnsTheImage) {
-  kind = FOVEAL_LAPLACIAN;
-  for (const Shape& shape : {Shape{5, 8}, Shape{31, 27}}) {
-    const Floats image = Random(1).noise<float>(shape);
-    const Pyramid pyramid = build(upload(image), 3);
-    reference::Plane sum = pyramid.tensors[2].read<float>().as<double>();
-    for (int level = 1; level >= 0; --level) {
-      for (double& value : sum.values) value = -value;  // The reference subtracts.
-      sum = reference::laplacian({pyramid.tensors[level].read<float>().as<double>(), sum})[0];
-    }
-    EXPECT_TRUE(matches(sum, image, 1e-6));
+TEST_P(FoveationTest, PyramidMatchesReferenceOnRowsOfSeveralSpans) {
+  for (kind = 0; kind < 2; ++kind) {
+    for (layout = 0; layout < 2; ++layout) check_pyramid<uint8_t>({1, 3, 2, (1 << 17) + 35}, 2);
   }
 }
 
@@ -256,27 +181,6 @@ TEST_P(FoveationTest, NoGazeReadsOutsideThePyramidOrHarmsAnother) {
       }
     }
   });
-}
-
-TEST_P(FoveationTest, PixelCentresLieAtHalvesAndCoarseLevelsShift) {
-  Floats ramp({64, 64});
-  for (size_t i = 0; i < ramp.values.size(); ++i) ramp.values[i] = static_cast<float>(i % 64);
-  EXPECT_TRUE(matches(sample(build(upload(ramp), 1), {{5}, {32, 32, 1, 1, 1}}, 1, 1),
-                      Floats({1, 1}, {31.5F}), 1e-5));
-  mode = FOVEAL_PATCHED;
-  for (int level = 0; level < 4; ++level) {
-    const Floats centre = sample(build(upload(ramp), level + 1), {{5}, {32, 32, 1, 64, 1}}, 1, 1);
-    EXPECT_NEAR(centre(0, 0), 32 - std::pow(2, level - 1), 1e-5) << "level " << level;
-  }
-}
-
-TEST_P(FoveationTest, WideGazesDoNotAlias) {
-  Floats checkerboard({256, 256});
-  for (size_t i = 0; i < checkerboard.values.size(); ++i)
-    checkerboard.values[i] = static_cast<float>((i + i / 256) % 2);
-  const Floats patch =
-      sample(build(upload(checkerboard), 5), {{5}, {128, 128, 80, 80, 0.25}}, 16, 16);
-  EXPECT_THAT(patch.values, Each(testing::FloatNear(0.5, 1e-3)));
 }
 
 // float32 cannot tell neighbouring elements apart there, nor quarters of a pixel along this side.

@@ -1,10 +1,8 @@
 #include "tests/reference/conv.h"
 #include "tests/support/backend.h"
-#include "tests/support/conv_case.h"
+#include "tests/support/conv_form.h"
 
 namespace {
-
-using Floats = Array<float>;
 
 class Im2colTest : public BackendTest {
  protected:
@@ -19,29 +17,20 @@ class Im2colTest : public BackendTest {
     return output.read<float>();
   }
 
-  // The matrix is the convolution with one filter per row, each of which picks one value.
   void check_random_case(int seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
-    ConvCase layer = random_conv_case(seed, "shallow_thin");
+    ConvLayer layer = random_conv_for_form(seed, "shallow_thin");
     options = layer.options;
     options.groups = 1;
     options.activation = FOVEAL_ACTIVATION_NONE;
     layer.x[1] = layer.weight[1];
-    layer.weight[0] = 1;
-    const auto rows = static_cast<int64_t>(Floats(layer.weight).values.size());
-    layer.weight[0] = rows;
-    Floats picks(layer.weight);
-    for (int64_t row = 0; row < rows; ++row) picks.values[row * rows + row] = 1;
     const Array<uint16_t> x = Random(seed).noise<uint16_t>(layer.x);
-    Array<double> expected = reference::conv(x.as<double>(), picks, {}, options);
-    expected.shape = {x.shape[0], rows,
-                      size_of({expected.shape.begin() + 2, expected.shape.end()})};
+    const Array<double> expected =
+        reference::im2col(x.as<double>(), {layer.weight.begin() + 2, layer.weight.end()}, options);
 
     const std::vector<int32_t> kernel(layer.weight.begin() + 2, layer.weight.end());
     EXPECT_TRUE(matches(unfold(upload(x), kernel), expected));
-    std::vector<size_t> order{0};
-    for (size_t axis = 2; axis < x.shape.size(); ++axis) order.push_back(axis);
-    order.push_back(1);
+    const std::vector<size_t> order = moving(x.shape.size(), 1, x.shape.size() - 1);
     options.layout = FOVEAL_CHANNELS_LAST;
     EXPECT_TRUE(matches(unfold(upload(x.as<float>().permuted(order), 1), kernel), expected));
   }
@@ -60,6 +49,24 @@ TEST_P(Im2colTest, GivesTheWorkedExampleAndKeepsEveryBit) {
   EXPECT_TRUE(matches(unfold(upload(Floats({1, 3}, {NAN, 1e-42F, INFINITY})), {1}),
                       Floats({1, 4}, {0, NAN, 1e-42F, INFINITY})));
   EXPECT_THAT(unfold(upload(Floats({0, 2, 4})), {2}).shape, testing::ElementsAre(0, 4, 4));
+}
+
+TEST_P(Im2colTest, TakesNoOptionsOrLongerOnes) {
+  const int32_t kernel = 2;
+  const Tensor output = poisoned<float>({2, 2});
+  ASSERT_OK(
+      foveal_im2col(context(), upload(Floats({1, 3}, {1, 2, 3})), &kernel, 1, output, nullptr));
+  EXPECT_THAT(output.read<float>().values, testing::ElementsAre(1, 2, 2, 3));
+
+  struct {
+    foveal_conv_options known;
+    std::array<char, 2000> later;
+  } newer{};
+  ASSERT_OK(foveal_conv_options_init(&newer.known, sizeof newer));
+  output.poison();
+  ASSERT_OK(foveal_im2col(context(), upload(Floats({1, 3}, {4, 5, 6})), &kernel, 1, output,
+                          &newer.known));
+  EXPECT_THAT(output.read<float>().values, testing::ElementsAre(4, 5, 5, 6));
 }
 
 TEST_P(Im2colTest, RefusesBadRequestsAndWritesNothing) {

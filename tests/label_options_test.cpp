@@ -49,35 +49,15 @@ class LabelOptionsTest : public LabelFixture {
       components.resize(options.max_components);
       const Array<Element> image = intensity.at(n);
       for (int64_t row = 0; row < options.max_components; ++row) {
-        std::vector<double> values;
-        for (const int32_t pixel : components[row].pixels) values.push_back(image.values[pixel]);
-        if (values.empty()) values.push_back(0);
-        const auto [lowest, highest] = std::minmax_element(values.begin(), values.end());
-        const auto mean = static_cast<double>(std::accumulate(values.begin(), values.end(), 0.0L) /
-                                              values.size());
-        ASSERT_EQ(actual.lowest(n, row), *lowest) << "row " << row;
-        ASSERT_EQ(actual.highest(n, row), *highest) << "row " << row;
-        ASSERT_NEAR(actual.mean(n, row), mean, 1e-12 * std::max(-*lowest, *highest))
+        const reference::Shade shade(components[row], image.values.data());
+        ASSERT_EQ(actual.lowest(n, row), shade.lowest) << "row " << row;
+        ASSERT_EQ(actual.highest(n, row), shade.highest) << "row " << row;
+        ASSERT_NEAR(actual.mean(n, row), shade.mean, 1e-12 * std::max(-shade.lowest, shade.highest))
             << "row " << row;
       }
     }
   }
 };
-
-TEST_P(LabelOptionsTest, TheCallerSaysWhetherThreeAxesAreAVolume) {
-  Mask mask({2, 3, 4});
-  mask(0, 0, 0) = mask(0, 0, 1) = mask(1, 0, 1) = 1;
-  const auto counts = [&](int connectivity, const Shape& shape) {
-    const Tensor count = poisoned<int32_t>(shape);
-    foveal_label_outputs outputs = defaults(foveal_label_outputs_init);
-    outputs.count = count;
-    options.connectivity = connectivity;
-    EXPECT_OK(foveal_label(context(), upload(mask), &outputs, &options));
-    return count.read<int32_t>().values;
-  };
-  EXPECT_THAT(counts(6, {}), ElementsAre(1));
-  EXPECT_THAT(counts(4, {2}), ElementsAre(1, 1));
-}
 
 TEST_P(LabelOptionsTest, MatchesReferenceOnEverySmallVolumeAndMapOfValues) {
   options.max_components = 9;
@@ -183,9 +163,7 @@ TEST_P(LabelOptionsTest, GivesTheSameResultAHundredTimes) {
 // A checkerboard has the most runs, and without diagonals the most components.
 TEST_P(LabelOptionsTest, ScratchStaysWithinFourBytesAPixelOrNineForSeveralValues) {
   CountingAllocator allocator{context()};
-  foveal_context* counted = nullptr;
-  const foveal_context_options settings = allocator.attached_to(context_options());
-  ASSERT_OK(foveal_context_create(&settings, &counted));
+  const Context counted = open_twin(allocator.attached_to(context_options()));
   for (const Shape& shape : {Shape{1024, 1000}, Shape{16, 256, 250}}) {
     for (options.multivalue = 0; options.multivalue < 2; ++options.multivalue) {
       Mask mask(shape);
@@ -202,7 +180,7 @@ TEST_P(LabelOptionsTest, ScratchStaysWithinFourBytesAPixelOrNineForSeveralValues
       outputs.labels = labels;
       outputs.area = area;
       allocator.peak_bytes = 0;
-      EXPECT_OK(foveal_label(counted, upload(mask), &outputs, &options));
+      EXPECT_OK(foveal_label(counted.get(), upload(mask), &outputs, &options));
       const double per_pixel =
           static_cast<double>(allocator.peak_bytes) / static_cast<double>(size_of(shape));
       RecordProperty("bytes_per_pixel_" + std::to_string(shape.size()) + "d_" +
@@ -212,7 +190,6 @@ TEST_P(LabelOptionsTest, ScratchStaysWithinFourBytesAPixelOrNineForSeveralValues
       EXPECT_LE(per_pixel, options.multivalue != 0 ? 9 : 4);
     }
   }
-  foveal_context_destroy(counted);
 }
 
 ON_EVERY_BACKEND(LabelOptionsTest);

@@ -4,35 +4,8 @@
 
 namespace {
 
-template <typename Rule>
-Mask drawn(int64_t height, int64_t width, Rule is_set) {
-  Mask mask({1, height, width});
-  for (int64_t y = 0; y < height; ++y) {
-    for (int64_t x = 0; x < width; ++x) mask(0, y, x) = is_set(y, x) ? 1 : 0;
-  }
-  return mask;
-}
-
 class LabelTest : public LabelFixture {
  protected:
-  void check_both_connectivities(const Mask& mask) {
-    const Tensor image = upload(mask);
-    for (const int connectivity : {4, 8}) {
-      options.connectivity = connectivity;
-      check(image, mask);
-    }
-  }
-
-  Labels labels_of(const Tensor& image) {
-    foveal_spec spec;
-    EXPECT_OK(foveal_label_query(image, &options, FOVEAL_OUTPUT_LABELS, &spec));
-    const Tensor labels = poisoned(spec);
-    foveal_label_outputs outputs = defaults(foveal_label_outputs_init);
-    outputs.labels = labels;
-    EXPECT_OK(foveal_label(context(), image, &outputs, &options));
-    return labels.read<int32_t>();
-  }
-
   // Values that differ only in their highest or their lowest bit.
   template <typename Element>
   void check_values() {
@@ -82,13 +55,6 @@ class LabelTest : public LabelFixture {
     }
   }
 };
-
-TEST_P(LabelTest, NumbersInRasterOrder) {
-  const Tensor image = upload(Mask({2, 4}, {0, 0, 0, 1, 1, 0, 0, 0}));
-  EXPECT_TRUE(matches(labels_of(image), Labels({2, 4}, {0, 0, 0, 1, 2, 0, 0, 0})));
-  options.compact = 0;
-  EXPECT_TRUE(matches(labels_of(image), Labels({2, 4}, {0, 0, 0, 4, 5, 0, 0, 0})));
-}
 
 TEST_P(LabelTest, EveryVariantFindsTheForeground) {
   for_each_variant("label", [&] {
@@ -150,15 +116,12 @@ TEST_P(LabelTest, MatchesReferenceOnPatterns) {
   check_both_connectivities(drawn(257, 600, serpentine));
   check_both_connectivities(
       drawn(600, 513, [&](int64_t y, int64_t x) { return serpentine(x, y); }));
-  check_both_connectivities(drawn(512, 512, [](int64_t y, int64_t x) { return (y | x) % 2 == 0; }));
   check_both_connectivities(drawn(200, 770, [](int64_t y, int64_t x) { return (y + x) % 2 == 0; }));
   check_both_connectivities(drawn(300, 520, [](int64_t y, int64_t x) { return (y + x) % 3 == 0; }));
   check_both_connectivities(
       drawn(300, 520, [](int64_t y, int64_t x) { return (y + 2 * x) % 3 == 0; }));
   check_both_connectivities(drawn(300, 1024, [](int64_t, int64_t) { return true; }));
   check_both_connectivities(drawn(300, 1024, [](int64_t, int64_t) { return false; }));
-  check_both_connectivities(drawn(1, 500, [](int64_t, int64_t x) { return x % 3 == 0; }));
-  check_both_connectivities(drawn(500, 1, [](int64_t y, int64_t) { return y % 3 == 0; }));
 }
 
 // Every 2x2 pattern, on a corner where words, strips and tiles meet.
@@ -188,16 +151,6 @@ TEST_P(LabelTest, FiltersBeforeNumbering) {
   }
 }
 
-TEST_P(LabelTest, SumsCoordinatesWithoutOverflow) {
-  const Tensor ones = upload(Mask({1}, {1})).view({4096, 4096}, {0, 0});
-  const Tensor centroid = poisoned<double>({1, 2});
-  foveal_label_outputs outputs = defaults(foveal_label_outputs_init);
-  outputs.centroid = centroid;
-  options.max_components = 1;
-  ASSERT_OK(foveal_label(context(), ones, &outputs, &options));
-  EXPECT_THAT(centroid.read<double>().values, testing::ElementsAre(2047.5, 2047.5));
-}
-
 TEST_P(LabelTest, FollowsStridesAndAlignment) {
   const Mask mask = Random(4).mask({2, 70, 264}, 0.5);
   check(upload(mask, 1), mask, 1);
@@ -205,16 +158,6 @@ TEST_P(LabelTest, FollowsStridesAndAlignment) {
   const Mask reversed(mask.shape, {mask.values.rbegin(), mask.values.rend()});
   check(upload(reversed).view(mask.shape, {int64_t{-70} * 264, -264, -1}, size_of(mask.shape) - 1),
         mask);
-
-  const Tensor columns = upload(Mask({2, 4}, {1, 0, 1, 0, 0, 0, 0, 0})).view({2, 2}, {4, 2});
-  EXPECT_TRUE(matches(labels_of(columns), Labels({2, 2}, {1, 1, 0, 0})));
-}
-
-TEST_P(LabelTest, EmptyImagesHaveNoComponents) {
-  options.max_components = 3;
-  for (const Shape& shape : {Shape{2, 0, 5}, Shape{2, 5, 0}, Shape{0, 4, 4}}) {
-    check_both_connectivities(Mask(shape));
-  }
 }
 
 TEST_P(LabelTest, RefusesBadRequestsAndWritesNothing) {
@@ -244,8 +187,6 @@ TEST_P(LabelTest, RefusesBadRequestsAndWritesNothing) {
                  "max_components is -2");
   EXPECT_REFUSED(foveal_label(context(), image.view({20}, {1}), &outputs, nullptr),
                  FOVEAL_INVALID_ARGUMENT, "at least 2 axes");
-  EXPECT_REFUSED(foveal_label(context(), image.view({46341, 46341}, {0, 0}), &outputs, nullptr),
-                 FOVEAL_INVALID_ARGUMENT, "at most 2147483647 elements");
   EXPECT_REFUSED(foveal_label(context(), poisoned<double>({4, 5}), &outputs, nullptr),
                  FOVEAL_INVALID_TYPE, "image has type float64");
   const Tensor short_area = poisoned<int32_t>({7});

@@ -1,13 +1,11 @@
 #include "tests/support/spot.h"
 
 #include "tests/reference/conv.h"
-#include "tests/reference/foveation.h"
-#include "tests/reference/label.h"
 #include "tests/reference/quantile.h"
+#include "tests/reference/spot.h"
 
 namespace {
 
-using Floats = Array<float>;
 using testing::Each;
 using testing::ElementsAre;
 
@@ -25,22 +23,11 @@ class SpotTest : public SpotFixture {
   template <typename Element>
   void check_score(const Array<Element>& images, const Floats& score) const {
     SCOPED_TRACE(testing::PrintToString(images.shape) + " sigma " + std::to_string(options.sigma));
-    const auto channels = static_cast<double>(images.shape[1]);
     const double range = std::is_integral_v<Element> ? std::numeric_limits<Element>::max() : 1;
     for (int64_t n = 0; n < images.shape[0]; ++n) {
-      const Array<Element> image = images.at(n);
-      reference::Plane mean(Shape{images.shape[2], images.shape[3]});
-      for (size_t i = 0; i < image.values.size(); ++i) {
-        mean.values[i % mean.values.size()] +=
-            (options.dark != 0 ? -1 : 1) * image.values[i] *
-            (channel_weights.empty() ? 1 / channels : channel_weights[i / mean.values.size()]);
-      }
-      reference::Plane expected = reference::gaussian_blur(mean, options.sigma);
-      if (options.background_sigma > 0) {
-        const reference::Plane background =
-            reference::gaussian_blur(mean, options.background_sigma);
-        for (size_t i = 0; i < mean.values.size(); ++i) expected.values[i] -= background.values[i];
-      }
+      const reference::Plane expected =
+          reference::blurred_score(images.at(n).template as<double>(),
+                                   {channel_weights.begin(), channel_weights.end()}, options);
       EXPECT_TRUE(matches(score.at(n), expected, 2e-6 * range));
     }
   }
@@ -66,12 +53,7 @@ class SpotTest : public SpotFixture {
       const float threshold = outputs.threshold.read<float>()(n);
       ASSERT_EQ(threshold, reference::quantile(score.values, options.q, FOVEAL_METHOD_LINEAR,
                                                FOVEAL_NAN_OMIT));
-      Array<uint8_t> mask(score.shape);
-      for (size_t i = 0; i < mask.values.size(); ++i)
-        mask.values[i] = score.values[i] > threshold ? 1 : 0;
-      const reference::Labelling expected =
-          reference::label(mask, {options.connectivity, true, options.clear_border != 0,
-                                  options.min_area, options.max_area});
+      const reference::Labelling expected = reference::label_above(score, threshold, options);
       const reference::Table table(expected.components, options.max_components);
       ASSERT_EQ(outputs.count.read<int32_t>()(n), expected.components.size());
       EXPECT_TRUE(matches(outputs.labels.read<int32_t>().at(n), expected.labels));
@@ -86,26 +68,12 @@ class SpotTest : public SpotFixture {
  private:
   void check_chosen(const Outputs& outputs, int64_t n,
                     const std::vector<reference::Component>& all) const {
-    std::vector<int32_t> labels(all.size());
-    std::iota(labels.begin(), labels.end(), 1);
-    std::stable_sort(labels.begin(), labels.end(),
-                     [&](int32_t a, int32_t b) { return all[a - 1].area > all[b - 1].area; });
-    labels.resize(options.top_k);
-    std::vector<reference::Component> chosen;
-    Array<double> gazes({options.top_k, 5});
-    for (size_t k = 0; k < labels.size() && labels[k] > 0; ++k) {
-      const reference::Component& one = chosen.emplace_back(all[labels[k] - 1]);
-      const int side = std::max(one.bbox[2] - one.bbox[0], one.bbox[3] - one.bbox[1]);
-      const double radius = std::max(options.extent * side, 8.0);
-      const std::array<double, 5> gaze{one.centroid[1] + 0.5, one.centroid[0] + 0.5, radius / 1.5,
-                                       radius, 0.25};
-      std::copy(gaze.begin(), gaze.end(), &gazes(k, 0));
-    }
-    const reference::Table table(chosen, options.top_k);
-    EXPECT_EQ(outputs.chosen.read<int32_t>().at(n).values, labels);
+    const reference::Chosen chosen(all, options);
+    const reference::Table table(chosen.components, options.top_k);
+    EXPECT_EQ(outputs.chosen.read<int32_t>().at(n).values, chosen.labels);
     EXPECT_TRUE(matches(outputs.chosen_area.read<int32_t>().at(n), table.area));
     EXPECT_TRUE(matches(outputs.chosen_bbox.read<int32_t>().at(n), table.bbox));
-    EXPECT_TRUE(matches(outputs.gazes.read<float>().at(n), gazes.as<float>()));
+    EXPECT_TRUE(matches(outputs.gazes.read<float>().at(n), chosen.gazes));
   }
 
   void check_patches(const Outputs& outputs, int64_t n, const Array<uint8_t>& image) const {

@@ -4,7 +4,6 @@
 
 namespace {
 
-using Floats = Array<float>;
 using testing::ElementsAre;
 
 class ThresholdTest : public SpotFixture {

@@ -10,3 +10,5 @@ function(foveal_fuzzer name)
     target_sources(${name}_fuzzer PRIVATE replay.cpp)
   endif()
 endfunction()
+
+foveal_fuzzer(abi SOURCES abi_fuzz.cpp LIBRARIES foveal::foveal)

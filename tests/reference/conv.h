@@ -18,6 +18,11 @@ inline int64_t padded_index(int64_t index, int64_t size, int mode) {
   return index < 0 ? -index : 2 * (size - 1) - index;
 }
 
+inline double activated(double sum, int activation) {
+  if (activation != FOVEAL_ACTIVATION_NONE && sum < 0) return 0;
+  return activation == FOVEAL_ACTIVATION_RELU6 && sum > 6 ? 6 : sum;
+}
+
 // `x` is (n, c, one to three axes), and the padding is explicit.
 inline Array<double> conv(const Array<double>& x, const Array<float>& weight,
                           const std::vector<float>& bias, const foveal_conv_options& options) {
@@ -66,11 +71,22 @@ inline Array<double> conv(const Array<double>& x, const Array<float>& weight,
                x.values[(first_channel + in) * input_pixels + at];
       }
     }
-    if (options.activation != FOVEAL_ACTIVATION_NONE && sum < 0) sum = 0;
-    if (options.activation == FOVEAL_ACTIVATION_RELU6 && sum > 6) sum = 6;
-    result.values[flat] = sum;
+    result.values[flat] = activated(sum, options.activation);
   }
   return result;
+}
+
+// The convolution of each channel on its own with one filter per tap, which picks that tap.
+inline Array<double> im2col(const Array<double>& x, const Shape& kernel,
+                            foveal_conv_options options) {
+  const int64_t taps = size_of(kernel);
+  Array<float> picks(Shape{x.shape[1] * taps, 1} + kernel);
+  for (int64_t row = 0; row < picks.shape[0]; ++row) picks.values[row * taps + row % taps] = 1;
+  options.groups = static_cast<int32_t>(x.shape[1]);
+  Array<double> matrix = conv(x, picks, {}, options);
+  matrix.shape = {x.shape[0], picks.shape[0],
+                  size_of({matrix.shape.begin() + 2, matrix.shape.end()})};
+  return matrix;
 }
 
 }  // namespace reference

@@ -97,6 +97,21 @@ Labelling label(Array<Element> image, const LabelRules& rules) {
   return result;
 }
 
+// Of an intensity image's pixels. An unused row is zero.
+struct Shade {
+  double lowest = 0, highest = 0, mean = 0;
+
+  template <typename Element>
+  Shade(const Component& component, const Element* intensity) {
+    std::vector<double> values;
+    for (const int32_t pixel : component.pixels) values.push_back(intensity[pixel]);
+    if (values.empty()) return;
+    lowest = *std::min_element(values.begin(), values.end());
+    highest = *std::max_element(values.begin(), values.end());
+    mean = static_cast<double>(std::accumulate(values.begin(), values.end(), 0.0L) / values.size());
+  }
+};
+
 // The columns of a table of `rows` rows.
 struct Table {
   Array<int32_t> area, bbox, first;

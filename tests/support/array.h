@@ -15,6 +15,28 @@ inline int64_t size_of(const Shape& shape) {
 }
 
 template <typename Element>
+std::vector<Element> operator+(std::vector<Element> head, const std::vector<Element>& tail) {
+  head.insert(head.end(), tail.begin(), tail.end());
+  return head;
+}
+
+// The permutation of `rank` axes that moves axis `from` to `to`.
+inline std::vector<size_t> moving(size_t rank, size_t from, size_t to) {
+  std::vector<size_t> order;
+  for (size_t axis = 0; axis < rank; ++axis) {
+    if (axis != from) order.push_back(axis);
+  }
+  order.insert(order.begin() + static_cast<int>(to), from);
+  return order;
+}
+
+inline std::vector<size_t> inverse_of(const std::vector<size_t>& order) {
+  std::vector<size_t> inverse(order.size());
+  for (size_t axis = 0; axis < order.size(); ++axis) inverse[order[axis]] = axis;
+  return inverse;
+}
+
+template <typename Element>
 struct Array {
   Shape shape;
   std::vector<Element> values;
@@ -71,6 +93,8 @@ struct Array {
   }
 };
 
+using Floats = Array<float>;
+
 class Random {
  public:
   explicit Random(uint64_t seed) : engine_(seed) {}
@@ -80,6 +104,12 @@ class Random {
   }
   double uniform(double lowest, double highest) {
     return std::uniform_real_distribution<double>(lowest, highest)(engine_);
+  }
+
+  bool chance(double probability) { return uniform(0, 1) < probability; }
+  template <typename Value>
+  Value among(std::initializer_list<Value> values) {
+    return values.begin()[between(0, values.size() - 1)];
   }
 
   // Floats from 0 to 1, and integers over their whole range.

@@ -11,6 +11,15 @@ foveal_context_options BackendTest::context_options() const {
   return options;
 }
 
+Context BackendTest::open_twin(const foveal_context_options& settings) const {
+  foveal_context* twin = nullptr;
+  EXPECT_OK(foveal_context_create(&settings, &twin));
+  if (!on_gpu()) {
+    EXPECT_OK(foveal_context_set_instruction_set(twin, GetParam()));
+  }
+  return {twin, foveal_context_destroy};
+}
+
 void BackendTest::SetUp() {
   const foveal_context_options options = context_options();
   const foveal_status status = foveal_context_create(&options, &context_);
@@ -37,16 +46,20 @@ std::vector<std::string> BackendTest::variants_run_by(const std::function<void()
 
 size_t BackendTest::peak_scratch(const std::function<void(foveal_context*)>& body) const {
   CountingAllocator allocator(context_);
-  const foveal_context_options options = allocator.attached_to(context_options());
-  foveal_context* counted = nullptr;
-  EXPECT_OK(foveal_context_create(&options, &counted));
-  if (!on_gpu()) {
-    EXPECT_OK(foveal_context_set_instruction_set(counted, GetParam()));
-  }
-  body(counted);
-  foveal_context_destroy(counted);
+  body(open_twin(allocator.attached_to(context_options())).get());
   EXPECT_EQ(allocator.live_bytes, 0);
   return allocator.peak_bytes;
+}
+
+std::vector<std::string> BackendTest::variants_of(const std::string& kernel) const {
+  const std::string prefix = kernel + (on_gpu() ? ".cuda." : ".cpu.");
+  std::vector<std::string> names;
+  for (size_t index = 0; foveal_variant_name(index) != nullptr; ++index) {
+    const std::string name = foveal_variant_name(index);
+    // One with an @ serves a single shape of a user's table, on which the tuner checked it.
+    if (name.rfind(prefix, 0) == 0 && name.find('@') == std::string::npos) names.push_back(name);
+  }
+  return names;
 }
 
 std::vector<std::string> BackendTest::kernels_run_by(const std::function<void()>& body) const {
@@ -62,21 +75,16 @@ void BackendTest::for_each_variant(const std::string& kernel,
 
 void BackendTest::for_each_variant(const std::string& kernel,
                                    const std::function<void(const std::string&)>& sweep) const {
-  const std::string prefix = kernel + (on_gpu() ? ".cuda." : ".cpu.");
-  int found = 0;
-  for (size_t index = 0; foveal_variant_name(index) != nullptr; ++index) {
-    const std::string name = foveal_variant_name(index);
-    // One with an @ serves a single shape of a user's table, on which the tuner checked it.
-    if (name.rfind(prefix, 0) != 0 || name.find('@') != std::string::npos) continue;
+  EXPECT_THAT(variants_of(kernel), testing::Not(testing::IsEmpty()));
+  for (const std::string& name : variants_of(kernel)) {
     SCOPED_TRACE(name);
-    ++found;
     ASSERT_OK(foveal_context_prefer_variant(context_, name.c_str()));
-    const size_t start = name.find('.', prefix.size()) + 1;  // After the type.
+    size_t start = 0;
+    for (int part = 0; part < 3; ++part) start = name.find('.', start) + 1;  // KERNEL.DEVICE.TYPE.
     const std::string form = name.substr(start, name.find('.', start) - start);
     EXPECT_THAT(variants_run_by([&] { sweep(form); }), testing::Contains(name))
         << "no case can use this variant";
   }
-  EXPECT_GT(found, 0);
   ASSERT_OK(foveal_context_prefer_variant(context_, nullptr));
 }
 

@@ -7,10 +7,13 @@
 
 #include <cmath>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "tests/support/tensor.h"
+
+using Context = std::unique_ptr<foveal_context, decltype(&foveal_context_destroy)>;
 
 // Skipped where the machine lacks the backend, unless FOVEAL_REQUIRE_GPU is set and it is the GPU.
 class BackendTest : public testing::TestWithParam<const char*> {
@@ -22,6 +25,8 @@ class BackendTest : public testing::TestWithParam<const char*> {
   bool on_gpu() const { return std::string(GetParam()) == "cuda"; }
   foveal_device device() const { return {on_gpu() ? FOVEAL_CUDA : FOVEAL_CPU, 0}; }
   foveal_context_options context_options() const;
+  // A context like the fixture's, down to the instruction set.
+  Context open_twin(const foveal_context_options& settings) const;
 
   template <typename Element>
   Tensor upload(const Array<Element>& array, int misalignment = 0) const {
@@ -48,10 +53,11 @@ class BackendTest : public testing::TestWithParam<const char*> {
 
   // The kernels that `body` runs, in order.
   std::vector<std::string> kernels_run_by(const std::function<void()>& body) const;
+  std::vector<std::string> variants_run_by(const std::function<void()>& body) const;
+  // Those for this device that serve any shape.
+  std::vector<std::string> variants_of(const std::string& kernel) const;
 
  private:
-  std::vector<std::string> variants_run_by(const std::function<void()>& body) const;
-
   foveal_context* context_ = nullptr;
 };
 
@@ -91,6 +97,16 @@ testing::AssertionResult matches(const Array<Actual>& actual, const Array<Expect
            << ", expected " << b;
   }
   return testing::AssertionSuccess();
+}
+
+// For a reference that marks with NaN the elements that it leaves open.
+inline testing::AssertionResult matches_where_defined(Array<float> actual,
+                                                      const Array<double>& expected,
+                                                      double tolerance) {
+  for (size_t i = 0; i < std::min(actual.values.size(), expected.values.size()); ++i) {
+    if (std::isnan(expected.values[i])) actual.values[i] = NAN;
+  }
+  return matches(actual, expected, tolerance);
 }
 
 // Every height and every width from 1 to 67, where the tails of tiles and vectors go wrong.

@@ -7,6 +7,15 @@
 using Mask = Array<uint8_t>;
 using Labels = Array<int32_t>;
 
+template <typename Rule>
+Mask drawn(int64_t height, int64_t width, Rule is_set) {
+  Mask mask({1, height, width});
+  for (int64_t y = 0; y < height; ++y) {
+    for (int64_t x = 0; x < width; ++x) mask(0, y, x) = is_set(y, x) ? 1 : 0;
+  }
+  return mask;
+}
+
 class LabelFixture : public BackendTest {
  protected:
   foveal_label_options options = defaults(foveal_label_options_init);
@@ -50,6 +59,24 @@ class LabelFixture : public BackendTest {
       ASSERT_TRUE(matches(centroids.at(n), table.centroid)) << "image " << n;
       ASSERT_TRUE(matches(firsts.at(n), table.first)) << "image " << n;
     }
+  }
+
+  void check_both_connectivities(const Mask& mask) {
+    const Tensor image = upload(mask);
+    for (const int connectivity : {4, 8}) {
+      options.connectivity = connectivity;
+      check(image, mask);
+    }
+  }
+
+  Labels labels_of(const Tensor& image) {
+    foveal_spec spec;
+    EXPECT_OK(foveal_label_query(image, &options, FOVEAL_OUTPUT_LABELS, &spec));
+    const Tensor labels = poisoned(spec);
+    foveal_label_outputs outputs = defaults(foveal_label_outputs_init);
+    outputs.labels = labels;
+    EXPECT_OK(foveal_label(context(), image, &outputs, &options));
+    return labels.read<int32_t>();
   }
 
   reference::LabelRules rules() const {

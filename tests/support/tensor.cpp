@@ -11,6 +11,16 @@ bool is_poison(const unsigned char* first, const unsigned char* last) {
   return std::all_of(first, last, [](unsigned char byte) { return byte == kPoison; });
 }
 
+// Calls `body` with a value of the type.
+template <typename Body>
+void with_type(foveal_dtype dtype, Body body) {
+  const bool is_signed = dtype.code == FOVEAL_INT;
+  if (dtype.code == FOVEAL_FLOAT) return dtype.bits == 32 ? body(float{}) : body(double{});
+  if (dtype.bits == 32) return is_signed ? body(int32_t{}) : body(uint32_t{});
+  if (dtype.bits == 16) return is_signed ? body(int16_t{}) : body(uint16_t{});
+  return body(uint8_t{});
+}
+
 }  // namespace
 
 Tensor::Tensor(foveal_context* context, foveal_device device, foveal_dtype dtype, Shape shape,
@@ -41,9 +51,27 @@ void Tensor::read_bytes(void* target) const {
   std::copy_n(first, bytes(), static_cast<unsigned char*>(target));
 }
 
-bool Tensor::is_untouched() const {
+void Tensor::write_values(const Array<double>& values) const {
+  with_type(raw_.dtype, [&](auto element) { write(values.as<decltype(element)>()); });
+}
+
+Array<double> Tensor::read_values() const {
+  Array<double> values;
+  with_type(raw_.dtype,
+            [&](auto element) { values = read<decltype(element)>().template as<double>(); });
+  return values;
+}
+
+std::vector<unsigned char> Tensor::read_bytes() const {
   std::vector<unsigned char> contents(bytes());
   read_bytes(contents.data());
+  return contents;
+}
+
+void Tensor::poison() const { write(Array<unsigned char>({}, std::vector(bytes(), kPoison))); }
+
+bool Tensor::is_untouched() const {
+  const std::vector<unsigned char> contents = read_bytes();
   return is_poison(contents.data(), contents.data() + contents.size());
 }
 

@@ -42,12 +42,19 @@ class Tensor {
     return array;
   }
 
+  // Likewise, for any element type.
+  void write_values(const Array<double>& values) const;
+  Array<double> read_values() const;
+  std::vector<unsigned char> read_bytes() const;
+
+  void poison() const;
   bool is_untouched() const;
 
   // The same memory. `offset` is in elements.
   Tensor view(Shape shape, Shape strides, int64_t offset = 0) const;
   Tensor permuted(const std::vector<size_t>& order) const;
 
+  void* address() const { return static_cast<char*>(raw_.data) + raw_.byte_offset; }
   foveal_tensor* get() const;
   operator const foveal_tensor*() const { return get(); }  // NOLINT(misc-explicit-constructor)
 

@@ -7,13 +7,13 @@
 
 #include "tests/support/backend.h"
 
-struct ConvCase {
+struct ConvLayer {
   foveal_conv_options options;
   Shape x, weight;  // Channels first.
   int misalignment;
 };
 
-inline ConvCase random_conv_case(int seed, const std::string& form) {
+inline ConvLayer random_conv_for_form(int seed, const std::string& form) {
   Random random(seed);
   const auto has = [&](const std::string& tag) {
     return ("_" + form + "_").find("_" + tag + "_") != std::string::npos;
@@ -21,7 +21,7 @@ inline ConvCase random_conv_case(int seed, const std::string& form) {
   const auto in_fours = [&](const char* tag, int count) {
     return has(tag) ? (count + 3) / 4 * 4 : count;
   };
-  ConvCase layer{defaults(foveal_conv_options_init), {}, {}, 0};
+  ConvLayer layer{defaults(foveal_conv_options_init), {}, {}, 0};
   layer.misalignment = has("load4") || has("groups4") ? 0 : seed % 2;
   foveal_conv_options& options = layer.options;
   options.padding_mode = random.between(0, 2);

@@ -1,0 +1,103 @@
+// Seeded calls of every operation, random in shape, type, strides, offset and options. Each holds
+// its tensors and can check its outputs, so that any kind of test can make use of any operation.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+
+#include "tests/support/backend.h"
+
+using Values = Array<double>;  // Holds every element type exactly.
+
+constexpr foveal_dtype kBool{FOVEAL_BOOL, 8, 1};
+constexpr foveal_dtype kUint8 = dtype_of<uint8_t>(), kInt16 = dtype_of<int16_t>();
+constexpr foveal_dtype kUint16 = dtype_of<uint16_t>(), kFloat32 = dtype_of<float>();
+
+class Case {
+ public:
+  // Tensors are allocated and read through this context.
+  struct Origin {
+    foveal_context* context;
+    foveal_device device;
+    uint64_t seed;
+    int height = 0, width = 0;  // Of an image, unless they are left to chance.
+  };
+
+  explicit Case(const Origin& origin) : random(origin.seed), origin_(origin) {}
+  virtual ~Case() = default;
+  Case(const Case&) = delete;
+  Case& operator=(const Case&) = delete;
+
+  // On any context of the same device. It allocates nothing of its own.
+  virtual foveal_status run(foveal_context* context) = 0;
+
+  // The outputs against a reference; the guards and the inputs against what they were.
+  void check() const;
+  void poison_outputs() const;
+  // All bytes of the outputs, one after the other.
+  std::vector<unsigned char> output_bytes() const;
+
+ protected:
+  virtual void check_outputs() const = 0;
+
+  // With random strides and offset, and gaps that would spoil a result. An axis may get stride 0,
+  // and `values` then change to match.
+  const foveal_tensor* input(Values& values, foveal_dtype dtype);
+  // The same, for `values` that stay in their own order: axis i of the tensor is their order[i].
+  const foveal_tensor* input(Values& values, foveal_dtype dtype, const std::vector<size_t>& order);
+  const Tensor* output(const foveal_spec& spec);
+  // With that chance, an output of label or spot, which then is in `wanted`; otherwise null.
+  template <typename Query, typename Options>
+  const foveal_tensor* optional_output(Query query, const foveal_tensor* image,
+                                       const Options& options, int32_t which, double chance = 0.6) {
+    if (!random.chance(chance)) return nullptr;
+    foveal_spec spec{};
+    EXPECT_OK(query(image, &options, which, &spec));
+    return (wanted[which] = output(spec))->get();
+  }
+
+  // From 1 to `longest`, favouring the very short and those next to a multiple of a tile.
+  int side(int longest);
+  bool has_fixed_size() const { return origin_.width > 0; }
+  int height(int longest) { return has_fixed_size() ? origin_.height : side(longest); }
+  int width(int longest) { return has_fixed_size() ? origin_.width : side(longest); }
+  // Floats from 0 to 1, and integers over their whole range.
+  Values noise(const Shape& shape, foveal_dtype dtype);
+  // Stretches of values from `palette`, and otherwise zero.
+  Values patches_of(const Shape& shape, const std::vector<double>& palette);
+
+  Random random;
+  std::map<int32_t, const Tensor*> wanted;
+
+ private:
+  Origin origin_;
+  std::vector<std::unique_ptr<Tensor>> inputs_, outputs_;
+  std::vector<std::vector<unsigned char>> input_bytes_;
+};
+
+inline double largest_of(foveal_dtype dtype) {
+  if (dtype.code == FOVEAL_FLOAT || dtype.code == FOVEAL_BOOL) return 1;
+  return std::ldexp(1, dtype.bits - (dtype.code == FOVEAL_INT ? 1 : 0)) - 1;
+}
+
+std::unique_ptr<Case> label_case(const Case::Origin& origin);
+std::unique_ptr<Case> cleanup_case(const Case::Origin& origin);
+std::unique_ptr<Case> conv_case(const Case::Origin& origin);
+std::unique_ptr<Case> conv_plan_case(const Case::Origin& origin);
+std::unique_ptr<Case> im2col_case(const Case::Origin& origin);
+std::unique_ptr<Case> quantile_case(const Case::Origin& origin);
+std::unique_ptr<Case> pyramid_case(const Case::Origin& origin);
+std::unique_ptr<Case> foveate_case(const Case::Origin& origin);
+std::unique_ptr<Case> spot_case(const Case::Origin& origin);
+
+using CaseMaker = decltype(&label_case);
+
+// An operation that joins this list is covered by the tests of faults, threads and memory.
+inline const std::vector<std::pair<std::string, CaseMaker>> kOperations{
+    {"label", label_case},         {"cleanup", cleanup_case}, {"conv", conv_case},
+    {"conv_plan", conv_plan_case}, {"im2col", im2col_case},   {"quantile", quantile_case},
+    {"pyramid", pyramid_case},     {"foveate", foveate_case}, {"spot", spot_case}};
+
+// Calls `body` with that many cases of each operation, and stops at the first that fails.
+void for_each_case(const Case::Origin& first, int count, const std::function<void(Case&)>& body);

@@ -1,0 +1,145 @@
+#include "tests/faults/mock_driver.h"
+
+#pragma GCC visibility push(default)
+#include <cuda.h>
+#pragma GCC visibility pop
+
+#include <cstdlib>
+#include <cstring>
+#include <map>
+#include <utility>
+
+MockDriver mock_driver;
+
+namespace {
+
+std::map<CUdeviceptr, size_t> blocks;
+
+// Runs `action` unless it is this call's turn to fail.
+template <typename Action>
+CUresult attempt(Action action) {
+  if (mock_driver.until_failure-- == 0) return CUDA_ERROR_UNKNOWN;
+  action();
+  return CUDA_SUCCESS;
+}
+
+// NOLINTNEXTLINE(performance-no-int-to-ptr): the driver gives addresses as integers.
+void* host(CUdeviceptr address) { return reinterpret_cast<void*>(address); }
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): the names are the driver's.
+CUresult cuInit(unsigned /*flags*/) { return CUDA_SUCCESS; }
+CUresult cuGetErrorName(CUresult /*error*/, const char** name) {
+  *name = "MOCK";
+  return CUDA_SUCCESS;
+}
+CUresult cuGetErrorString(CUresult /*error*/, const char** text) {
+  *text = "the mock's failure";
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetCount(int* count) {
+  return attempt([&] { *count = 1; });
+}
+CUresult cuDeviceGet(CUdevice* device, int ordinal) {
+  return attempt([&] { *device = ordinal; });
+}
+// One with a tuning table, so that tuned variants run too.
+CUresult cuDeviceGetName(char* name, int length, CUdevice /*device*/) {
+  return attempt([&] { std::strncpy(name, "NVIDIA H100 80GB HBM3", length); });
+}
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice /*device*/) {
+  return attempt([&] { *value = which == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? 132 : 9; });
+}
+CUresult cuDevicePrimaryCtxRetain(CUcontext* /*context*/, CUdevice /*device*/) {
+  return attempt([] {});
+}
+CUresult cuCtxPushCurrent(CUcontext /*context*/) {
+  return attempt([] { ++mock_driver.entered_contexts; });
+}
+CUresult cuCtxPopCurrent(CUcontext* /*context*/) {
+  --mock_driver.entered_contexts;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLibraryLoadData(CUlibrary* library, const void* /*code*/, CUjit_option* /*jit*/,
+                           void** /*values*/, unsigned /*count*/, CUlibraryOption* /*options*/,
+                           void** /*option_values*/, unsigned /*option_count*/) {
+  return attempt([&] { *library = reinterpret_cast<CUlibrary>(&blocks); });
+}
+CUresult cuLibraryUnload(CUlibrary /*library*/) { return CUDA_SUCCESS; }
+CUresult cuLibraryGetKernel(CUkernel* /*kernel*/, CUlibrary /*library*/, const char* /*name*/) {
+  return attempt([] {});
+}
+CUresult cuLaunchKernel(CUfunction /*kernel*/, unsigned /*blocks_x*/, unsigned blocks_y,
+                        unsigned blocks_z, unsigned x, unsigned y, unsigned z,
+                        unsigned shared_bytes, CUstream /*stream*/, void** /*arguments*/,
+                        void** /*extra*/) {
+  const bool fits = blocks_y <= 65535 && blocks_z <= 65535 && x * y * z >= 1 && x * y * z <= 1024 &&
+                    z <= 64 && shared_bytes <= 48 * 1024;
+  return fits ? attempt([] { ++mock_driver.launches; }) : CUDA_ERROR_INVALID_VALUE;
+}
+
+CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* /*properties*/) {
+  return attempt([&] { *pool = reinterpret_cast<CUmemoryPool>(&blocks); });
+}
+CUresult cuMemPoolTrimTo(CUmemoryPool /*pool*/, size_t /*kept*/) { return CUDA_SUCCESS; }
+CUresult cuMemPoolSetAttribute(CUmemoryPool /*pool*/, CUmemPool_attribute which, void* value) {
+  if (which != CU_MEMPOOL_ATTR_RELEASE_THRESHOLD) return attempt([] {});
+  if (*static_cast<cuuint64_t*>(value) > 0)
+    return attempt([] { mock_driver.keeps_scratch = true; });
+  mock_driver.keeps_scratch = false;
+  return CUDA_SUCCESS;
+}
+CUresult cuMemAlloc(CUdeviceptr* memory, size_t bytes) {
+  const CUresult result = attempt([&] {
+    *memory = reinterpret_cast<CUdeviceptr>(std::aligned_alloc(256, (bytes + 255) / 256 * 256));
+    blocks[*memory] = bytes;
+    ++mock_driver.allocations;
+  });
+  return result == CUDA_SUCCESS ? result : CUDA_ERROR_OUT_OF_MEMORY;
+}
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr* memory, size_t bytes, CUmemoryPool /*pool*/,
+                                 CUstream /*stream*/) {
+  return cuMemAlloc(memory, bytes);
+}
+CUresult cuMemFree(CUdeviceptr memory) {
+  if (blocks.erase(memory) == 0) std::abort();  // Freed twice.
+  std::free(host(memory));
+  --mock_driver.allocations;
+  return CUDA_SUCCESS;
+}
+CUresult cuMemFreeAsync(CUdeviceptr memory, CUstream /*stream*/) { return cuMemFree(memory); }
+// NOLINTNEXTLINE(readability-non-const-parameter)
+CUresult cuPointerGetAttributes(unsigned /*count*/, CUpointer_attribute* /*which*/, void** answers,
+                                CUdeviceptr address) {
+  auto block = blocks.upper_bound(address);
+  const bool is_known = block != blocks.begin() && address - (--block)->first < block->second;
+  *static_cast<unsigned*>(answers[0]) = is_known ? CU_MEMORYTYPE_DEVICE : 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemsetD8Async(CUdeviceptr /*memory*/, unsigned char /*value*/, size_t /*count*/,
+                         CUstream /*stream*/) {
+  return attempt([] {});
+}
+CUresult cuMemsetD32Async(CUdeviceptr /*memory*/, unsigned /*value*/, size_t /*count*/,
+                          CUstream /*stream*/) {
+  return attempt([] {});
+}
+CUresult cuMemcpyAsync(CUdeviceptr target, CUdeviceptr source, size_t bytes, CUstream /*stream*/) {
+  return attempt([&] { std::memcpy(host(target), host(source), bytes); });
+}
+CUresult cuStreamIsCapturing(CUstream /*stream*/, CUstreamCaptureStatus* status) {
+  *status = CU_STREAM_CAPTURE_STATUS_NONE;
+  return CUDA_SUCCESS;
+}
+CUresult cuStreamSynchronize(CUstream /*stream*/) {
+  return attempt([] {});
+}
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) {
+  *mode = static_cast<CUstreamCaptureMode>(std::exchange(mock_driver.capture_mode, *mode));
+  return CUDA_SUCCESS;
+}
+// NOLINTEND(readability-identifier-naming)
