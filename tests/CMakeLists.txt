@@ -42,6 +42,7 @@ foveal_test_program(foveal_tests
   property_test.cpp
   quantile_test.cpp
   spot_test.cpp
+  support/older_tsan.cpp
   threshold_test.cpp
   wrapper_test.cpp)
 foveal_test_program(foveal_slow_tests slow/large_test.cpp slow/soak_test.cpp)

@@ -80,7 +80,7 @@ TEST_P(StreamTest, EveryOperationCanBeCaptured) {
   for (const auto& [name, make] : kOperations) {
     if (make == conv_plan_case) continue;  // Making a plan waits.
     for (uint64_t seed = 7000; seed < 7010; ++seed) {
-      SCOPED_TRACE(name + " with seed " + std::to_string(seed));
+      SCOPED_TRACE(std::string(name) + " with seed " + std::to_string(seed));
       const std::unique_ptr<Case> one = make({context(), device(), seed});
       ASSERT_OK(one->run(context()));  // The warm-up.
       one->poison_outputs();

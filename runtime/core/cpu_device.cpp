@@ -36,10 +36,7 @@ std::string processor_name() {
 // Keeps scratch between calls: fresh pages cost more to fault in than most kernels take to run.
 class CpuDevice final : public Device {
  public:
-  const std::string& name() const override {
-    static const std::string name = processor_name();
-    return name;
-  }
+  const std::string& name() const override { return name_; }
 
   void leave() noexcept override {
     // Allocations and copies between two operations must not age their scratch.
@@ -111,6 +108,8 @@ class CpuDevice final : public Device {
     bool taken = false;
   };
 
+  // Not a static, which a call made while the process exits would find destroyed.
+  const std::string name_ = processor_name();
   std::vector<Block> blocks_;
   uint64_t calls_ = 0;
   bool took_scratch_ = false;

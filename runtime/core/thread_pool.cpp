@@ -59,7 +59,10 @@ int available_threads() {
   const int cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0
                         ? CPU_COUNT(&allowed)
                         : static_cast<int>(std::thread::hardware_concurrency());
-  static const int quota = cgroup_quota();
+  // No guarded static: a fork while another thread held the guard would hang the child.
+  static std::atomic<int> known{-1};
+  if (known < 0) known = cgroup_quota();
+  const int quota = known;
   return std::max(1, quota > 0 ? std::min(cores, quota) : cores);
 }
 

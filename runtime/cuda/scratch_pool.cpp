@@ -10,7 +10,7 @@
 namespace foveal::cuda {
 namespace {
 
-// Never destroyed: cuMemPoolDestroy can crash while other threads use CUDA (driver 580).
+// Never destroyed: doing so while frees are still queued makes driver 580 crash later.
 struct Shared {
   CUmemoryPool pool = nullptr;
   int shares = 0;

@@ -14,8 +14,8 @@ static int hook_result(Runtime* runtime, CUresult result) {
   return result == CUDA_SUCCESS ? 0 : runtime_fail(runtime, status_of(result));
 }
 
-/* A pool for each device keeps scratch between calls. None is ever destroyed: cuMemPoolDestroy can
- * crash while other threads use CUDA (driver 580). Two first calls at once leave an empty one. */
+/* A pool for each device keeps scratch between calls. None is ever destroyed: doing so while frees
+ * are still queued makes driver 580 crash later. Two first calls at once leave an empty one. */
 static CUresult find_pool(CUdevice device, void** found) {
   static _Atomic(void*) pools[MOST_DEVICES];
   if (device >= MOST_DEVICES) return CUDA_ERROR_INVALID_DEVICE;

@@ -135,7 +135,7 @@ Values Case::patches_of(const Shape& shape, const std::vector<double>& palette) 
 void for_each_case(const Case::Origin& first, int count, const std::function<void(Case&)>& body) {
   for (const auto& [name, make] : kOperations) {
     for (Case::Origin origin = first; origin.seed < first.seed + count; ++origin.seed) {
-      SCOPED_TRACE(name + " with seed " + std::to_string(origin.seed));
+      SCOPED_TRACE(std::string(name) + " with seed " + std::to_string(origin.seed));
       body(*make(origin));
       if (testing::Test::HasFailure()) return;
     }

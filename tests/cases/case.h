@@ -2,6 +2,7 @@
 // its tensors and can check its outputs, so that any kind of test can make use of any operation.
 #pragma once
 
+#include <array>
 #include <map>
 #include <memory>
 #include <string>
@@ -94,10 +95,16 @@ std::unique_ptr<Case> spot_case(const Case::Origin& origin);
 using CaseMaker = decltype(&label_case);
 
 // An operation that joins this list is covered by the tests of faults, threads and memory.
-inline const std::vector<std::pair<std::string, CaseMaker>> kOperations{
-    {"label", label_case},         {"cleanup", cleanup_case}, {"conv", conv_case},
-    {"conv_plan", conv_plan_case}, {"im2col", im2col_case},   {"quantile", quantile_case},
-    {"pyramid", pyramid_case},     {"foveate", foveate_case}, {"spot", spot_case}};
+inline constexpr std::array<std::pair<const char*, CaseMaker>, 9> kOperations{
+    {{"label", label_case},
+     {"cleanup", cleanup_case},
+     {"conv", conv_case},
+     {"conv_plan", conv_plan_case},
+     {"im2col", im2col_case},
+     {"quantile", quantile_case},
+     {"pyramid", pyramid_case},
+     {"foveate", foveate_case},
+     {"spot", spot_case}}};
 
 // Calls `body` with that many cases of each operation, and stops at the first that fails.
 void for_each_case(const Case::Origin& first, int count, const std::function<void(Case&)>& body);

@@ -93,6 +93,7 @@ class FoveateCase : public ImagesCase {
       const int64_t n = i / images.shape[1];
       const int64_t c = i % images.shape[1];
       std::vector<reference::Plane> levels;
+      levels.reserve(planes_.size());
       for (const Values& level : planes_) levels.push_back(level.at(n).at(c));
       for (int64_t k = 0; k < gazes.shape[1]; ++k) {
         const reference::Sampler sampler(levels, &gazes(n, k, 0), options_.patch_height,

@@ -21,6 +21,13 @@ class ForegroundCase : public Case {
     for (int axis = random.between(0, 2); axis > 0; --axis) batch.push_back(side(3));
     const bool is_volume = options.connectivity != 4 && options.connectivity != 8;
     size = is_volume ? Shape{side(6), height(20), width(70)} : Shape{height(70), width(300)};
+    // Now and then large enough for threads and tiles to divide it.
+    if (!has_fixed_size() && random.chance(0.04)) {
+      batch.resize(std::min<size_t>(batch.size(), 1));
+      size = is_volume
+                 ? Shape{random.between(5, 9), random.between(35, 50), random.between(260, 300)}
+                 : Shape{random.between(150, 300), random.between(450, 600)};
+    }
     if (!has_fixed_size() && random.chance(0.02)) size.front() = 0;
     if (!has_fixed_size() && !batch.empty() && random.chance(0.02)) batch.back() = 0;
 

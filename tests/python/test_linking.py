@@ -34,6 +34,11 @@ def test_the_static_library_shares_no_symbol_with_another_halide_runtime():
     assert [name for name in names if name.lstrip("_").startswith("halide_")] == []
 
 
+def test_nothing_runs_at_start_or_exit_so_calls_work_then():
+    names = symbols(static_library())
+    assert [name for name in names if "atexit" in name or name.startswith("_GLOBAL__sub")] == []
+
+
 def test_a_c_program_links_only_the_operation_that_it_calls():
     program = PREFIX / "bin/foveal_c99_program"
     assert subprocess.check_output([program], text=True) == "1 2 1\n"

@@ -104,6 +104,7 @@ struct Shade {
   template <typename Element>
   Shade(const Component& component, const Element* intensity) {
     std::vector<double> values;
+    values.reserve(component.pixels.size());
     for (const int32_t pixel : component.pixels) values.push_back(intensity[pixel]);
     if (values.empty()) return;
     lowest = *std::min_element(values.begin(), values.end());

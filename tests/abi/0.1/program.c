@@ -144,11 +144,10 @@ static void select_medians(void) {
 }
 
 static void foveate(void) {
-  uint8_t sevens[12];
+  uint8_t sevens[12] = {7, 7, 7, 7, 7, 7, 7, 7, 7, 7, 7, 7};
   float coarse[2];
   float gaze[5];
   static float patch[64 * 64];
-  memset(sevens, 7, sizeof sevens);
   foveal_tensor levels[2];
   levels[0] = view(sevens, kByte, 2, size);
   INIT(pyramid_options, building);
