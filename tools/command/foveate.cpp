@@ -4,6 +4,7 @@
 #include "tools/command/io/files.h"
 #include "tools/command/operation.h"
 #include "tools/command/pictures.h"
+#include "tools/support/pyramid.h"
 
 namespace command {
 namespace {
@@ -70,42 +71,22 @@ class Foveate : public Operation {
   }
 
  private:
-  std::vector<Tensor> build_pyramid(const Device& device, const Images& images) const {
-    foveal_pyramid_options options;
-    check(foveal_pyramid_options_init(&options, sizeof options));
-    options.layout = images.layout();
-    options.kind = options_.kind;
-    const Tensor input(device, images.pixels());
-    std::vector<Tensor> levels;
-    if (options.kind == FOVEAL_GAUSSIAN) levels.push_back(input);
-    for (auto level = static_cast<int32_t>(levels.size()); level < levels_; ++level) {
-      foveal_spec spec;
-      check(foveal_pyramid_query(input.get(), &options, level, &spec));
-      levels.emplace_back(device, spec);
-    }
-    check(foveal_pyramid(device.context(), input.get(), views(levels).data(), levels_, &options));
-    return levels;
-  }
-
   Raster sample(const Device& device, const Images& images, const Raster& gazes) const {
-    const std::vector<Tensor> pyramid = build_pyramid(device, images);
-    const std::vector<foveal_tensor> levels = views(pyramid);
+    foveal_pyramid_options building;
+    check(foveal_pyramid_options_init(&building, sizeof building));
+    building.layout = images.layout();
+    building.kind = options_.kind;
+    const support::Pyramid pyramid(device, Tensor(device, images.pixels()), levels_, building);
     const Tensor points(device, gazes);
     foveal_foveate_options options = options_;
     options.layout = images.layout();
     foveal_spec spec;
-    check(foveal_foveate_query(levels.data(), levels_, points.get(), &options, &spec));
+    check(foveal_foveate_query(pyramid.levels(), levels_, points.get(), &options, &spec));
     const Tensor patches(device, spec);
-    check(foveal_foveate(device.context(), levels.data(), levels_, points.get(), patches.get(),
+    pyramid.build();
+    check(foveal_foveate(device.context(), pyramid.levels(), levels_, points.get(), patches.get(),
                          &options));
     return patches.download();
-  }
-
-  static std::vector<foveal_tensor> views(const std::vector<Tensor>& tensors) {
-    std::vector<foveal_tensor> result;
-    result.reserve(tensors.size());
-    for (const Tensor& tensor : tensors) result.push_back(*tensor.get());
-    return result;
   }
 
   foveal_foveate_options options_{};

@@ -1,10 +1,11 @@
 """A convolution at one shape."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 
 from .operation import LAYOUTS, Arguments, Buffer, Operation
-from .shapes import Words, parse_numbers
+from .shapes import LONGEST_SIDE, Words, parse_numbers
 from .variants import Variant
 
 WEIGHT_BLOCK = 16
@@ -12,6 +13,15 @@ FLAT_FAMILIES = ("gemm", "split")
 # A kernel's side.
 LONGEST_STAGED = 33
 _LONGEST_UNROLLED = 31
+_LARGEST_STRIDE = 2**20
+
+
+def window_of(variant: Variant) -> tuple[int, int, int] | None:
+    """The kernel's height and width and the stride, if a tag of `Conv._window_tag` fixes them."""
+    for tag in variant.tags:
+        if found := re.fullmatch(r"(?:\d+x)?(\d+)x(\d+)(?:s(\d+))?", tag):
+            return int(found[1]), int(found[2]), int(found[3] or 1)
+    return None
 
 
 class Conv(Operation):
@@ -30,7 +40,7 @@ class Conv(Operation):
         self.size = words.numbers("size", None)
         axes = len(self.size)
         self.window = words.numbers("kernel", axes)
-        self.stride = words.numbers("stride", axes, 1)
+        self.stride = words.numbers("stride", axes, 1, highest=_LARGEST_STRIDE)
         self.dilation = words.numbers("dilation", axes, 1)
         padding = words.text("padding", "0")
         self.groups = words.number("groups", 1)
@@ -49,6 +59,8 @@ class Conv(Operation):
             total = [max((math.ceil(n / s) - 1) * s + r - n, 0) for n, s, r in spans]
         else:
             total = [2 * pad for pad in parse_numbers("padding", padding, axes, 0)]
+        if (side := max(n + pad for n, pad in zip(self.size, total, strict=True))) > LONGEST_SIDE:
+            raise ValueError(f"a side with its padding is {side}, but may be {LONGEST_SIDE}")
         self.before = [pad // 2 for pad in total]
         self.after = [pad - pad // 2 for pad in total]
         self.result = [(n + pad - r) // s + 1 for (n, s, r), pad in zip(spans, total, strict=True)]

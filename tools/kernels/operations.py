@@ -7,9 +7,11 @@ from dataclasses import replace
 from .conv import Conv
 from .operation import BYTES, LAYOUTS, Arguments, Buffer, Operation
 from .quantile import Quantile
-from .shapes import Words
+from .shapes import LONGEST_SIDE, Words
 
 MOST_LEVELS = 8
+_LARGEST_PATCH = 16384
+LARGEST_RADIUS = 384
 _MODES = ("warped", "patched")
 
 
@@ -17,7 +19,7 @@ class _OnImages(Operation):
     def __init__(self, words: Words) -> None:
         self.batch = words.number("batch", 1)
         self.channels = words.number("channels", 1)
-        self.height, self.width = words.numbers("size", 2)
+        self.height, self.width = words.numbers("size", 2, highest=LONGEST_SIDE)
         self.type = self.image_type = words.choice("type", tuple(BYTES))
         self.channels_last = words.choice("layout", LAYOUTS) == LAYOUTS[1]
         self._planar = not self.channels_last or self.channels == 1
@@ -69,9 +71,7 @@ class Score(_OnImages):
 
     def __init__(self, words: Words) -> None:
         super().__init__(words)
-        self.radius = words.number("radius", 5, lowest=0)
-        if self.radius > 384:
-            raise ValueError(f"radius is {self.radius}, but may be at most 384")
+        self.radius = words.number("radius", 5, lowest=0, highest=LARGEST_RADIUS)
 
     def traits(self) -> list[str]:
         return (
@@ -104,15 +104,13 @@ class Foveate(_OnImages):
 
     def __init__(self, words: Words) -> None:
         super().__init__(words)
-        self.levels = words.number("levels")
+        self.levels = words.number("levels", highest=MOST_LEVELS)
         self.gazes = words.number("gazes", 1)
-        self.patch = words.numbers("patch", 2)
+        self.patch = words.numbers("patch", 2, highest=_LARGEST_PATCH)
         self.laplacian = words.choice("kind", ("gaussian", "laplacian")) == "laplacian"
         self.mode = words.choice("mode", _MODES)
         if self.laplacian:
             self.type = "float32"  # A variant's is that of level 0.
-        if self.levels > MOST_LEVELS:
-            raise ValueError(f"levels is {self.levels}, but may be at most {MOST_LEVELS}")
 
     def traits(self) -> list[str]:
         return [self.mode] + ["triples"] * (self.channels % 3 == 0) + ["singles"]

@@ -8,7 +8,7 @@ from .shapes import Words
 from .variants import Variant, listed_variants
 
 _MOST_SHARES = 8
-_LONGEST_SORTED = 128
+LONGEST_SORTED = 128
 _LENGTH_TAGS = (8, 16, 32, 44, 64, 96, 128, 192, 512, 2048, 16384)
 _LONGEST_BISECTED = 65536
 
@@ -25,15 +25,13 @@ class Quantile(Operation):
         self.rows = words.number("rows", 1)
         self.length = words.number("length")
         self.type = words.choice("type", ("float32", "uint8"))
-        self.shares = words.number("quantiles", 1)
+        self.shares = words.number("quantiles", 1, highest=4)
         self.method = self._METHODS.index(words.choice("method", self._METHODS))
         self.nan_policy = self._POLICIES.index(words.choice("nan_policy", self._POLICIES))
-        if self.shares > 4:
-            raise ValueError(f"quantiles is {self.shares}, but may be at most 4")
 
     def _families(self) -> list[str]:
         usable = {
-            "network": self.length <= _LONGEST_SORTED,
+            "network": self.length <= LONGEST_SORTED,
             "bisect": self.length <= _LONGEST_BISECTED,
             "block": True,
             "radix": self.rows <= 65535,
@@ -94,4 +92,6 @@ class Quantile(Operation):
             "x": [self.rows, self.length],
             "bytes": [BYTES[self.type]],
             "quantiles": [self.shares],
+            "method": [self.method],
+            "nan_policy": [self.nan_policy],
         }

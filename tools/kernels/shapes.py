@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 _LARGEST = 2**31 - 1
+LONGEST_SIDE = 2**30
 
 
 class Words:
@@ -41,17 +42,23 @@ class Words:
             raise ValueError(f"{name} is {value!r}, but must be one of {', '.join(choices)}")
         return value
 
-    def number(self, name: str, default: int | None = None, lowest: int = 1) -> int:
+    def number(
+        self, name: str, default: int | None = None, lowest: int = 1, highest: int = _LARGEST
+    ) -> int:
         """A whole number."""
-        return self.numbers(name, 1, default, lowest)[0]
+        return self.numbers(name, 1, default, lowest, highest)[0]
 
     def numbers(
-        self, name: str, axes: int | None, default: int | None = None, lowest: int = 1
+        self,
+        name: str,
+        axes: int | None,
+        default: int | None = None,
+        lowest: int = 1,
+        highest: int = _LARGEST,
     ) -> tuple[int, ...]:
         """Numbers joined by x: one for all axes, or one for each. With None, any count."""
-        return parse_numbers(
-            name, self.text(name, None if default is None else str(default)), axes, lowest
-        )
+        text = self.text(name, None if default is None else str(default))
+        return parse_numbers(name, text, axes, lowest, highest)
 
     def finish(self) -> str:
         """The same shape in its shortest words, once all that are known were taken."""
@@ -60,13 +67,15 @@ class Words:
         return " ".join(self._kept)
 
 
-def parse_numbers(name: str, text: str, axes: int | None, lowest: int) -> tuple[int, ...]:
+def parse_numbers(
+    name: str, text: str, axes: int | None, lowest: int, highest: int = _LARGEST
+) -> tuple[int, ...]:
     """See `Words.numbers`."""
     if not re.fullmatch(r"[0-9]{1,10}(x[0-9]{1,10})*", text):
         raise ValueError(f"{name} is {text!r}, but must be like 3 or 3x3")
     values = tuple(int(part) for part in text.split("x"))
-    if not all(lowest <= value <= _LARGEST for value in values):
-        raise ValueError(f"{name} is {text}, but must be from {lowest} to {_LARGEST}")
+    if not all(lowest <= value <= highest for value in values):
+        raise ValueError(f"{name} is {text}, but must be from {lowest} to {highest}")
     if axes is not None and len(values) not in (1, axes):
         raise ValueError(f"{name} is {text}, but must be one number" + f" or {axes}" * (axes > 1))
     return values * axes if axes is not None and len(values) == 1 else values

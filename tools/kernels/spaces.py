@@ -4,7 +4,9 @@ import math
 import re
 from collections.abc import Mapping
 
-from .conv import FLAT_FAMILIES, LONGEST_STAGED
+from .conv import FLAT_FAMILIES, LONGEST_STAGED, window_of
+from .operations import LARGEST_RADIUS
+from .quantile import LONGEST_SORTED
 from .targets import VECTOR_REGISTERS
 from .variants import Variant, default_of_family
 
@@ -101,11 +103,10 @@ def _shared_floats(variant: Variant) -> int:
     x, y, c, g = (knobs.get(f"tile_{a}", 1) * knobs.get(f"threads_{a}", 1) for a in "xycg")
     if variant.family in FLAT_FAMILIES:
         return (x + 4 + c) * knobs["depth"]
-    window = re.search(r"(\d+)x(\d+)(?:s(\d+))?(?:_|$)", variant.form)
     if "staged" not in variant.tags:
         return 0
-    if window:
-        high, wide, stride = (int(number or 1) for number in window.groups())
+    if window := window_of(variant):
+        high, wide, stride = window
         spare_rows = spare_columns = 0
     else:  # The copy rounds the tile up to whole strips, and to two rows for each thread.
         high = wide = 15 if "upto15" in variant.tags else LONGEST_STAGED
@@ -164,12 +165,9 @@ def _fault_in_quantile(variant: Variant) -> str | None:
             return "a pass would count more than 16 bits"
         words = counters * knobs.get("threads_y", 1)
     else:
-        wires = re.search(r"(?:upto|full)(\d+)", variant.form)
-        words = (
-            knobs.get("threads", 1)
-            * (int(wires[1] if wires else 0) + 1)
-            * (1 + ("staged" in variant.tags))
-        )
+        lengths = map(int, re.findall(r"(?:upto|full)(\d+)", variant.form))
+        wires = min([LONGEST_SORTED, *lengths])  # As the generator counts them.
+        words = knobs.get("threads", 1) * (wires + 1) * (1 + ("staged" in variant.tags))
     if variant.device == "cuda" and 4 * words > _SHARED_BYTES:
         return "the block's counters or rows do not fit shared memory"
     return None
@@ -194,7 +192,7 @@ def fault_in(variant: Variant) -> str | None:
         return _fault_in_gpu_foveate(variant)
     if (variant.kernel, variant.device) == ("score", "cuda"):
         knobs = dict(variant.knobs)
-        radius = 5 if variant.form.endswith("_5") else 384
+        radius = 5 if "5" in variant.tags else LARGEST_RADIUS
         if (knobs["threads"] + 2 * radius) * knobs["rows"] * 4 > _SHARED_BYTES:
             return "the block's tile does not fit shared memory"
     return None

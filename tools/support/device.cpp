@@ -39,9 +39,7 @@ Tensor::Tensor(const Device& device, foveal_dtype dtype, std::vector<int64_t> sh
   state_->tensor = {nullptr, device.location(),    static_cast<int32_t>(state_->shape.size()),
                     dtype,   state_->shape.data(), nullptr,
                     0};
-  size_t bytes = dtype.bits / 8;
-  for (const int64_t extent : state_->shape) bytes *= extent;
-  check(foveal_allocate(device.context(), bytes, &state_->tensor.data));
+  check(foveal_allocate(device.context(), bytes(), &state_->tensor.data));
 }
 
 Tensor::Tensor(const Device& device, const foveal_spec& spec)

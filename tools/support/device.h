@@ -27,7 +27,7 @@ class Device {
   foveal_device location_{FOVEAL_CPU, 0};
 };
 
-// Must not outlive its device.
+// Must not outlive its device. It holds no more than a Raster can.
 class Tensor {
  public:
   Tensor(const Device& device, const foveal_spec& spec);
@@ -37,6 +37,7 @@ class Tensor {
   Raster download() const;
   void download(Raster& same_shape) const;
   const foveal_tensor* get() const { return &state_->tensor; }
+  size_t bytes() const { return byte_count(get()->dtype, state_->shape); }
 
  private:
   struct State {

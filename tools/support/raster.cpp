@@ -4,16 +4,19 @@
 
 namespace support {
 
-Raster::Raster(foveal_dtype type, std::vector<int64_t> extents)
-    : dtype(type), shape(std::move(extents)) {
+size_t byte_count(foveal_dtype type, const std::vector<int64_t>& shape) {
   int64_t elements = 1;
   for (const int64_t extent : shape) {
     if (__builtin_mul_overflow(elements, extent, &elements) || elements > INT32_MAX) {
-      throw std::runtime_error("it has more than 2147483647 elements");
+      throw std::runtime_error("it needs an array of shape " + shape_text(shape) +
+                               ", which is over the 2147483647 elements that one may hold");
     }
   }
-  bytes.resize(elements * dtype.bits / 8);
+  return elements * type.bits / 8;
 }
+
+Raster::Raster(foveal_dtype type, std::vector<int64_t> extents)
+    : dtype(type), shape(std::move(extents)), bytes(byte_count(dtype, shape)) {}
 
 Raster Raster::strided(std::vector<int64_t> extents, const std::vector<int64_t>& strides,
                        int64_t first) const {

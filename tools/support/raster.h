@@ -16,6 +16,9 @@ constexpr foveal_dtype kUint16{FOVEAL_UINT, 16, 1};
 constexpr foveal_dtype kInt32{FOVEAL_INT, 32, 1};
 constexpr foveal_dtype kFloat32{FOVEAL_FLOAT, 32, 1};
 
+// Of a dense array. Throws std::runtime_error for more than 2^31 - 1 elements.
+size_t byte_count(foveal_dtype type, const std::vector<int64_t>& shape);
+
 // Dense, in row-major order. A picture is (y, x) or (y, x, channel), after any page axis.
 struct Raster {
   foveal_dtype dtype = kUint8;
@@ -25,8 +28,7 @@ struct Raster {
   bool has_pages = false;     // Known to be a stack of pictures along the first axis.
 
   Raster() = default;
-  // Zeroed. Refuses more than 2^31 - 1 elements before taking any memory.
-  Raster(foveal_dtype type, std::vector<int64_t> extents);
+  Raster(foveal_dtype type, std::vector<int64_t> extents);  // Zeroed.
 
   static Raster picture(foveal_dtype type, int64_t height, int64_t width, int64_t channels) {
     if (channels == 1) return {type, {height, width}};

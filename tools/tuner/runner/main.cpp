@@ -56,7 +56,6 @@ class Bench {
         result_(first_.output.download()),
         poison_(result_) {
     std::fill(poison_.bytes.begin(), poison_.bytes.end(), 0xff);
-    if (description.count("bytes") != 0) bytes_ = description.at("bytes").at(0);
     calls_.push_back(first_.call);
     while (calls_.size() < std::min(kPastCache / first_.bytes + 1, kMostSets)) {
       calls_.push_back(make_workload(device, kernel_, description).call);
@@ -97,9 +96,10 @@ class Bench {
     std::ifstream file(stem + ".fatbin", std::ios::binary);
     candidate.gpu_code.assign(std::istreambuf_iterator<char>(file), {});
     candidate.module.image = candidate.gpu_code.data();
-    const foveal::Type type = bytes_ == 1   ? foveal::Type::kUint8
-                              : bytes_ == 2 ? foveal::Type::kUint16
-                                            : foveal::Type::kFloat32;
+    const std::string element = split(words[1], '.').at(2);  // Of KERNEL.DEVICE.TYPE.FORM.
+    const foveal::Type type = element == "uint8"    ? foveal::Type::kUint8
+                              : element == "uint16" ? foveal::Type::kUint16
+                                                    : foveal::Type::kFloat32;
     candidate.trial = {kernel_.c_str(),
                        {candidate.words[1].c_str(), device_.location().type, type,
                         candidate.words[2].c_str(), &candidate.module, nullptr},
@@ -155,7 +155,6 @@ class Bench {
   const std::string kernel_;
   const Workload first_;
   Raster result_, poison_;  // Kept, because touching fresh memory costs more than the copies.
-  int64_t bytes_ = sizeof(float);  // Of an element of the input.
   std::vector<support::Call> calls_;
   Raster reference_;
   float tolerance_ = 0;

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
-#include <numeric>
 #include <random>
+
+#include "tools/support/pyramid.h"
 
 namespace runner {
 namespace {
 
 using support::check;
+using support::Pyramid;
 using support::Raster;
 using support::Tensor;
 
@@ -56,47 +57,40 @@ class Builder {
     std::vector<double> q(number("quantiles"));
     for (size_t i = 0; i < q.size(); ++i)
       q[i] = 0.95 * static_cast<double>(i + 1) / static_cast<double>(q.size());
+    auto options = defaults(foveal_quantile_options_init);
+    options.method = number("method");
+    options.nan_policy = number("nan_policy");
     const Tensor x = input(numbers("x"), number("bytes"));
-    const Tensor y = output(foveal_quantile_query, x.get(), q.size(), nullptr);
+    const Tensor y = output(foveal_quantile_query, x.get(), q.size(), &options);
     return {[=, context = context_] {
-              check(foveal_quantile(context, x.get(), q.data(), q.size(), y.get(), nullptr));
+              check(foveal_quantile(context, x.get(), q.data(), q.size(), y.get(), &options));
             },
             y, bytes_};
   }
 
   Workload pyramid() {
-    const std::vector<Tensor> levels = make_levels(2);
-    return {[=, context = context_, options = pyramid_options(), views = views_of(levels)] {
-              check(foveal_pyramid(context, levels[0].get(), views.data(), 2, &options));
-            },
-            levels[1], bytes_};
+    const Pyramid step = make_pyramid(2, FOVEAL_GAUSSIAN);
+    return {[step] { step.build(); }, step.planes()[1], bytes_};
   }
 
   Workload foveate() {
-    const int count = number("levels");
-    foveal_pyramid_options building = pyramid_options();
-    building.kind = number("kind");
-    std::vector<Tensor> levels = make_levels(count);
-    const Tensor images = levels[0];
-    if (building.kind == FOVEAL_LAPLACIAN) {
-      levels[0] = output(foveal_pyramid_query, images.get(), &building, 0);
-    }
-    const std::vector<foveal_tensor> views = views_of(levels);
-    check(foveal_pyramid(context_, images.get(), views.data(), count, &building));
+    const Pyramid built = make_pyramid(number("levels"), number("kind"));
+    built.build();
     auto options = defaults(foveal_foveate_options_init);
-    options.layout = building.layout;
-    options.kind = building.kind;
+    options.layout = number("layout");
+    options.kind = number("kind");
     options.mode = number("mode");
     options.patch_height = numbers("patch")[0];
     options.patch_width = numbers("patch")[1];
     const Tensor gazes =
         make_gazes(static_cast<float>(std::max(options.patch_height, options.patch_width)));
-    const Tensor patches = output(foveal_foveate_query, views.data(), count, gazes.get(), &options);
-    return {
-        [=, context = context_, keep = levels] {
-          check(foveal_foveate(context, views.data(), count, gazes.get(), patches.get(), &options));
-        },
-        patches, bytes_};
+    const Tensor patches =
+        output(foveal_foveate_query, built.levels(), built.count(), gazes.get(), &options);
+    return {[=, context = context_] {
+              check(foveal_foveate(context, built.levels(), built.count(), gazes.get(),
+                                   patches.get(), &options));
+            },
+            patches, bytes_};
   }
 
   Workload score() {
@@ -142,31 +136,19 @@ class Builder {
   Tensor output(Query query, Arguments... arguments) {
     foveal_spec spec;
     check(query(arguments..., &spec));
-    bytes_ += std::accumulate(spec.shape, spec.shape + spec.ndim, int64_t{sizeof(float)},
-                              std::multiplies<>());
-    return {device_, spec};
+    Tensor tensor(device_, spec);
+    bytes_ += tensor.bytes();
+    return tensor;
   }
 
-  foveal_pyramid_options pyramid_options() const {
+  Pyramid make_pyramid(int count, int32_t kind) {
     auto options = defaults(foveal_pyramid_options_init);
     options.layout = number("layout");
-    return options;
-  }
-
-  std::vector<Tensor> make_levels(int count) {
-    const foveal_pyramid_options options = pyramid_options();
-    std::vector<Tensor> levels{input(numbers("x"), number("bytes"))};
-    for (int level = 1; level < count; ++level) {
-      levels.push_back(output(foveal_pyramid_query, levels[0].get(), &options, level));
-    }
-    return levels;
-  }
-
-  static std::vector<foveal_tensor> views_of(const std::vector<Tensor>& tensors) {
-    std::vector<foveal_tensor> views(tensors.size());
-    std::transform(tensors.begin(), tensors.end(), views.begin(),
-                   [](const Tensor& one) { return *one.get(); });
-    return views;
+    options.kind = kind;
+    Pyramid made(device_, input(numbers("x"), number("bytes")), count, options);
+    for (int level = kind == FOVEAL_GAUSSIAN ? 1 : 0; level < count; ++level)
+      bytes_ += made.planes()[level].bytes();
+    return made;
   }
 
   // Anywhere in the image, and wide enough that most pixels are subsampled.

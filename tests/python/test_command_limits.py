@@ -1,0 +1,64 @@
+"""Each limit of docs/command.md is refused just past it, before any long work."""
+
+import numpy as np
+import pytest
+
+from shell import run, written
+
+
+@pytest.fixture(autouse=True)
+def _in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    np.save("dot.npy", np.pad([[1]], 4))
+    np.save("one.npy", [[1]])
+
+
+def command(line, status=0):
+    return run(f"{line} -o out --device cpu", status=status, timeout=30).stderr
+
+
+@pytest.mark.parametrize(
+    ("line", "most", "words"),
+    [
+        ("spot dot.npy --max-elements {}", 2**31 - 1, "--max-elements is"),
+        ("spot dot.npy --sigma {}", 128, "sigma is"),
+        ("spot dot.npy --background-sigma {}", 128, "background_sigma is"),
+        ("spot dot.npy --patch-size 1 --top-k {}", 4096, "top_k is"),
+        ("spot dot.npy --top-k 0 --patch-size {}", 16384, "patch_size is"),
+        ("spot dot.npy --extent {}", 10**6, "extent is"),
+        ("foveate dot.npy --patch-size 1x{}", 16384, "patch_width is"),
+        ("foveate dot.npy --levels {}", 8, "--levels is"),
+        ("conv one.npy -w one.npy --padding 0x1048576 --stride 1x{}", 2**20, "stride is"),
+    ],
+)
+def test_an_option_works_up_to_its_limit(line, most, words):
+    assert words in command(line.format(most + 1), status=1)
+    assert written() == []
+    assert command(line.format(most)) == ""
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "spot dot.npy --top-k 8 --patch-size 16384",
+        "foveate dot.npy --patch-size 16384" + " --gaze 4,4" * 8,
+    ],
+)
+def test_a_result_has_under_2_to_the_31_elements(line):
+    assert "over the 2147483647 elements" in command(line, status=1)
+
+
+@pytest.mark.parametrize(
+    ("padding", "words"), [(2**30, "has a side of 1073741825"), (2**30 - 1, "limit of 2 GiB")]
+)
+def test_a_padded_side_and_its_scratch_are_limited(padding, words):
+    line = f"conv one.npy -w one.npy --stride 1048576 --padding 0x0:{padding}"
+    assert words in command(line, status=1)
+
+
+def test_a_picture_has_sides_of_at_most_a_million():
+    np.save("over.npy", np.zeros((1, 10**6 + 1), np.uint8))
+    assert "side may be at most 1000000" in command("spot over.npy --top-k 0", status=1)
+    assert written() == []
+    np.save("most.npy", np.zeros((1, 10**6), np.uint8))
+    assert command("spot most.npy --top-k 0") == ""
