@@ -82,9 +82,14 @@ def test_quantile_writes_those_along_axes(device, rng):
         ("conv cat.png -w missing.npy", "missing.npy: No such file"),
         ("conv cat.png -w line.npy", "line.npy: its shape is [3]"),
         ("conv cat.png -w layer.npy", "cat.png: x has 3 channels"),
-        ("conv cat.png -w layer.npy --stride 1x2x3", "--stride is 1x2x3"),
+        (
+            "conv cat.png -w layer.npy --stride 1x2x3",
+            "--stride is for 3 axes, but the weight's kernel has 2",
+        ),
         ("conv cat.png -w layer.npy --stride 0", "stride is 0"),
-        ("conv cat.png -w layer.npy --padding full", "--padding is full"),
+        pytest.param(
+            f"conv cat.png -w layer.npy --padding {'1x' * 40000}1", "for 40001 axes", id="long"
+        ),
         ("quantile cat.png -q 50", "q is 50"),
         ("quantile cat.png -q 0.5 --axis 3", "axis is 3"),
     ],

@@ -1,6 +1,6 @@
 // foveal conv.
 #include <optional>
-#include <regex>
+#include <tuple>
 
 #include "tools/command/images.h"
 #include "tools/command/io/files.h"
@@ -9,23 +9,13 @@
 namespace command {
 namespace {
 
-// Reads text like "2", "2x1" or, where `after` is given, "1:2x0".
-void read_axes(const std::string& option, const std::string& text, size_t axes, int32_t* before,
-               int32_t* after = nullptr) {
-  const std::string entry = after != nullptr ? "([0-9]{1,9})(?::([0-9]{1,9}))?" : "([0-9]{1,9})()";
-  const std::regex one(entry);
-  const std::vector<std::smatch> entries(std::sregex_iterator(text.begin(), text.end(), one), {});
-  if (!std::regex_match(text, std::regex(entry + "(?:[x,]" + entry + ")*")) ||
-      (entries.size() != 1 && entries.size() != axes)) {
-    throw std::runtime_error(option + " is " + text +
-                             ", but must be one number, or one for each of the weight's " +
-                             std::to_string(axes) + " kernel axes, joined by x");
-  }
-  for (size_t axis = 0; axis < axes; ++axis) {
-    const std::smatch& found = entries[axis % entries.size()];
-    before[axis] = std::stoi(found[1]);
-    if (after != nullptr) after[axis] = std::stoi(found[found[2].matched ? 2 : 1]);
-  }
+// The value for `axis`, from one for all or one for each.
+template <typename Value>
+Value for_axis(const std::string& option, const std::vector<Value>& given, size_t axis,
+               size_t axes) {
+  if (given.size() == 1 || given.size() == axes) return given[axis % given.size()];
+  throw std::runtime_error(option + " is for " + std::to_string(given.size()) +
+                           " axes, but the weight's kernel has " + std::to_string(axes));
 }
 
 class Conv : public Operation {
@@ -39,10 +29,22 @@ class Conv : public Operation {
         "A .npy of [out, in / groups, kernel...], or [height, width] to filter each channel");
     options.require("--weight");
     options.add_text("--bias", "FILE", bias_path_, "A .npy of [out]");
-    options.add_text("--stride", "N|NxN", stride_, "One number, or one per axis");
-    options.add_text("--dilation", "N|NxN", dilation_, "Likewise");
-    options.add_text("--padding", "N|NxN|same|valid", padding_,
-                     "Likewise, with 1:2 for before and after");
+    options.add(
+        "--stride", "N|NxN", "One number, or one per axis",
+        [this](const std::string& text) { stride_ = parse_numbers<int32_t>(text, 'x'); }, "1");
+    options.add(
+        "--dilation", "N|NxN", "Likewise",
+        [this](const std::string& text) { dilation_ = parse_numbers<int32_t>(text, 'x'); }, "1");
+    options.add(
+        "--padding", "N|NxN|same|valid", "Likewise, with 1:2 for before and after",
+        [this](const std::string& text) {
+          if (text == "same") {
+            options_.padding = FOVEAL_PADDING_SAME;
+          } else if (text != "valid") {
+            padding_ = parse_padding(text);
+          }
+        },
+        "0");
     options.add_choice("--padding-mode", options_.padding_mode, {"zeros", "replicate", "reflect"},
                        "What the padding holds");
     options.add_number("--groups", options_.groups, "How many groups the channels fall into");
@@ -65,12 +67,11 @@ class Conv : public Operation {
       throw std::runtime_error("--groups needs a weight of [out, in / groups, kernel...]");
     }
     if (!bias_path_.empty()) bias_ = as_floats(inputs.read_for_option(bias_path_));
-    read_axes("--stride", stride_, axes(), options_.stride);
-    read_axes("--dilation", dilation_, axes(), options_.dilation);
-    if (padding_ == "same") {
-      options_.padding = FOVEAL_PADDING_SAME;
-    } else if (padding_ != "valid") {
-      read_axes("--padding", padding_, axes(), options_.padding_before, options_.padding_after);
+    for (size_t axis = 0; axis < axes(); ++axis) {
+      options_.stride[axis] = for_axis("--stride", stride_, axis, axes());
+      options_.dilation[axis] = for_axis("--dilation", dilation_, axis, axes());
+      std::tie(options_.padding_before[axis], options_.padding_after[axis]) =
+          for_axis("--padding", padding_, axis, axes());
     }
   }
 
@@ -117,7 +118,8 @@ class Conv : public Operation {
 
   foveal_conv_options options_{};
   std::string weight_path_, bias_path_;
-  std::string stride_ = "1", dilation_ = "1", padding_ = "0";  // The weight tells how many axes.
+  std::vector<int32_t> stride_{1}, dilation_{1};  // The weight tells how many axes there are.
+  std::vector<Padding> padding_{{0, 0}};
   Raster weight_;
   bool is_filter_ = false;  // One kernel for each channel on its own.
   std::optional<Raster> bias_;

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 #include <vector>
 
 namespace command {
@@ -32,16 +33,21 @@ Number parse_number(std::string_view text) {
                               (error == std::errc::result_out_of_range ? "out of range" : kind));
 }
 
+// At least one part, which may be empty.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
 template <typename Number>
 std::vector<Number> parse_numbers(std::string_view text, char separator = ',') {
   std::vector<Number> numbers;
-  while (true) {
-    const size_t end = text.find(separator);
-    numbers.push_back(parse_number<Number>(text.substr(0, end)));
-    if (end == std::string_view::npos) return numbers;
-    text.remove_prefix(end + 1);
-  }
+  for (const std::string_view part : split(text, separator))
+    numbers.push_back(parse_number<Number>(part));
+  return numbers;
 }
+
+using Padding = std::pair<int32_t, int32_t>;  // Before and after one axis.
+
+// Like "1:2x0". Throws std::invalid_argument.
+std::vector<Padding> parse_padding(std::string_view text);
 
 // "1 object" or "2 objects".
 std::string counted(int64_t count, const std::string& one, const std::string& several);
