@@ -45,6 +45,11 @@ def npy(array, version=None):
     return encoded(lambda file: np.lib.format.write_array(file, array, version))
 
 
+def npy_by_hand(descr="|u1", fortran_order="False", shape="(1, 2)", version=1):
+    header = f"{{'descr': '{descr}', 'fortran_order': {fortran_order}, 'shape': {shape}}}"
+    return b"\x93NUMPY" + struct.pack("<2BH", version, 0, len(header)) + header.encode() + b"\7\5"
+
+
 def with_tags(contents, **values):
     file = io.BytesIO(contents)
     with tifffile.TiffFile(file) as opened:
@@ -265,6 +270,19 @@ def test_npy_in_either_order(dtype, order):
     assert_reads(npy(array, (2, 0) if order == "F" else None), array)
 
 
+def test_npy_as_python_2_wrote_it():
+    assert_reads(npy_by_hand(shape="(1L, 2L)"), np.array([[7, 5]]))
+
+
+def test_npy_has_at_most_12_axes():
+    Path("image").write_bytes(npy_by_hand(shape=(1,) * 11 + (2,)))
+    assert run_json("quantile image --q 0.5")["files"][0]["quantiles"] == [6]
+    assert "it has 13 axes, but may have 12" in refusal(npy_by_hand(shape=(1,) * 12 + (2,)))
+    # Reordering these would take minutes.
+    slow = npy_by_hand(fortran_order=True, shape=(10**7,) + (1,) * 20000) + bytes(10**7)
+    assert "it has 20001 axes" in refusal(slow, timeout=20)
+
+
 def test_every_float16_is_read_exactly():
     values = np.arange(65536, dtype=np.uint16).view(np.float16).reshape(-1, 1)
     np.save("half.npy", values)
@@ -279,6 +297,9 @@ def test_every_float16_is_read_exactly():
         (npy(np.ones((9, 9), np.complex64)), "type '<c8' is not supported"),
         (npy(np.zeros((9, 9), "i4,f4")), "structured"),
         (npy(np.array([[None]])), "type '|O' is not supported"),
+        (npy_by_hand(descr="?u1"), "type '?u1' is not supported"),
+        (npy_by_hand(fortran_order=1), "neither True nor False"),
+        (npy_by_hand(version=4), "version 4 is not supported"),
         (tiff(GREY.astype(np.complex64)), "complex samples"),
         (
             tiff(GREY / 2, photometric="miniswhite"),

@@ -22,6 +22,8 @@ void read_exactly(std::FILE* file, void* target, size_t bytes) {
 std::string read_header(std::FILE* file) {
   std::array<unsigned char, 8> magic{};
   read_exactly(file, magic.data(), magic.size());
+  if (magic[6] < 1 || magic[6] > 3)
+    throw std::runtime_error(".npy version " + std::to_string(magic[6]) + " is not supported");
   uint32_t length = 0;
   read_exactly(file, &length, magic[6] == 1 ? 2 : 4);
   if (length > 1 << 16) corrupt("the header is too long");
@@ -44,14 +46,26 @@ std::vector<int64_t> parse_shape(const char* text) {
     char* end = nullptr;
     shape.push_back(std::strtoll(text, &end, 10));
     if (end == text || shape.back() < 0) corrupt("the shape is not of whole numbers");
+    if (*end == 'L') ++end;  // As Python 2 wrote numbers.
     text = *end == ',' ? end + 1 : end;
+  }
+  if (shape.size() > FOVEAL_MAX_RANK) {
+    throw std::runtime_error("it has " + std::to_string(shape.size()) + " axes, but may have " +
+                             std::to_string(FOVEAL_MAX_RANK));
   }
   return shape;
 }
 
+bool parse_order(std::string_view text) {
+  if (text.substr(0, 4) == "True") return true;
+  if (text.substr(0, 5) != "False") corrupt("fortran_order is neither True nor False");
+  return false;
+}
+
 // `text` starts like '<f4'.
 foveal_dtype parse_type(const std::string& text) {
-  const std::string name = text.size() > 4 && text[0] == '\'' ? text.substr(2, 3) : "";
+  const bool is_plain = text.size() > 4 && text[0] == '\'' && text.find_first_of("<>|=") == 1;
+  const std::string name = is_plain ? text.substr(2, 3) : "";
   for (const char* known :
        {"b1", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"}) {
     if (name != known + std::string("'")) continue;
@@ -65,8 +79,7 @@ foveal_dtype parse_type(const std::string& text) {
 }
 
 void require_data(std::FILE* file, foveal_dtype type, const std::vector<int64_t>& shape) {
-  int64_t bytes = type.bits / 8;
-  for (const int64_t extent : shape) bytes *= extent;
+  const auto bytes = static_cast<int64_t>(support::byte_count(type, shape));
   struct stat status{};
   if (fstat(fileno(file), &status) == 0 && status.st_size - std::ftell(file) < bytes)
     corrupt("the file is cut short");
@@ -89,6 +102,7 @@ Raster read_npy(std::FILE* file, const ReadOptions& options) {
   const std::string type = value_of(header, "descr");
   const foveal_dtype dtype = parse_type(type);
   const std::vector<int64_t> shape = parse_shape(value_of(header, "shape"));
+  const bool is_column_major = parse_order(value_of(header, "fortran_order"));
   require_within_limit(shape, options);
   require_data(file, dtype, shape);
   Raster raster(dtype, shape);
@@ -97,7 +111,7 @@ Raster read_npy(std::FILE* file, const ReadOptions& options) {
   for (auto at = raster.bytes.begin(); type[1] == '>' && at != raster.bytes.end(); at += element) {
     std::reverse(at, at + element);
   }
-  if (*value_of(header, "fortran_order") == 'T') raster = from_column_major(raster);
+  if (is_column_major) raster = from_column_major(raster);
   return without_float16(std::move(raster));
 }
 
