@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from commands import BUILD, ROOT, run, tool
+from kernels.operations import parse_operation
 from kernels.spaces import SPACES, fault_in
-from kernels.tuned import read_tables
+from kernels.tuned import read_tables, update_table
 from kernels.variants import listed_variants
 
 SHAPE = "conv in=8 out=16 size=12x20 kernel=3 padding=1"
@@ -112,8 +113,9 @@ def test_wrong_crashing_and_hanging_candidates_are_rejected(folder, tmp_path):
     "shape",
     [
         "foveate channels=3 size=50x60 type=uint8 layout=channels_last levels=3 gazes=2 patch=8x12",
+        "foveate size=50x60 type=uint8 levels=2 patch=8 kind=laplacian",
         "pyramid batch=2 size=64x100",
-        "quantile rows=2 length=50000",
+        "quantile rows=2 length=50000 method=lower nan_policy=omit",
         "score size=40x90 type=uint8",
     ],
 )
@@ -133,6 +135,7 @@ def test_one_command_tunes_each_operation(shape, tmp_path):
 
 
 HEAD = "format 1\ndevice avx2 Some CPU\n"
+GPU_HEAD = "format 1\ndevice cuda Some GPU\n"
 
 
 @pytest.mark.parametrize(
@@ -152,6 +155,16 @@ HEAD = "format 1\ndevice avx2 Some CPU\n"
         (f"{HEAD}{SHAPE} | rows_planar tile_z=2\n", 3, "the knob tile_z is unknown"),
         (f"{HEAD}{SHAPE} | rows_planar tile_x=999\n", 3, "tile_x is 999"),
         (f"{HEAD}{SHAPE} | rows_planar tile_x=two\n", 3, "not 'tile_x=two'"),
+        (f"{HEAD}{SHAPE} | rows_planar_planar\n", 3, "has a tag twice"),
+        (
+            f"{HEAD}conv in=4 out=6 size=5 kernel=3128 dilation=1073741825 padding=same | rows\n",
+            3,
+            "a side with its padding is",
+        ),
+        (f"{GPU_HEAD}quantile length=9 | network threads=128\n", 3, "do not fit shared memory"),
+        ("format 1\ndevice avx2 CPU \U0001f600\n", 2, "must be ASCII"),
+        ("format 1\n# Page\fbreak\nnonsense\n", 3, "expected `device KIND NAME`"),
+        ("format 1\n".encode("utf-16-le").decode(), 1, "not UTF-8 text"),
         (
             f"{HEAD}{SHAPE} | rows_planar\n{SHAPE} stride=1x1 | rows_planar\n",
             4,
@@ -166,6 +179,73 @@ def test_a_malformed_table_is_refused_with_its_line(tmp_path, text, line, words)
     message = tool("kernels", "--output", tmp_path, *plan, status=1)
     assert message.startswith(f"{table}:{line}: ")
     assert words in message
+
+
+@pytest.mark.parametrize(
+    ("shape", "most", "words"),
+    [
+        ("conv in=1 out=1 size={} kernel=1 padding=1", 2**30 - 2, "a side with its padding"),
+        ("conv in=1 out=1 size=9 kernel=1 stride={}", 2**20, "stride is"),
+        ("pyramid size=1x{}", 2**30, "size is"),
+        ("quantile rows=2 length={}", 2**30 - 1, "a tensor has"),
+        ("quantile length=9 quantiles={}", 4, "quantiles is"),
+        ("foveate size=9 levels={} patch=4", 8, "levels is"),
+        ("foveate size=9 levels=1 patch={}", 16384, "patch is"),
+        ("score size=9 radius={}", 384, "radius is"),
+    ],
+)
+def test_a_shape_is_refused_just_past_its_limit(shape, most, words):
+    assert str(parse_operation(shape.format(most))) == shape.format(most)
+    with pytest.raises(ValueError, match=words):
+        parse_operation(shape.format(most + 1))
+
+
+@pytest.mark.parametrize(
+    ("option", "words"),
+    [
+        ("--candidates=-1", "-1 is not from 0 to 1000000"),
+        ("--threads=1000001", "1000001 is not from 0 to 1000000"),
+        ("--budget=nan", "nan is not from 0"),
+        ("--patience=0", "0 is not from 1"),
+        ("--bud=1", "unrecognized arguments"),
+    ],
+)
+def test_a_bad_option_is_named(option, words):
+    assert words in tool("tuner", "run", SHAPE, option, status=2)
+
+
+@pytest.mark.parametrize("plan", ['{"device": "c', "[]", "{}"])
+def test_a_damaged_folder_is_named(tmp_path, plan):
+    (tmp_path / "plan.json").write_text(plan)
+    assert "plan.json is damaged" in tool("tuner", "apply", tmp_path, status=1)
+
+
+def test_a_table_of_format_1_is_read_whole():
+    """Users keep their tables, so the sample must never change."""
+    path = ROOT / "tests/tools/golden/format-1.txt"
+    expected, device = [], None
+    for line in path.read_text().splitlines():
+        if line.startswith("device"):
+            device = line
+        elif "|" in line:
+            shape, schedule = line.partition("#")[0].split(" | ")
+            expected.append((device, {*shape.split()}, {*schedule.split()}))
+    rows = read_tables([path])
+    assert len(rows) > 20
+    for row, (device, shape, schedule) in zip(rows, expected, strict=True):
+        assert (str(row.machine), {*str(row.operation).split()}) == (device, shape)
+        assert {*str(row).partition("|")[2].split()} >= schedule
+
+
+def test_updating_a_table_keeps_its_link_and_its_other_bytes(tmp_path):
+    text = f"# Caf\xe9\f notes\n{HEAD}".encode("latin-1")
+    table, link = tmp_path / "table.txt", tmp_path / "link.txt"
+    table.write_bytes(text + f"{SHAPE} | rows_planar\n".encode())
+    link.symlink_to(table)
+    [row] = read_tables([link])
+    update_table(link, row)
+    assert link.is_symlink()
+    assert table.read_bytes() == text + f"{row}\n".encode()
 
 
 def test_every_listed_variant_lies_in_its_knob_space():

@@ -9,7 +9,14 @@ from .operation import Operation
 from .operations import parse_operation
 from .spaces import AUTOSCHEDULERS, fault_in
 from .targets import INSTRUCTION_SETS
-from .variants import TableError, Variant, default_of_family, numbered_lines, parse_knobs
+from .variants import (
+    TableError,
+    Variant,
+    default_of_family,
+    numbered_lines,
+    parse_knobs,
+    read_lines,
+)
 
 FORMAT = 1
 _FURTHEST = 16  # As in runtime/core/variant.cpp.
@@ -60,6 +67,8 @@ def _parse_machine(words: Sequence[str]) -> Machine:
     if len(words) < 2 or words[0] not in kinds:
         raise ValueError(f"expected `device KIND NAME`, where KIND is one of {', '.join(kinds)}")
     name = " ".join(words[1:])
+    if not (name.isascii() and name.isprintable()):
+        raise ValueError(f"the name is {name!a}, but must be ASCII, as `foveal info` shows it")
     return (
         Machine("cuda", "baseline", name) if words[0] == "cuda" else Machine("cpu", words[0], name)
     )
@@ -70,6 +79,8 @@ def _parse_variant(words: Sequence[str], operation: Operation, device: str) -> V
         return operation.autoscheduled(device, words[0])
     form, *knobs = words or [""]
     variant = Variant(operation.kernel, device, operation.type, form, ())
+    if len(variant.tags) != len(form.split("_")):
+        raise ValueError(f"the form {form!r} has a tag twice")
     if not operation.is_served_by(variant):
         usable = " or ".join(operation.forms(device))
         raise ValueError(f"the form {form!r} cannot serve this shape, but {usable} can")
@@ -125,11 +136,10 @@ def read_tables(paths: Iterable[Path]) -> list[Row]:
 
 def update_table(path: Path, row: Row) -> None:
     """Replaces the row with the same key, or adds it under its device. Other lines stay."""
+    path = path.resolve()  # A link stays a link.
     exists = path.exists()
     entries = list(_numbered_rows(path)) if exists else []
-    lines = [f"format {FORMAT}"]
-    if exists:
-        lines = path.read_text("utf-8-sig", errors="surrogateescape").splitlines()
+    lines = read_lines(path) if exists else [f"format {FORMAT}"]
     same = [n for n, entry in entries if isinstance(entry, Row) and entry.key == row.key]
     own = [n for n, entry in entries if getattr(entry, "machine", entry) == row.machine]
     if same:

@@ -1,4 +1,4 @@
-"""Reads schedules/variants.txt."""
+"""Reads schedules/variants.txt, and the lines and knobs of any table."""
 
 import hashlib
 import itertools
@@ -82,10 +82,17 @@ def parse_knobs(words: Sequence[str]) -> Knobs:
     return tuple(knobs.items())
 
 
+def read_lines(path: Path) -> list[str]:
+    """As an editor counts them. Bytes that are not UTF-8 can be written back."""
+    with path.open(encoding="utf-8-sig", errors="surrogateescape") as file:
+        return [line.removesuffix("\n") for line in file]
+
+
 def numbered_lines(path: Path) -> Iterator[tuple[int, str]]:
     """The lines of a table that hold more than a comment."""
-    text = path.read_text(encoding="utf-8-sig", errors="replace")
-    for number, line in enumerate(text.splitlines(), start=1):
+    for number, line in enumerate(read_lines(path), start=1):
+        if "\0" in line:
+            raise TableError(path, number, "this is not UTF-8 text; save it as that")
         if content := line.partition("#")[0].strip():
             yield number, content
 
@@ -102,10 +109,8 @@ def _expand(words: Sequence[str]) -> Iterator[Variant]:
         yield Variant(kernel, device, element, form, parse_knobs(knobs))
 
 
-@cache
-def listed_variants() -> tuple[Variant, ...]:
-    """Every variant of the list, in its order."""
-    path = ROOT / "schedules/variants.txt"
+def read_variants(path: Path) -> tuple[Variant, ...]:
+    """Every variant of a list, in its order."""
     variants: list[Variant] = []
     for number, line in numbered_lines(path):
         try:
@@ -113,6 +118,12 @@ def listed_variants() -> tuple[Variant, ...]:
         except ValueError as error:
             raise TableError(path, number, str(error)) from None
     return tuple(variants)
+
+
+@cache
+def listed_variants() -> tuple[Variant, ...]:
+    """Those of the project's list."""
+    return read_variants(ROOT / "schedules/variants.txt")
 
 
 def default_variant(kernel: str, device: str, element: str, traits: Iterable[str]) -> Variant:

@@ -8,6 +8,7 @@ import hashlib
 import os
 import re
 import sys
+from collections.abc import Callable
 from pathlib import Path
 
 from kernels.compiler import CompileError
@@ -25,6 +26,7 @@ from .report import report
 
 # Of the one command's budget: generate and measure, then both again around the winners.
 _ROUNDS = ((0.3, 0.22), (0.22, 0.22))
+_MOST = 1_000_000  # Of any option.
 
 
 def _operations(arguments: argparse.Namespace) -> list[Operation]:
@@ -138,6 +140,15 @@ def _which(arguments: argparse.Namespace) -> None:
             print(f"{operation}: {runner.ask('which')}")
 
 
+def _within(kind: type[int | float], lowest: int, highest: int) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not lowest <= (value := kind(text)) <= highest:
+            raise argparse.ArgumentTypeError(f"{text} is not from {lowest} to {highest}")
+        return value
+
+    return number
+
+
 def _parser() -> argparse.ArgumentParser:
     def group() -> argparse.ArgumentParser:
         return argparse.ArgumentParser(add_help=False)
@@ -150,16 +161,23 @@ def _parser() -> argparse.ArgumentParser:
     shapes.add_argument(
         "--instruction-set", choices=INSTRUCTION_SETS, help="default: this CPU's best"
     )
-    searching.add_argument("--candidates", type=int, default=200, help="most per shape and round")
+    searching.add_argument(
+        "--candidates", type=_within(int, 0, _MOST), default=200, help="most per shape and round"
+    )
     searching.add_argument(
         "--autoschedulers",
         action=argparse.BooleanOptionalAction,
         default=True,
         help="try Halide's too",
     )
-    timing.add_argument("--threads", type=int, default=0, help="on the CPU; default: all")
     timing.add_argument(
-        "--patience", type=float, default=20, help="seconds until a candidate counts as hung"
+        "--threads", type=_within(int, 0, _MOST), default=0, help="on the CPU; default: all"
+    )
+    timing.add_argument(
+        "--patience",
+        type=_within(float, 1, _MOST),
+        default=20,
+        help="seconds until a candidate counts as hung",
     )
     table.add_argument("--table", type=Path, help="default: the device's, in schedules/tuned")
 
@@ -180,11 +198,16 @@ def _parser() -> argparse.ArgumentParser:
         (_apply, [folder, table], 0, "write the winners to a table, and a report"),
         (_which, [shapes], 0, "name the variant that this build takes for a shape"),
     ):
-        command = steps.add_parser(step.__name__[1:], parents=parents, help=summary)
+        command = steps.add_parser(
+            step.__name__[1:], parents=parents, help=summary, allow_abbrev=False
+        )
         command.set_defaults(step=step)
         if budget:
             command.add_argument(
-                "--budget", type=float, default=budget, help=f"in seconds; default: {budget}"
+                "--budget",
+                type=_within(float, 0, _MOST),
+                default=budget,
+                help=f"in seconds; default: {budget}",
             )
         if step is _run:
             command.add_argument("--folder", type=Path, help="default: one in the build folder")

@@ -9,9 +9,8 @@ from kernels.variants import Variant
 
 from .folder import Folder, TuningError
 
-_LEAST_GAIN = (
-    1.03  # A smaller one is within the noise, and not worth another kernel in the library.
-)
+# A smaller one is within the noise, and not worth another kernel in the library.
+_LEAST_GAIN = 1.03
 
 
 @dataclass(frozen=True)

@@ -66,16 +66,21 @@ class Folder:
         """One that `generate` made."""
         if not (path / "plan.json").exists():
             raise TuningError(f"{path} holds no tuning: run the step generate first")
-        plan = json.loads((path / "plan.json").read_text())
-        shapes = plan["candidates"]
-        return cls(
-            path,
-            plan["device"],
-            plan["instruction_set"],
-            [parse_operation(shape) for shape in shapes],
-            {shape: [Variant.from_json(fields) for fields in shapes[shape]] for shape in shapes},
-            plan["dropped"],
-        )
+        try:
+            plan = json.loads((path / "plan.json").read_text())
+            shapes = plan["candidates"]
+            return cls(
+                path,
+                plan["device"],
+                plan["instruction_set"],
+                [parse_operation(shape) for shape in shapes],
+                {shape: list(map(Variant.from_json, shapes[shape])) for shape in shapes},
+                plan["dropped"],
+            )
+        except (KeyError, TypeError, ValueError):
+            raise TuningError(
+                f"{path}/plan.json is damaged or from another version; use a new folder"
+            ) from None
 
     def add(self, operation: Operation) -> None:
         """A shape to tune, unless it is there."""

@@ -18,7 +18,7 @@ from kernels.variants import ROOT, Variant
 
 from .folder import Folder, TuningError
 from .progress import Progress
-from .search import proposals
+from .search import in_turn, proposals
 
 _MOST_SPILLED = 200  # Bytes. A few values that wait out the main loop in memory cost nothing.
 _AUTOSCHEDULER_SHARE = 0.4  # Of the budget: one that takes longer has given no schedule.
@@ -86,9 +86,7 @@ def _make_portable(folder: Folder, build: Path) -> None:
     (folder.path / "measure").chmod(0o755)
 
 
-def _in_turn(
-    folder: Folder, most: int, autoschedulers: bool
-) -> Iterator[tuple[Operation, Variant]]:
+def _jobs(folder: Folder, most: int, autoschedulers: bool) -> Iterator[tuple[Operation, Variant]]:
     """Each shape gets the same share of whatever time there is."""
     streams = [
         zip(
@@ -97,7 +95,7 @@ def _in_turn(
         )
         for operation in folder.operations
     ]
-    return (job for turn in itertools.zip_longest(*streams) for job in turn if job is not None)
+    return in_turn(streams)
 
 
 def generate(folder: Folder, build: Path, budget: float, most: int, autoschedulers: bool) -> None:
@@ -108,7 +106,7 @@ def generate(folder: Folder, build: Path, budget: float, most: int, autoschedule
         raise TuningError("this build is CPU-only, so it cannot tune for a GPU")
     _make_portable(folder, build)
     folder.save()
-    jobs = _in_turn(folder, most, autoschedulers)
+    jobs = _jobs(folder, most, autoschedulers)
     lock = threading.Lock()
     stopping = threading.Event()
     compiled = {variant for variants in folder.candidates.values() for variant in variants}

@@ -5,6 +5,7 @@ import math
 import random
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import TypeVar
 
 from kernels.conv import FLAT_FAMILIES, Conv
 from kernels.operation import Operation
@@ -24,6 +25,8 @@ from .folder import Folder
 _LEADERS = 3
 _MOST_DRAWS = 100_000
 _MOST_GPU_SUMS = 128
+
+_Item = TypeVar("_Item")
 
 
 def _useful_share(layer: Conv, variant: Variant, instruction_set: str) -> float:
@@ -82,7 +85,8 @@ def _anywhere(operation: Operation, device: str, form: str) -> Iterator[Variant]
         yield replace(blank, knobs=tuple((name, draw(space[name])) for name, _ in defaults))
 
 
-def _in_turn(streams: Iterable[Iterator[Variant]]) -> Iterator[Variant]:
+def in_turn(streams: Iterable[Iterator[_Item]]) -> Iterator[_Item]:
+    """One from each, until all have run out."""
     return (one for turn in itertools.zip_longest(*streams) for one in turn if one is not None)
 
 
@@ -114,7 +118,7 @@ def proposals(folder: Folder, operation: Operation, autoschedulers: bool) -> Ite
         return (v for v in variants if _is_promising(operation, v, folder.instruction_set))
 
     forms = operation.forms(folder.device)
-    fresh = _in_turn(promising(_anywhere(operation, folder.device, form)) for form in forms)
+    fresh = in_turn(promising(_anywhere(operation, folder.device, form)) for form in forms)
     for variant in itertools.chain(automatic, promising(_around(leaders[:_LEADERS])), fresh):
         if variant not in seen and variant.name not in folder.dropped:
             seen.add(variant)
