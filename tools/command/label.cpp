@@ -156,7 +156,8 @@ class Label : public Operation {
     options.add("--keep-largest", "N", "Then keep only this many objects, of each value",
                 [this](const std::string& text) { keep_largest_ = parse_number<int64_t>(text); });
     add_filters(options, options_);
-    options.add_flag("--raw", "Label by first pixel, not 1 to n", [this] { options_.compact = 0; });
+    options.add_flag("--no-compact", "Label by first pixel, not 1 to n",
+                     [this] { options_.compact = 0; });
     options.add_text("--intensity", "FILE", intensity_path_,
                      "An image of the same shape, to measure in each object");
   }
