@@ -10,3 +10,19 @@ function(foveal_fuzzer name)
     target_sources(${name}_fuzzer PRIVATE replay.cpp)
   endif()
 endfunction()
+
+find_package(ZLIB REQUIRED)
+foveal_fuzzer(image SOURCES image.cpp reading.cpp LIBRARIES foveal_files ZLIB::ZLIB)
+foveal_fuzzer(tiff SOURCES tiff.cpp reading.cpp LIBRARIES foveal_files)
+foveal_fuzzer(text SOURCES text.cpp ${PROJECT_SOURCE_DIR}/tools/command/text.cpp)
+
+# This one is Python, so its program is a script.
+set(mode replay)
+if(FOVEAL_SANITIZERS MATCHES "fuzzer")
+  set(mode search)
+endif()
+file(GENERATE OUTPUT ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/tables_fuzzer CONTENT "#!/bin/sh
+PYTHONPATH='${PROJECT_SOURCE_DIR}/tools' \\
+  exec '${Python_EXECUTABLE}' '${CMAKE_CURRENT_SOURCE_DIR}/python_main.py' tables ${mode} \"$@\"
+" FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE)
+add_custom_target(tables_fuzzer)

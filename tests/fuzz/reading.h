@@ -1,0 +1,17 @@
+// What the targets for file formats share.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+
+#include "tools/command/io/files.h"
+
+namespace fuzz {
+
+using Reader = io::Raster (*)(const std::string& path, const io::ReadOptions& options);
+
+// Aborts unless the reader gives a sound raster within its limit, or a std::runtime_error.
+void read_as_file(Reader read, const uint8_t* data, size_t size);
+
+}  // namespace fuzz
