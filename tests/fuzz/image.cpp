@@ -6,9 +6,6 @@
 
 #include "tests/fuzz/reading.h"
 
-// Weak, because a build without libFuzzer lacks it.
-extern "C" [[gnu::weak]] size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t most);
-
 namespace {
 
 // A chunk is a length, a type, its contents and a checksum of the last two.

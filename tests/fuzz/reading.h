@@ -7,6 +7,9 @@
 
 #include "tools/command/io/files.h"
 
+// libFuzzer's own mutation. Weak, because a build that only replays lacks it.
+extern "C" [[gnu::weak]] size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t most);
+
 namespace fuzz {
 
 using Reader = io::Raster (*)(const std::string& path, const io::ReadOptions& options);
