@@ -193,7 +193,7 @@ def test_the_command_takes_volumes_and_stacks(command, rng):
     np.testing.assert_allclose(table[:, 1:], regions(labels, labels)[:, :-3])
 
     np.save("stack.npy", [[[0, 1e-300, 0, 1]], [[np.nan, 0, 1, 1]]])
-    assert "3 objects" in command("stack.npy --connectivity 4 --raw").stdout
+    assert "3 objects" in command("stack.npy --connectivity 4 --no-compact").stdout
     header, table = table_of("stack")
     assert header.startswith("image,label,area,")
     assert table[:, :3].tolist() == [[0, 2, 1], [0, 4, 1], [1, 3, 2]]

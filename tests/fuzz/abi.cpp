@@ -358,7 +358,6 @@ class Fuzzer {
 
 }  // namespace
 
-// NOLINTNEXTLINE(readability-identifier-naming): libFuzzer's name.
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   Fuzzer(data, size).run();
   return 0;
