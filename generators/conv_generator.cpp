@@ -21,8 +21,8 @@ namespace foveal {
 //   groups4              so do a depthwise layer's groups
 //   pixels4              so do the pixels of the output's planes
 //
-// "staged" asks for shared memory, and "shallow" for a copy that suits few input channels. Other
-// tags only steer the choice of a default.
+// "staged" asks for shared memory, "shallow" for a copy that suits few input channels, and "sparse"
+// for none. Other tags only steer the choice of a default.
 class ConvGenerator : public KernelGenerator<ConvGenerator> {
  public:
   Input<Buffer<void, 6>> input{"input"};

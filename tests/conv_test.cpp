@@ -101,6 +101,36 @@ TEST_P(ConvTest, AnActivationKeepsNan) {
               Floats({1, 4}, {NAN, 0, 6, 2})));
 }
 
+TEST_P(ConvTest, TapsThatLieFarApartTakeLittleScratch) {
+  const auto check_scratch = [&](const Floats& x, const Floats& weight) {
+    check(x, weight);
+    const Tensor input = upload(x);
+    const Tensor filters = upload(weight);
+    foveal_spec spec{};
+    ASSERT_OK(foveal_conv_query(input, filters, &options, &spec));
+    const Tensor output = poisoned(spec);
+    const size_t peak = peak_scratch([&](foveal_context* counted) {
+      EXPECT_OK(foveal_conv(counted, input, filters, nullptr, output, &options));
+    });
+    EXPECT_LT(peak, size_t{1} << 20);
+  };
+  Random random(1);
+  options.padding_mode = FOVEAL_PAD_REPLICATE;
+  options.stride[0] = options.stride[1] = 1 << 20;
+  options.padding_after[0] = 1 << 22;
+  options.padding_after[1] = (1 << 30) - 4;
+  check_scratch(random.normal({1, 2, 3, 4}), random.normal({3, 2, 2, 2}));
+  check(random.noise<uint8_t>({1, 1, 3, 4}), random.normal({1, 1, 2, 2}));
+  options.groups = 8;
+  check_scratch(random.normal({1, 8, 3, 4}), random.normal({8, 1, 2, 2}));
+
+  options = defaults(foveal_conv_options_init);
+  options.dilation[0] = options.dilation[1] = 100000;
+  options.padding_before[0] = options.padding_before[1] = 100000;
+  options.padding_after[0] = options.padding_after[1] = 100000;
+  check_scratch(random.normal({2, 3, 9, 70}), random.normal({5, 3, 3, 3}));
+}
+
 TEST_P(ConvTest, AnEmptyBatchSucceeds) {
   EXPECT_THAT(convolve(upload(Floats({0, 1, 4})), {{2, 1, 1}, {1, 1}}).shape, ElementsAre(0, 2, 4));
 }

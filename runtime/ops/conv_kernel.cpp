@@ -74,6 +74,23 @@ bool is_in_fours(const View& view, int axis) {
          reinterpret_cast<uintptr_t>(view.data) % (4 * sizeof(float)) == 0;
 }
 
+// Whether taps lie so far apart that a CPU task's copy of all between them would be vast. Tasks
+// take up to about 512 by 128 pixels, and their tiles reach past the output.
+bool is_sparse(const ConvLayer& layer, const Axes& axes) {
+  const std::array<double, kConvAxes> task{1, std::min(axes[1].output, 128) + 8.0,
+                                           std::min(axes[2].output, 512) + 64.0};
+  double spread = 1;
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const ConvAxis& axis = axes[i];
+    spread *= ((task[i] - 1) * axis.stride + (axis.kernel - 1.0) * axis.dilation + 1) /
+              (task[i] + axis.kernel - 1);
+  }
+  const int64_t channels =
+      layer.weight[1] * (layer.has_groups_in_lanes() ? layer.options.groups : 1);
+  const double copied = static_cast<double>(channels) * task[1] * task[2] * spread;
+  return spread >= 64 && copied * spread >= 0x1p32;
+}
+
 // generators/conv_generator.cpp explains the tags.
 Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& window,
                 const View& input, const View& output) {
@@ -110,6 +127,7 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
       .trait("staged")
       .trait("filter", layer.is_image_filter())
       // These only steer the choice of a default.
+      .trait("sparse", is_sparse(layer, axes))
       .trait("thin", outputs < 4)
       .trait(outputs <= 24 ? "narrow" : "wide")
       .trait("shallow", inputs < 8)
@@ -167,7 +185,9 @@ void pack_weights(Call& call, const ConvParameters& given, const View& packed) {
 void convolve(Call& call, const ConvLayer& layer, const ConvShapes& shapes, const View& packed,
               const View& x, const View& result) {
   // A filter does little work for each pixel, so a float copy would be a large share of its time.
-  const Held source = conv_input(call, layer, x, layer.is_image_filter() ? x.type : Type::kFloat32);
+  const bool in_place =
+      layer.is_image_filter() && (call.on_gpu() || !is_sparse(layer, shapes.axes));
+  const Held source = conv_input(call, layer, x, in_place ? x.type : Type::kFloat32);
   View input = source.view;
   View output = conv_view(layer, result);
   Axes axes = shapes.axes;

@@ -1,7 +1,7 @@
 // A tile of sums stays in registers for the whole reduction. The families "rows", "channels" and
 // "groups" are named for the axis that vectors run along, and a task pads its part of the input
 // once. "gemm" is "channels" with the pixels in one line, so that no tile is lost at the end of a
-// row; its tasks copy their part of the columns instead.
+// row; its tasks copy their part of the columns instead. With "sparse" a task copies nothing.
 //
 // Knobs, 1 where a family lacks them:
 //   tile_x, _y, _c, _g  the tile, in vectors along the vectors' axis
@@ -20,7 +20,7 @@ namespace foveal {
 inline Conv::Partition cpu_partition(const Knobs& knobs) {
   Conv::Partition partition;
   partition.reach.flat = knobs.has("gemm");
-  partition.reach.vectors_along_x = knobs.has("planar");
+  partition.reach.vectors_along_x = knobs.has("planar") && !knobs.has("sparse");
   return partition;
 }
 
@@ -36,7 +36,7 @@ class CpuConvSchedule {
   void apply() {
     deal_out();
     multiply();
-    copy_input();
+    if (!knobs_.has("sparse")) copy_input();
   }
 
  private:

@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <cerrno>
+#include <cstring>
 #include <new>
 
 #include "tests/cases/case.h"
@@ -14,7 +15,10 @@ std::atomic<int> until_failure{-1};  // The allocation that finds this at 0 is r
 std::atomic<int64_t> live_objects{0};
 std::atomic<bool> refuses_blocks{false};  // Not on a GPU, whose driver would be refused too.
 
-bool is_refused() { return until_failure >= 0 && until_failure-- == 0; }
+bool is_refused() {
+  if (until_failure < 0) return false;
+  return until_failure-- == 0;
+}
 
 // Blocks of scratch are returned with free, so the heap's own count has to show their leaks.
 int64_t heap_bytes() {
@@ -66,7 +70,8 @@ class HeapFault : public BackendTest {
     // The call may still succeed: a worker that cannot start leaves its share to the others.
     if (status != FOVEAL_OK) {
       EXPECT_TRUE(has_failed);
-      EXPECT_REFUSED(status, FOVEAL_OUT_OF_MEMORY, "host memory");
+      EXPECT_EQ(status, FOVEAL_OUT_OF_MEMORY);
+      EXPECT_NE(std::strstr(foveal_last_error(), "host memory"), nullptr) << foveal_last_error();
       if (own != nullptr) status = one.run(own);
     }
     if (own != nullptr) {

@@ -114,8 +114,8 @@ CUresult cuMemFreeAsync(CUdeviceptr memory, CUstream /*stream*/) { return cuMemF
 // NOLINTNEXTLINE(readability-non-const-parameter)
 CUresult cuPointerGetAttributes(unsigned /*count*/, CUpointer_attribute* /*which*/, void** answers,
                                 CUdeviceptr address) {
-  auto block = blocks.upper_bound(address);
-  const bool is_known = block != blocks.begin() && address - (--block)->first < block->second;
+  const auto block = std::make_reverse_iterator(blocks.upper_bound(address));
+  const bool is_known = block != blocks.rend() && address - block->first < block->second;
   *static_cast<unsigned*>(answers[0]) = is_known ? CU_MEMORYTYPE_DEVICE : 0;
   return CUDA_SUCCESS;
 }

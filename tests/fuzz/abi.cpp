@@ -1,5 +1,5 @@
 // The C interface, given any descriptors and options. A call must succeed or be refused; a refusal
-// must have written nothing and leave a message; and all scratch must come back.
+// must have written nothing and leave a message; and its scratch must be modest, and come back.
 #include <cstdio>
 #include <cstdlib>
 #include <functional>
@@ -37,7 +37,7 @@ int until_failure = -1, live_blocks = 0;
 
 void* allocate(void* /*user_data*/, size_t bytes, void* /*stream*/) {
   void* memory = nullptr;
-  if (until_failure-- == 0 || bytes > 1 << 26 || posix_memalign(&memory, 256, bytes) != 0)
+  if (until_failure-- == 0 || bytes > 1 << 29 || posix_memalign(&memory, 256, bytes) != 0)
     return nullptr;
   ++live_blocks;
   return memory;
@@ -61,7 +61,8 @@ class Fuzzer {
     if (in_.rarely()) options.device = {in_.among({1, 0, -1, 3}), in_.small(0, 1)};
     options.allocate = allocate;
     options.release = release;
-    until_failure = in_.rarely() ? in_.byte() % 16 : -1;
+    is_starved_ = in_.rarely();
+    until_failure = is_starved_ ? in_.byte() % 16 : -1;
     if (options.threads > 4 && options.threads <= 4096) options.threads = 4;
     if (!checked(foveal_context_create(sized(options), &context_))) return;
     expect(checked(foveal_context_prefer_variant(context_, foveal_variant_name(in_.byte()))),
@@ -108,6 +109,7 @@ class Fuzzer {
   void call(const std::function<foveal_status()>& operation, double work = 0) {
     if (!tensors_.can_call() || work > 2e6) return;
     const foveal_status status = operation();
+    expect(status != FOVEAL_OUT_OF_MEMORY || is_starved_, "a small call wanted vast scratch");
     if (checked(status) || status == FOVEAL_OUT_OF_MEMORY) return;
     expect(tensors_.are_outputs_untouched(), "a refused call wrote to an output");
   }
@@ -354,6 +356,7 @@ class Fuzzer {
   Tensors tensors_;
   std::deque<std::vector<uint8_t>> structs_;
   foveal_context* context_ = nullptr;
+  bool is_starved_ = false;
 };
 
 }  // namespace

@@ -28,12 +28,12 @@ inline ConvLayer random_conv_for_form(int seed, const std::string& form) {
   options.activation = random.between(0, 2);
 
   const bool many_groups = has("groups") || (form.empty() && seed % 7 == 0);
-  options.groups =
-      many_groups ? in_fours("groups4", random.between(8, 70)) : std::max(1, random.between(-1, 3));
+  options.groups = many_groups ? in_fours("groups4", random.between(8, has("sparse") ? 20 : 70))
+                               : std::max(1, random.between(-1, 3));
   const bool thin = many_groups || has("thin") || (form.empty() && seed % 4 == 0);
-  int inputs = in_fours("load4", random.between(1, many_groups || has("shallow") ? 4
-                                                   : seed % 3 == 0               ? 40
-                                                                                 : 9));
+  int inputs = in_fours("load4", random.between(1, many_groups || has("shallow")     ? 4
+                                                   : seed % 3 == 0 && !has("sparse") ? 40
+                                                                                     : 9));
   int outputs = in_fours("store4", random.between(has("wide") ? 25 : 1, thin            ? 3
                                                                         : has("narrow") ? 24
                                                                         : seed % 3 == 1 ? 140
@@ -47,10 +47,10 @@ inline ConvLayer random_conv_for_form(int seed, const std::string& form) {
   std::smatch window;
   const bool is_fixed =
       std::regex_search(form, window, std::regex("(?:([0-9]+)x)?([0-9]+)x([0-9]+)(?:s([0-9]+))?"));
-  const int axes = is_fixed        ? 2 + static_cast<int>(window[1].matched)
-                   : has("filter") ? 2
-                   : has("line")   ? 1
-                                   : random.between(has("step2") ? 2 : 1, 3);
+  const int axes = is_fixed                         ? 2 + static_cast<int>(window[1].matched)
+                   : has("filter") || has("sparse") ? 2
+                   : has("line")                    ? 1
+                                                    : random.between(has("step2") ? 2 : 1, 3);
   const bool is_dense = has("step1") || has("step2");
   // The largest kernel of such a form takes the most shared memory.
   const bool is_largest = is_dense && axes < 3 && seed % 3 == 0;
@@ -65,10 +65,12 @@ inline ConvLayer random_conv_for_form(int seed, const std::string& form) {
                            : random.between(1, axes == 1 || (is_dense && axes == 2) ? 9 : 3);
     const int stride = window[4].matched ? std::stoi(window[4]) : has("step2") ? 2 : 1;
     options.stride[axis] = is_fixed || is_dense ? stride : std::max(1, random.between(0, 3));
+    if (has("sparse")) options.stride[axis] = random.between(56, 60);
     options.dilation[axis] = is_fixed || is_dense ? 1 : random.between(1, 2);
     options.padding_before[axis] = random.between(0, 3);
     options.padding_after[axis] = random.between(0, 3);
-    const int longest = has("short")       ? 9
+    const int longest = has("sparse")      ? 3 + 3 * axis
+                        : has("short")     ? 9
                         : axis == axes - 1 ? std::max(room, 80 / axes / axes)
                         : axis == axes - 2 ? room
                                            : 4;

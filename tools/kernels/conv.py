@@ -147,8 +147,17 @@ class Conv(Operation):
             + ["split"] * (pixels * self.outputs <= 2**22)
         )
 
+    def _is_sparse(self) -> bool:
+        scalars = self._scalars()
+        task = (min(self.output_xyz[0], 512) + 64, min(self.output_xyz[1], 128) + 8, 1)
+        axes = zip(task, scalars["kernel"], scalars["stride"], scalars["dilation"], strict=True)
+        spread = math.prod(((n - 1) * s + (k - 1) * d + 1) / (n + k - 1) for n, k, s, d in axes)
+        channels = self.inputs_per_group * (self.groups if self._groups_in_lanes else 1)
+        return bool(spread >= 64 and channels * task[0] * task[1] * spread**2 >= 2**32)
+
     def traits(self) -> list[str]:
         hints = {
+            "sparse": self._is_sparse(),
             "upto15": max(self._scalars()["kernel"][:2]) <= 15,
             "thin": self.outputs_per_group < 4,
             "narrow": self.outputs_per_group <= 24,
