@@ -63,8 +63,10 @@ struct WarpedSampling : Sampling {
     define_output();
   }
 
- private:
+  // The last entry of `warp`. Only a tile's pixels past the patch read it.
   Expr rim() const { return 4 * Halide::max(request.patch[0], request.patch[1], 2); }
+
+ private:
   Expr spread() const { return Halide::clamp(parameter(kSpread), 1e-3f, 1e9f); }
 
   void define_axes() {

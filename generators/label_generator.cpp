@@ -30,7 +30,7 @@ class LabelGenerator : public KernelGenerator<LabelGenerator> {
     }
     Func chosen("chosen_threshold");
     const Var n("n");
-    chosen(n) = select(per_image, cast<double>(thresholds(n)), threshold);
+    chosen(n) = select(per_image, cast<double>(when(per_image, thresholds(n))), threshold);
 
     const Label::Form binary =
         has_form("aligned") ? Label::Form::kWholeBytes : Label::Form::kBinary;

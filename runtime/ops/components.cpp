@@ -104,7 +104,7 @@ void find_components(Call& call, const View& image, const LabelAxes& axes, Foreg
   const int64_t mask_bytes = job.mask_row_bytes() * job.mask_rows();
 
   const Held counts = output_or_scratch(call, count, {Type::kInt32, {batch}});
-  // Where there are none the kernel ignores what it reads, so the counts stand in.
+  // Where there are none the kernel reads none, so the counts stand in.
   Held thresholds{{counts.view.data, Type::kFloat32, {batch}, {0}}, {}};
   if (foreground.thresholds) {
     thresholds = arranged(call, foreground.thresholds->with_axis(0), Type::kFloat32,

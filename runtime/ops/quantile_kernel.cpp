@@ -80,7 +80,8 @@ void select_quantiles(Call& call, View rows, const Shares& shares, const View& o
   constexpr int64_t kRowsWithCounters = 512;
   const int64_t row_cost = std::max<int64_t>(std::abs(rows.strides[1]), 1);
   const int64_t room = kMostElements - rows.at(0, 0).slice(0, 0, 1).span();
-  int64_t most_rows = std::min(room / row_cost + 1, int64_t{1} << 30);
+  int64_t most_rows =
+      std::clamp<int64_t>(std::min(room / row_cost + 1, kMostElements / row_cost), 1, 1 << 30);
   if (rows.shape[2] > kLongestBisected) most_rows = std::min(most_rows, kRowsWithCounters);
 
   const int64_t cost = std::max(span_per_entry(rows), rows.shape[1]);

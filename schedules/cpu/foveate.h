@@ -35,7 +35,7 @@ inline void schedule_cpu(PatchedSampling& p, const Knobs& knobs) {
 inline void schedule_cpu(WarpedSampling& p, const Knobs& knobs) {
   const Halide::Var gaze("gaze");
   const Halide::LoopLevel task = tile_on_cpu(p, knobs);
-  p.warp.compute_root().fuse(p.k, p.n, gaze).parallel(gaze);
+  p.warp.compute_root().bound(p.eighths, 0, p.rim() + 1).fuse(p.k, p.n, gaze).parallel(gaze);
   for (Halide::Func& table : p.stretch) table.compute_at(task).never_partition_all();
   p.rows.compute_at(task)
       .bound(p.field, 0, WarpedSampling::kRowFields)

@@ -38,7 +38,8 @@ class GpuSamplingSchedule {
   }
 
   void warped(WarpedSampling& p) const {
-    p.warp.compute_root().split(p.eighths, p.eighths, thread_, 32, kGuard);
+    p.warp.compute_root().bound(p.eighths, 0, p.rim() + 1);
+    p.warp.split(p.eighths, p.eighths, thread_, 32, kGuard);
     p.warp.fuse(p.eighths, p.k, block_).gpu_blocks(block_, p.n).gpu_threads(thread_);
     for (int axis = 0; axis < 2; ++axis) share_per_spot(p.stretch[axis], axis, {});
     p.rows.bound_extent(p.y, tile_[1]).bound(p.field, 0, WarpedSampling::kRowFields);

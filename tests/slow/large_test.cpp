@@ -1,4 +1,7 @@
 // Calls that take gigabytes: where 32-bit sizes and indices overflow, and at the stated limits.
+#include <atomic>
+#include <thread>
+
 #include "tests/cases/case.h"
 
 namespace {
@@ -174,6 +177,24 @@ TEST_P(LargeTest, SelectsFromTheLongestRowAndFromMoreThan2To31Elements) {
   EXPECT_EQ(maxima->get(-1), 16);
 }
 
+// The rows span less than 2^31 elements, but their count times their stride is more.
+TEST_P(LargeTest, SelectsFromRowsThatLieFarApart) {
+  const int64_t stride = (1 << 27) - 1;
+  const auto memory = two_dots({16 * stride + 1});
+  foveal_tensor rows = *static_cast<const foveal_tensor*>(*memory);
+  Shape shape{17, 1};
+  Shape strides{stride, 1};
+  rows.ndim = 2;
+  rows.shape = shape.data();
+  rows.strides = strides.data();
+  const double q = 1;
+  const Tensor maxima = poisoned<float>({1, 17});
+  ASSERT_OK(foveal_quantile(context(), &rows, &q, 1, maxima, nullptr));
+  Floats expected({1, 17});
+  expected(0, 0) = expected(0, 16) = 16;
+  EXPECT_TRUE(matches(maxima.read<float>(), expected));
+}
+
 TEST_P(LargeTest, BuildsAndSamplesTheLargestPyramids) {
   for (const Shape& shape : {Shape{46340, 46340}, Shape{1, kLongestSide}, Shape{kLongestSide, 1}}) {
     SCOPED_TRACE(testing::PrintToString(shape));
@@ -214,13 +235,22 @@ TEST_P(LargeTest, SpotsInTheLargestImages) {
 }
 
 TEST_P(LargeTest, EveryOperationMatchesItsReferenceAtEverySmallSize) {
-  for (int size = 0; size < 67 * 67 && !HasFailure(); ++size) {
-    for_each_case({context(), device(), static_cast<uint64_t>(size), 1 + size / 67, 1 + size % 67},
-                  1, [&](Case& one) {
-                    ASSERT_OK(one.run(context()));
-                    one.check();
-                  });
-  }
+  std::atomic<int> next{0};
+  const auto check_sizes = [&] {
+    const Context own = open_twin(context_options());
+    for (int size = next++; size < 67 * 67 && !HasFailure(); size = next++) {
+      const Case::Origin origin{own.get(), device(), static_cast<uint64_t>(size), 1 + size / 67,
+                                1 + size % 67};
+      for_each_case(origin, 1, [&](Case& one) {
+        ASSERT_OK(one.run(own.get()));
+        one.check();
+      });
+    }
+  };
+  std::vector<std::thread> threads(
+      std::thread::hardware_concurrency());  // The references are slow.
+  for (std::thread& thread : threads) thread = std::thread(check_sizes);
+  for (std::thread& thread : threads) thread.join();
 }
 
 ON_EVERY_BACKEND(LargeTest);
