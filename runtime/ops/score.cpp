@@ -19,6 +19,16 @@ struct Blur {
   bool adds = false;  // To what the output holds.
 };
 
+// Without weights the kernel drops what it reads, but checkers of memory want that to be set.
+View unused_weights(const Call& call, const View& images, const Blur& how, const View& output) {
+  const Dims channels{images.shape[1]};
+  const bool starts_with_word = (is_planar(images) || is_rgb(images)) && images.shape[3] >= 4 &&
+                                reinterpret_cast<uintptr_t>(images.data) % sizeof(float) == 0;
+  if (starts_with_word) return {images.data, Type::kFloat32, channels, {0}};
+  if (!how.adds) call.zero(output.reshaped({1}));
+  return {output.data, Type::kFloat32, channels, {0}};
+}
+
 void blur(Call& call, const View& images, const Blur& how, const View& output) {
   const auto radius = static_cast<int>(std::ceil(3 * how.sigma));
   const Dims& size = images.shape;
@@ -30,8 +40,8 @@ void blur(Call& call, const View& images, const Blur& how, const View& output) {
                             .trait("three", size[1] == 3)
                             .trait("strided")
                             .shape({size[0], size[1], size[2], size[3], radius + 1});
-  // Without weights the kernel ignores what it reads, so the output stands in.
-  const View weights = how.channel_weights.value_or(View{output.data, output.type, {size[1]}, {0}});
+  const View weights =
+      how.channel_weights ? *how.channel_weights : unused_weights(call, images, how, output);
   call.run(kernels::kScore, choice, Buffer(call, images), how.sigma, radius, how.sign,
            Buffer(call, weights), how.channel_weights.has_value(), Buffer(call, output), how.adds,
            Buffer(call, output));

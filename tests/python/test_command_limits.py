@@ -48,12 +48,11 @@ def test_a_result_has_under_2_to_the_31_elements(line):
     assert "over the 2147483647 elements" in command(line, status=1)
 
 
-@pytest.mark.parametrize(
-    ("padding", "words"), [(2**30, "has a side of 1073741825"), (2**30 - 1, "limit of 2 GiB")]
-)
-def test_a_padded_side_and_its_scratch_are_limited(padding, words):
-    line = f"conv one.npy -w one.npy --stride 1048576 --padding 0x0:{padding}"
-    assert words in command(line, status=1)
+def test_a_padded_side_works_up_to_its_limit():
+    line = "conv one.npy -w one.npy --stride 1048576 --padding 0x0:{}"
+    assert "has a side of 1073741825" in command(line.format(2**30), status=1)
+    command(line.format(2**30 - 1))
+    assert np.load("out/one.conv.npy").size == 2**10
 
 
 def test_a_picture_has_sides_of_at_most_a_million():
