@@ -146,6 +146,40 @@ TEST_P(ConvTest, FollowsStrides) {
   EXPECT_TRUE(matches(output.read<float>(), expected));
 }
 
+// A 1x1 kernel puts all pixels in one row, whose stride is that of the last axis longer than 1.
+TEST_P(ConvTest, APointwiseKernelTakesEveryThinCrop) {
+  constexpr int64_t kSide = 4;
+  const Floats memory = Random(5).normal({kSide * kSide * kSide * kSide * kSide});
+  const Tensor uploaded = upload(memory);
+  for (const int32_t layout : {FOVEAL_CHANNELS_FIRST, FOVEAL_CHANNELS_LAST}) {
+    options.layout = layout;
+    const size_t channel = layout == FOVEAL_CHANNELS_LAST ? 4 : 1;
+    for (int thin_axes = 0; thin_axes < 32; ++thin_axes) {
+      Shape shape;
+      for (int axis = 0; axis < 5; ++axis) shape.push_back((thin_axes >> axis) % 2 ? 1 : kSide);
+      for (const Shape& strides : {Shape{256, 64, 16, 4, 1}, Shape{256, 64, 0, 0, 1}}) {
+        const Tensor crop = uploaded.view(shape, strides);
+        Floats x(shape);
+        for (int64_t i = 0; i < size_of(shape); ++i) {
+          int64_t offset = 0;
+          for (int64_t axis = 4, rest = i; axis >= 0; rest /= shape[axis--]) {
+            offset += rest % shape[axis] * strides[axis];
+          }
+          x.values[i] = memory.values[offset];
+        }
+        const Array<double> channels_first = x.permuted(moving(5, channel, 1)).as<double>();
+        for (const int64_t outputs : {1, 5}) {
+          SCOPED_TRACE(testing::PrintToString(std::tuple(layout, shape, strides, outputs)));
+          const Floats weight = Random(6).normal({outputs, shape[channel], 1, 1, 1});
+          const Floats actual = convolve(crop, weight).permuted(moving(5, channel, 1));
+          const Array<double> expected = reference::conv(channels_first, weight, {}, options);
+          EXPECT_LT(relative_error(actual, expected), 1e-5);
+        }
+      }
+    }
+  }
+}
+
 TEST_P(ConvTest, APlanKeepsItsOwnWeightsAndServesAnyShape) {
   options.groups = 2;
   const Floats weight = Random(5).normal({6, 2, 3, 3});

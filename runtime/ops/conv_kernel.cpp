@@ -39,12 +39,14 @@ View flattened(const View& dense, bool with_batch) {
 }
 
 // A 1x1 kernel that skips and adds no pixel is a plain matrix product.
-void flatten_if_pointwise(Axes& axes, View& input, View& output) {
+void flatten_if_pointwise(const ConvLayer& layer, Axes& axes, View& input, View& output) {
   for (const ConvAxis& axis : axes) {
     if (axis.kernel > 1 || axis.stride > 1 || axis.padding > 0 || axis.output != axis.input) return;
   }
   const std::optional<View> row = in_one_row(input);
   if (!row || row->shape[kX] > int64_t{1} << 30) return;
+  // A single column becomes a row with the stride of y, but planar kernels need dense rows.
+  if (!layer.is_interleaved() && row->strides[kX] != 1) return;
   input = *row;
   output = flattened(output, false);
   axes = {};
@@ -191,7 +193,7 @@ void convolve(Call& call, const ConvLayer& layer, const ConvShapes& shapes, cons
   View input = source.view;
   View output = conv_view(layer, result);
   Axes axes = shapes.axes;
-  flatten_if_pointwise(axes, input, output);
+  flatten_if_pointwise(layer, axes, input, output);
   const std::string window = window_tag(axes);
   const int64_t cost = std::max(span_per_entry(input), span_per_entry(output));
   for_each_group(input.shape[kBatch], cost, [&](int64_t first, int64_t count) {
