@@ -146,6 +146,12 @@ TEST_P(FoveationTest, SamplingMatchesReferenceAtEveryScale) {
   }
 }
 
+// There an error in the gaze's mass moves the samples most, and noise shows how far.
+TEST_P(FoveationTest, SamplingMatchesReferenceAtTheRimOfAWideGaze) {
+  const Floats gazes({1, 2, 5}, {350, 350, 100, 300, 0.5F, 350, 350, 120, 260, 0.5F});
+  check_patches<float>({1, 1, 700, 700}, 1, gazes, 64, 64);
+}
+
 TEST_P(FoveationTest, SamplesMoreGazesThanOneLaunchTakes) {
   check_patches<float>({1, 1, 40, 50}, 2, random_gazes(1, 66000, 1), 1, 5);
 }

@@ -79,6 +79,15 @@ inline std::vector<Plane> laplacian(std::vector<Plane> levels) {
   return levels;
 }
 
+// Abramowitz and Stegun 7.1.26. With the exact erf, a wide gaze's rim is outside the bound.
+inline double defined_erf(double x) {
+  double sum = 0;
+  int power = 0;
+  for (const double alpha : {0.254829592, -0.284496736, 1.421413741, -1.453152027, 1.061405429})
+    sum += alpha * std::pow(1 + 0.3275911 * x, --power);
+  return 1 - std::exp(-x * x) * sum;
+}
+
 class Sampler {
  public:
   Sampler(const std::vector<Plane>& levels, const float* gaze, int height, int width,
@@ -90,7 +99,7 @@ class Sampler {
         y_(gaze[1]),
         sigma_(std::max<double>(gaze[2], 1e-3)),
         spread_(std::max<double>(gaze[4], 1e-3)),
-        mass_(std::min(std::erf(std::max<double>(gaze[3], 1e-3) / sigma_ / M_SQRT2), 0.999)),
+        mass_(std::min(defined_erf(std::max<double>(gaze[3], 1e-3) / sigma_ / M_SQRT2), 0.999)),
         half_(std::max({height / 2.0, width / 2.0, 1.0})),
         height_(height),
         width_(width) {}
