@@ -122,7 +122,8 @@ class ConvolutionCase : public WindowCase {
     Values actual = result_->read_values();
     actual = actual.permuted(inverse_of(in_layout(actual.shape.size())));
     if (!has_batch) actual.shape = Shape{1} + actual.shape;
-    // The documented bound. The weights aim at a size of 2, which a few sums may miss by chance.
+    // The documented bound on the norm, asked of each sum. A right one can miss it where broadcast
+    // weights make terms equal. The weights aim at a size of 2, which a few sums may not reach.
     const double size = std::max(std::sqrt(mean_square), 2.0);
     EXPECT_TRUE(matches(actual, expected, 1e-5 * size));
   }
