@@ -126,6 +126,6 @@ Conv::Partition gpu_partition(const Window& window, const Halide::Expr& outputs,
 void schedule_cpu(Conv& p, const Knobs& knobs);
 void schedule_gpu(Conv& p, const Knobs& knobs);
 void add_cpu_passes(const Conv& p, Halide::Pipeline pipeline);
-void add_gpu_passes(const Conv& p, Halide::Pipeline pipeline);
+void add_gpu_passes(const Conv& p, const Knobs& knobs, Halide::Pipeline pipeline);
 
 }  // namespace foveal

@@ -73,7 +73,11 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
     fix("output", output);
     schedule_for_target(conv);
     if (using_autoscheduler()) return;
-    (on_gpu() ? add_gpu_passes : add_cpu_passes)(conv, get_pipeline());
+    if (on_gpu()) {
+      add_gpu_passes(conv, chosen, get_pipeline());
+    } else {
+      add_cpu_passes(conv, get_pipeline());
+    }
   }
 
  private:

@@ -169,7 +169,7 @@ void add_cpu_passes(const Conv& p, Halide::Pipeline pipeline) {
   pipeline.add_custom_lowering_pass(new WholeTiles(p.product.name()));
   if (p.partition.blocked)
     pipeline.add_custom_lowering_pass(
-        new BlockedSums(p.product.name(), kLongestBlock, kLongestBlock));
+        new BlockedSums(p.product.name(), {kLongestBlock, kLongestBlock}));
 }
 
 // A task writes one row of the matrix, which with a stride of 1 is made of copies of input rows.

@@ -34,14 +34,17 @@ void schedule_gpu(Conv& p, const Knobs& knobs) {
   }
 }
 
-void add_gpu_passes(const Conv& p, Halide::Pipeline pipeline) {
+void add_gpu_passes(const Conv& p, const Knobs& knobs, Halide::Pipeline pipeline) {
   pipeline.add_custom_lowering_pass(new ThreadRegisters(p.product.name()));
   pipeline.add_custom_lowering_pass(new LeanBarriers);
   pipeline.add_custom_lowering_pass(new WholeTiles(p.product.name()));
-  // Short pieces leave little of a block unused.
-  if (p.partition.blocked)
-    pipeline.add_custom_lowering_pass(
-        new BlockedSums(p.product.name(), kLongestBlock, kLongestBlock / 3));
+  if (!p.partition.blocked) return;
+  BlockedSums::Plan plan{kLongestBlock, kLongestBlock / 3};  // Short pieces fill a block well.
+  // Aligned totals tie the sums to pairs of registers, which suits only a tile stored in fours.
+  if (is_gemm(knobs) && knobs.has("store4")) plan.alignment = 4;
+  // Small tiles serve small layers, whose parts are short. A large tile's copy slows the other.
+  plan.spares_short = knobs.has("split") && knobs["tile_x"] * knobs["tile_c"] <= 16;
+  pipeline.add_custom_lowering_pass(new BlockedSums(p.product.name(), plan));
 }
 
 // A thread takes a pixel of one channel through all the taps, so it works out its place only once.

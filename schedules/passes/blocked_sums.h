@@ -18,8 +18,13 @@ namespace foveal {
 // only run in pieces of up to `piece` terms, and their bodies stay as they are.
 class BlockedSums : public Halide::Internal::IRMutator {
  public:
-  BlockedSums(std::string func, int longest, int piece)
-      : func_(std::move(func)), longest_(longest), piece_(piece) {}
+  struct Plan {
+    int longest, piece;
+    int alignment = 1;          // What the compiler may know of the totals' place, in elements.
+    bool spares_short = false;  // Sums that fit one block run a copy of the loops without counts.
+  };
+
+  BlockedSums(std::string func, const Plan& plan) : func_(std::move(func)), plan_(plan) {}
 
   using IRMutator::mutate;
 
@@ -52,6 +57,10 @@ class BlockedSums : public Halide::Internal::IRMutator {
     body = ir::Allocate::make(counts(), Halide::Int(32), Halide::MemoryType::Stack, {2},
                               ir::const_true(), body);
     tile_.clear();
+    if (plan_.spares_short) {
+      body = ir::IfThenElse::make(ir::simplify(most_terms(use->body)) <= plan_.longest,
+                                  WithoutFrees().mutate(use->body), body);
+    }
     return ir::ProducerConsumer::make_produce(func_, body);
   }
 
@@ -63,14 +72,15 @@ class BlockedSums : public Halide::Internal::IRMutator {
       const ir::ScopedValue<bool> inside(is_in_loop_, true);
       return IRMutator::visit(loop);
     }
-    if (stores.terms > longest_) throw std::invalid_argument(loop->name + " is unrolled too far");
+    if (stores.terms > plan_.longest)
+      throw std::invalid_argument(loop->name + " is unrolled too far");
 
     const auto like_loop = [&](const std::string& name, const Expr& min, const Expr& extent,
                                const Stmt& body) {
       return ir::For::make(name, min, extent, loop->for_type, loop->partition_policy,
                            loop->device_api, body);
     };
-    const int trips = std::max(piece_ / stores.terms, 1);
+    const int trips = std::max(plan_.piece / stores.terms, 1);
     const std::string name = loop->name + ".piece";
     const Expr pieces = ir::simplify((loop->extent - 1) / trips + 1);
     const Expr first =
@@ -120,6 +130,29 @@ class BlockedSums : public Halide::Internal::IRMutator {
     bool is_in_loop_ = false;
   };
 
+  // A Func's memory is freed once in the text.
+  struct WithoutFrees : IRMutator {
+   protected:
+    using IRMutator::visit;
+    Stmt visit(const Halide::Internal::Free* /*free*/) override {
+      return Halide::Internal::Evaluate::make(0);
+    }
+  };
+
+  // Of one sum, in loops whose extents do not depend on each other.
+  Expr most_terms(const Stmt& part) const {
+    namespace ir = Halide::Internal;
+    if (const Stores stores(func_, part); !stores.in_loops) return stores.terms;
+    if (const auto* both = part.as<ir::Block>())
+      return most_terms(both->first) + most_terms(both->rest);
+    if (const auto* loop = part.as<ir::For>()) return loop->extent * most_terms(loop->body);
+    if (const auto* let = part.as<ir::LetStmt>())
+      return ir::substitute(let->name, let->value, most_terms(let->body));
+    if (const auto* use = part.as<ir::ProducerConsumer>()) return most_terms(use->body);
+    if (const auto* memory = part.as<ir::Allocate>()) return most_terms(memory->body);
+    throw std::invalid_argument(func_ + " has loops whose terms cannot be counted beforehand");
+  }
+
   static Expr loaded(const Halide::Type& type, const std::string& name, const Expr& index) {
     return Halide::Internal::Load::make(type, name, index, {}, {},
                                         Halide::Internal::const_true(type.lanes()), {});
@@ -141,7 +174,7 @@ class BlockedSums : public Halide::Internal::IRMutator {
   // The grand totals follow the totals. With constant indices they would all compete with the sums
   // for registers.
   Expr total_at(const Expr& index) const {
-    const Expr first = opaque_zero() + index * type_.lanes();
+    const Expr first = opaque_zero() * plan_.alignment + index * type_.lanes();
     return loaded(
         type_, totals(),
         type_.is_vector() ? Halide::Internal::Ramp::make(first, 1, type_.lanes()) : first);
@@ -170,7 +203,7 @@ class BlockedSums : public Halide::Internal::IRMutator {
 
   Stmt counted(const Expr& terms, const Stmt& body) const {
     namespace ir = Halide::Internal;
-    return ir::Block::make({ir::IfThenElse::make(get(kTerms) + terms > longest_, end_block()),
+    return ir::Block::make({ir::IfThenElse::make(get(kTerms) + terms > plan_.longest, end_block()),
                             set(kTerms, get(kTerms) + terms), body});
   }
 
@@ -219,7 +252,7 @@ class BlockedSums : public Halide::Internal::IRMutator {
   }
 
   std::string func_;
-  int longest_, piece_;
+  Plan plan_;
   // While inside the Func's producer.
   std::vector<const Halide::Internal::Store*> tile_;
   Halide::Type type_;

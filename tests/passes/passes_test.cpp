@@ -11,6 +11,7 @@
 #include "schedules/passes/blocked_sums.h"
 #include "schedules/passes/counted_loops.h"
 #include "schedules/passes/lean_barriers.h"
+#include "schedules/passes/merged_checks.h"
 #include "schedules/passes/no_kernel_checks.h"
 #include "schedules/passes/thread_registers.h"
 #include "schedules/passes/whole_tiles.h"
@@ -211,6 +212,20 @@ TEST(WholeTiles, ChangesTheLoopsButNoResultAndWritesNothingPastTheEnd) {
   EXPECT_THAT(loops[1], testing::HasSubstr("plain) {"));
 }
 
+TEST(MergedChecks, JoinsNeighboursOfOneKindAndKeepsEveryCondition) {
+  const auto check = [](const Expr& holds, const char* kind, const char* subject, const Expr& n) {
+    return ir::AssertStmt::make(holds,
+                                ir::Call::make(Halide::Int(32), std::string("halide_error_") + kind,
+                                               {Expr(subject), n}, ir::Call::Extern));
+  };
+  const Expr a = var("a") > 0, b = var("b") > 0;
+  const Stmt before = all({check(a, "small", "a", var("a")), check(b, "small", "b", var("b")),
+                           check(a, "odd", "a", 1), store("x", 0), check(b, "odd", "b", 2)});
+  EXPECT_EQ(text(MergedChecks().mutate(before)),
+            text(all({check(a && b, "small", "a", 0), check(a, "odd", "a", 0), store("x", 0),
+                      check(b, "odd", "b", 0)})));
+}
+
 TEST(BlockedSums, TakesEveryTermOnceAndKeepsALongSumRight) {
   const Halide::Var x("x");
   Halide::Param<int> width("width"), height("height");
@@ -224,7 +239,7 @@ TEST(BlockedSums, TakesEveryTermOnceAndKeepsALongSumRight) {
   output.bound(x, 0, 2).unroll(x);
   product.compute_root().unroll(x).update(0).unroll(x);
   product.update(1).reorder(x, r.x, r.y).unroll(x);
-  output.add_custom_lowering_pass(new BlockedSums(product.name(), 10, 4));
+  output.add_custom_lowering_pass(new BlockedSums(product.name(), {10, 4, 1, true}));
   for (const auto& [columns, rows] : {std::pair{3, 1}, {3, 70000}, {33, 7}, {300000, 2}}) {
     width.set(columns), height.set(rows), term.set(0.1F);
     const Halide::Buffer<float> sums = output.realize({2});

@@ -1,0 +1,57 @@
+// Halide checks each axis of each buffer on its own, and reports the numbers at fault. That is a
+// large part of a small kernel's code, and the hooks read nothing but the subject.
+#pragma once
+
+#include <Halide.h>
+
+#include <string>
+#include <vector>
+
+namespace foveal {
+
+// A lowering pass. Checks of one kind that follow each other become one, with the first's subject.
+class MergedChecks : public Halide::Internal::IRMutator {
+ protected:
+  using Stmt = Halide::Internal::Stmt;
+  using IRMutator::visit;
+
+  Stmt visit(const Halide::Internal::Block* block) override {
+    namespace ir = Halide::Internal;
+    std::vector<Stmt> merged;
+    for (Stmt rest = block; rest.defined();) {
+      const auto* more = rest.as<ir::Block>();
+      const Stmt next = mutate(more != nullptr ? more->first : rest);
+      rest = more != nullptr ? more->rest : Stmt();
+      if (merged.empty() || kind_of(next).empty() || kind_of(next) != kind_of(merged.back())) {
+        merged.push_back(next);
+        continue;
+      }
+      const auto* first = merged.back().as<ir::AssertStmt>();
+      merged.back() = ir::AssertStmt::make(first->condition && next.as<ir::AssertStmt>()->condition,
+                                           first->message);
+    }
+    return ir::Block::make(merged);
+  }
+
+  Stmt visit(const Halide::Internal::AssertStmt* check) override {
+    namespace ir = Halide::Internal;
+    if (kind_of(check).empty()) return check;
+    const auto* report = check->message.as<ir::Call>();
+    std::vector<Halide::Expr> arguments = report->args;
+    for (Halide::Expr& argument : arguments) {
+      argument = argument.type().is_handle() ? arguments[0] : ir::make_zero(argument.type());
+    }
+    return ir::AssertStmt::make(
+        check->condition, ir::Call::make(report->type, report->name, arguments, report->call_type));
+  }
+
+ private:
+  // The hook's name, or nothing for any other statement.
+  static std::string kind_of(const Stmt& statement) {
+    const auto* check = statement.as<Halide::Internal::AssertStmt>();
+    const auto* report = check != nullptr ? check->message.as<Halide::Internal::Call>() : nullptr;
+    return report != nullptr && report->name.rfind("halide_error_", 0) == 0 ? report->name : "";
+  }
+};
+
+}  // namespace foveal
