@@ -53,6 +53,7 @@ void add_peer(const std::string& name, const std::string& device, const std::str
 inline std::string joined(const foveal::Shape& numbers) { return support::joined(numbers, "x"); }
 
 void add_spot_benchmarks();
+void add_filter_benchmarks();
 void add_label_benchmarks();
 void add_conv_benchmarks();
 void add_quantile_benchmarks();

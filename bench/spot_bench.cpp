@@ -10,12 +10,13 @@ constexpr int kTableRows = 32768;
 
 using Change = std::function<void(foveal_spot_options&)>;
 
-void add_up_to(const std::string& name, int32_t last_output, const Change& change = {}) {
+void add_up_to(const std::string& name, int32_t last_output, const Change& change = {},
+               const std::string& workload = "frame") {
   add(name, kSets, [=](Device& device) -> Call {
     foveal::SpotOptions options;
     options.max_components = kTableRows;
     if (change) change(options);
-    const Tensor frame = device.workload("frame");
+    const Tensor frame = device.workload(workload);
     auto outputs = foveal::defaults<foveal_spot_outputs>();
     // The table is in the order of the steps that make them.
     bool is_wanted = true;
@@ -48,8 +49,22 @@ void add_spot_benchmarks() {
     options.threshold_mode = FOVEAL_THRESHOLD_FIXED;
     options.threshold = 60;
   });
-  add_up_to("spot/background_30", FOVEAL_OUTPUT_PATCHES,
-            [](auto& options) { options.background_sigma = 30; });
+  add_up_to("spot/quantile", FOVEAL_OUTPUT_PATCHES, [](auto& options) { options.q = 0.95; });
+  add_up_to("spot/sky", FOVEAL_OUTPUT_PATCHES, {}, "sky:2160x3840");
+  add_up_to(
+      "spot/stars", FOVEAL_OUTPUT_PATCHES,
+      [](auto& options) {
+        options.sigma = 1;
+        options.background_size[0] = 64;
+        options.threshold_mode = FOVEAL_THRESHOLD_NOISE;
+      },
+      "sky:2160x3840");
+  for (const int sigma : {0, 30, 100}) {
+    const auto subtract = [=](auto& options) { options.background_sigma = sigma; };
+    const std::string name = "background_" + std::to_string(sigma);
+    if (sigma > 0) add_up_to("spot/" + name, FOVEAL_OUTPUT_PATCHES, subtract);
+    add_up_to("spot/square_" + name, FOVEAL_OUTPUT_PATCHES, subtract, "frame:2048x2048");
+  }
 }
 
 }  // namespace bench

@@ -167,6 +167,11 @@ TABLES: dict[str, tuple[str, list[Row]]] = {
         ["[`spot`](#spot): a 4K frame",
          _speed_up("spot/whole/cuda", "spot_torch"), "CuPy and PyTorch",
          _speed_up("spot/whole/cpu", "spot_opencv"), "OpenCV and NumPy"],
+        ["[`gaussian`](#filters): sigma 1.5", "", "",
+         _speed_up("gaussian/sky/1.5/cpu", "gaussian_opencv:*"), "OpenCV"],
+        ["`gaussian`: sigma 30", "", "",
+         _speed_up("gaussian/sky/30/cpu", "gaussian_opencv:*"), "OpenCV"],
+        ["`background`: size 64", "", "", _speed_up("background/sky/64/cpu", "background_sep"), "SEP"],
         ["[`label`](#label): 2048², 8-connected",
          _speed_up(f"{_PLANE}/cuda", _CUPY, _MASKS), "CuPy",
          _speed_up(f"{_PLANE}/cpu", _OPENCV, _MASKS), "OpenCV"],
@@ -200,8 +205,22 @@ TABLES: dict[str, tuple[str, list[Row]]] = {
     "spot": (f"Options | {_COLUMNS}", [
         _times("Defaults", "spot/whole", "spot_torch", "spot_opencv"),
         _times("Fixed threshold", "spot/fixed"),
-        _times("Otsu's", "spot/otsu"),
+        _times("`q=0.95`", "spot/quantile"),
         _times("`background_sigma=30`", "spot/background_30"),
+        _times("`background_sigma=100`", "spot/background_100"),
+        _times("The sky, defaults", "spot/sky"),
+        _times("The sky, as for stars", "spot/stars"),
+    ]),
+    "filters": (f"Operation | {_COLUMNS}", [
+        _times("`gaussian`, sigma 1.5", "gaussian/sky/1.5", "", "gaussian_opencv:*"),
+        _times("Sigma 8", "gaussian/sky/8", "", "gaussian_opencv:*"),
+        _times("Sigma 30", "gaussian/sky/30", "", "gaussian_opencv:*"),
+        _times("Sigma 1000", "gaussian/sky/1000"),
+        _times("Sigma 1.5, 1% missing", "gaussian/gappy/1.5"),
+        _times("Sigma 8, 1% missing", "gaussian/gappy/8"),
+        _times("Sigma 30, 1% missing", "gaussian/gappy/30"),
+        _times("`background`, size 64", "background/sky/64", "", "background_sep"),
+        _times("`threshold`", "threshold/sky/auto"),
     ]),
     "label": (f"Size | {_COLUMNS}", [
         _times("2048²", _PLANE, _CUPY, _OPENCV, count=_MASKS),
@@ -248,7 +267,8 @@ TABLES: dict[str, tuple[str, list[Row]]] = {
 
 # Benchmarks that no table shows.
 _UNSHOWN = (
-    "spot/to_*", "label/2048x2048/4/*", "label/8192x8192/*", "label/64x512x512/*",
+    "spot/to_*", "spot/otsu/*", "spot/square_*", "gaussian/*", "background/*", "threshold/*",
+    "label/2048x2048/4/*", "label/8192x8192/*", "label/64x512x512/*",
     "label/256x256x256/*", "label/512x512x512/*", "label_scale/*/ones/*", "quantile/data/*",
     "quantile/between/*", "quantile/float64/*", "quantile/more/*", "pyramid/*channels_last/*",
     "foveate/channels_last/*",

@@ -4,7 +4,9 @@ include(${PROJECT_SOURCE_DIR}/cmake/Libraries.cmake)
 # Every operation uses these, so they are in the library core.
 set(core_operations common repack)
 # An operation that calls others names them here.
-set(spot_needs label conv quantile pyramid foveate)
+set(background_needs quantile)
+set(threshold_needs quantile)
+set(spot_needs label conv gaussian background threshold quantile pyramid foveate)
 
 file(GLOB operations CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ops ops/*)
 list(REMOVE_ITEM operations ${core_operations})

@@ -11,7 +11,7 @@ import foveal
 
 Array = Any  # NumPy's or PyTorch's: the functions used here have the same names in both.
 
-SIGMA, RADIUS, Q, MIN_AREA, TOP_K, PATCH, LEVELS, LOD_SIGMA = 1.5, 5, 0.95, 9, 16, 64, 6, 0.25
+SIGMA, RADIUS, BINS, MIN_AREA, TOP_K, PATCH, LEVELS, LOD_SIGMA = 1.5, 5, 256, 9, 16, 64, 6, 0.25
 
 _BELL = np.exp(-0.5 * (np.arange(-RADIUS, RADIUS + 1) / SIGMA) ** 2)
 TAPS = (_BELL / _BELL.sum()).astype(np.float32)
@@ -34,10 +34,14 @@ class Found:
     patches: Array
 
 
-def ranks(length: int) -> tuple[int, float]:
-    """The lower of the quantile's two neighbours, and the upper one's share."""
-    share, rank = math.modf(Q * (length - 1))
-    return int(rank), share
+def otsu(xp: ModuleType, counts: Array, low: Array, high: Array) -> Array:
+    """From the float64 counts of the bins. The peers leave out foveal's check against the noise."""
+    below = counts.cumsum(0)
+    bins = xp.ones_like(counts).cumsum(0) - 0.5
+    sums = (counts * bins).cumsum(0)
+    gap = sums[:-1] * below[-1] - sums[-1] * below[:-1]
+    best = (gap * gap / (below[:-1] * (below[-1] - below[:-1]))).argmax()
+    return low + (best + 0.5) * (high - low) / BINS
 
 
 def aim(xp: ModuleType, bbox: Array, centroid: Array) -> Array:

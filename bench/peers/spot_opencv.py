@@ -20,14 +20,11 @@ def _gaussian_blur(frame: Array) -> Array:
     return cv2.GaussianBlur(floats, size, common.SIGMA, borderType=cv2.BORDER_REPLICATE)
 
 
-def _quantile(score: Array) -> Array:
-    return np.quantile(score, common.Q)
-
-
-def _partition(score: Array) -> Array:
-    rank, share = common.ranks(score.size)
-    parted = np.partition(score.ravel(), rank)
-    return parted[rank] + (parted[rank + 1 :].min() - parted[rank]) * share
+def _otsu(score: Array) -> Array:
+    low, high = score.min(), score.max()
+    edges = [float(low), float(np.nextafter(high, np.inf))]
+    counts = cv2.calcHist([score], [0], None, [common.BINS], edges)
+    return common.otsu(np, counts.ravel().astype(float), low, high)
 
 
 def _with_stats(mask: Array) -> tuple[Array, ...]:
@@ -92,7 +89,7 @@ def _gaze_by_gaze(planes: list[Array], gazes: Array) -> Array:
 
 def _spot(steps: Steps, frame: Array) -> Found:
     score = steps.run((_separable_filter, _gaussian_blur), frame)
-    threshold = steps.run((_quantile, _partition), score)
+    threshold = steps.run((_otsu,), score)
     mask = (score > np.float32(threshold)).view(np.uint8)
     labels, area, bbox, centroid = steps.run((_with_stats, _labels_then_numpy), mask)
     chosen = np.argsort(-area, kind="stable")[: common.TOP_K]

@@ -32,21 +32,16 @@ def _correlate1d(frame: Array) -> Array:
     return torch.from_dlpack(score)
 
 
-def _quantile(score: Array) -> Array:
-    return torch.quantile(score, common.Q)
+def _histc(score: Array) -> Array:
+    low, high = torch.aminmax(score)
+    counts = torch.histc(score, common.BINS, low.item(), high.item())
+    return common.otsu(torch, counts.double(), low, high)
 
 
-def _sort(score: Array) -> Array:
-    rank, share = common.ranks(score.numel())
-    ordered = torch.from_dlpack(cupy.sort(cupy.from_dlpack(score.ravel())))
-    return torch.lerp(ordered[rank], ordered[rank + 1], share)
-
-
-def _top_k(score: Array) -> Array:
-    rank, share = common.ranks(score.numel())
-    top = score.ravel().topk(score.numel() - rank, sorted=False).values
-    low, high = top.topk(2, largest=False).values
-    return torch.lerp(low, high, share)
+def _cupy_histogram(score: Array) -> Array:
+    counts, edges = cupy.histogram(cupy.from_dlpack(score), common.BINS)
+    ends = torch.from_dlpack(edges)
+    return common.otsu(torch, torch.from_dlpack(counts).double(), ends[0], ends[-1])
 
 
 def _label(mask: Array) -> tuple[Array, int]:
@@ -114,7 +109,7 @@ class _GraphedLook:
 
 def _spot(steps: Steps, graphed: _GraphedLook, frame: Array) -> Found:
     score = steps.run((_conv2d, _correlate1d), frame)
-    threshold = steps.run((_quantile, _sort, _top_k), score)
+    threshold = steps.run((_histc, _cupy_histogram), score)
     mask = score > threshold
     labels, area, bbox, centroid = steps.run((_measure,), mask, *steps.run((_label,), mask))
     chosen = area.topk(common.TOP_K).indices

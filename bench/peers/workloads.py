@@ -67,6 +67,12 @@ def _values(kind: str, shape: list[int]) -> Array:
     random = np.random.default_rng(1)
     if kind == "bytes":
         return random.integers(0, 256, shape, np.uint8)
+    if kind == "frame":
+        return _tiled(data.hubble_deep_field()[..., 1], shape)
+    if kind in ("sky", "gappy"):  # The frame on a slope, with noise; or with 1% of it missing too.
+        sky = _values("frame", shape) + random.normal(np.linspace(900, 1000, shape[1]), 5, shape)
+        sky[random.random(shape) < (0.01 if kind == "gappy" else 0)] = np.nan
+        return np.asarray(sky, np.float32)
     if kind == "uniform":
         return random.random(shape, np.float32)
     if kind == "float64":
@@ -89,7 +95,7 @@ def _values(kind: str, shape: list[int]) -> Array:
 def make(name: str) -> Array:
     """The array called "frame", or one with a name like "mask:d50g4:64x512" or "normal:8x99"."""
     if name == "frame":
-        return _tiled(data.hubble_deep_field()[..., 1], (2160, 3840))
+        return make("frame:2160x3840")
     *kind, size = name.split(":")
     shape = [int(side) for side in size.split("x")]
     return _mask(kind[1], shape) if kind[0] == "mask" else _values(kind[0], shape)

@@ -6,7 +6,8 @@
 namespace foveal {
 
 // A form is the mode, "warped" or "patched", and then "singles", which takes channels one at a
-// time, or "triples", which needs a multiple of three.
+// time, or "triples", which needs a multiple of three. With "finite" a missing pixel of the image
+// reads as 0.
 class FoveateGenerator : public KernelGenerator<FoveateGenerator> {
  public:
   Input<Buffer<void, 4>> image{"image"};
@@ -29,7 +30,8 @@ class FoveateGenerator : public KernelGenerator<FoveateGenerator> {
         known("laplacian", laplacian),
         {known("patch_width", patch_width), known("patch_height", patch_height)},
         known("blank_unused", blank_unused),
-        has_form("triples") ? 3 : 1};
+        has_form("triples") ? 3 : 1,
+        has_form("finite")};
     for (size_t i = 0; i < coarser.size(); ++i) request.levels.push_back(coarser.at(i));
     for (const Halide::ImageParam& level : request.levels) make_strided(level);
     make_strided(gazes);

@@ -9,6 +9,7 @@
 
 #include "generators/common/float_bits.h"
 #include "generators/common/layout.h"
+#include "generators/common/missing.h"
 
 namespace foveal {
 
@@ -20,6 +21,7 @@ struct Sampling {
     std::array<Halide::Expr, 2> patch;  // Width, then height.
     Halide::Expr blank_unused;          // A gaze of radius 0 gives zeros: spot's unused rows.
     int channels_together;              // The channel count is a multiple of this.
+    bool zeroes_missing;                // In level 0.
   };
 
   // Gaze k of image n. Along each axis a patch pixel is sampled at a few positions, its spots.
@@ -70,7 +72,9 @@ struct Sampling {
     const auto inside = [&](const Expr& at, int axis) {
       return Halide::unsafe_promise_clamped(at, 0, extent(l, axis) - 1);
     };
-    return Halide::cast<float>(request.levels[l](inside(column, 0), inside(row, 1), c, n));
+    const Expr value = request.levels[l](inside(column, 0), inside(row, 1), c, n);
+    return l == 0 && request.zeroes_missing ? or_zero(is_present(value), value)
+                                            : Halide::cast<float>(value);
   }
 
   void define_output() {

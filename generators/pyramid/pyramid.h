@@ -5,6 +5,7 @@
 
 #include "generators/common/knobs.h"
 #include "generators/common/layout.h"
+#include "generators/common/missing.h"
 
 namespace foveal {
 
@@ -13,15 +14,15 @@ struct PyramidStep {
   Halide::Func source{"source"}, blur_y{"blur_y"}, output{"level"};
   int packed_channels;  // The channel count, if pixels are known to be packed; otherwise 0.
 
-  PyramidStep(const Halide::ImageParam& image, int packed_channels)
+  PyramidStep(const Halide::ImageParam& image, int packed_channels, bool zeroes_missing)
       : packed_channels(packed_channels) {
     using Halide::Expr;
     const Layout layout(image, 2);
     // Sums of bytes peak at 255 * 256, so uint16 is exact, and twice as many fit a vector.
     const bool bytes = image.type() == Halide::UInt(8);
-    source(x, y, c, n) =
-        Halide::cast(bytes ? Halide::UInt(16) : Halide::Float(32),
-                     image(replicated(x, layout.extent(0)), replicated(y, layout.extent(1)), c, n));
+    Expr pixel = image(replicated(x, layout.extent(0)), replicated(y, layout.extent(1)), c, n);
+    if (zeroes_missing) pixel = or_zero(is_present(pixel), pixel);
+    source(x, y, c, n) = Halide::cast(bytes ? Halide::UInt(16) : Halide::Float(32), pixel);
     const auto binomial = [&](auto at) -> Expr {
       if (bytes) return at(-2) + at(2) + 4 * (at(-1) + at(1)) + 6 * at(0);
       // Scaling first keeps sums of the largest floats finite.

@@ -4,7 +4,8 @@
 
 namespace foveal {
 
-// Forms: "planar", "rgb" and "strided", for the image and the level alike.
+// Forms: "planar", "rgb" and "strided", for the image and the level alike. With "finite" a missing
+// pixel reads as 0.
 class PyramidGenerator : public KernelGenerator<PyramidGenerator> {
  public:
   Input<Buffer<void, 4>> image{"image"};
@@ -14,7 +15,7 @@ class PyramidGenerator : public KernelGenerator<PyramidGenerator> {
 
   void generate() {
     constrain_image(image);
-    PyramidStep step(image, has_form("rgb") ? 3 : 0);
+    PyramidStep step(image, has_form("rgb") ? 3 : 0, has_form("finite"));
     output = step.output;
     constrain_image(output);
     fix("image", image);

@@ -5,7 +5,7 @@ namespace foveal {
 const halide_device_interface_t kGpuInterface{};
 
 Buffer::Buffer(const Call& call, const View& view) {
-  if (view.span() > kMostElements) {
+  if (view.span() > kMostElements || view.size() > kMostElements) {
     fail(FOVEAL_INTERNAL_ERROR, "a kernel cannot index shape ", view.shape, " with strides ",
          view.strides);
   }

@@ -12,8 +12,8 @@ namespace foveal {
 // Marks a buffer as lying on the GPU. Nothing calls through it.
 extern const halide_device_interface_t kGpuInterface;
 
-// Halide lists dimensions innermost first, the reverse of a view. The view's span must not pass
-// kMostElements.
+// Halide lists dimensions innermost first, the reverse of a view. The view's size and span must not
+// pass kMostElements.
 class Buffer {
  public:
   Buffer(const Call& call, const View& view);
@@ -25,7 +25,7 @@ class Buffer {
   operator halide_buffer_t*() { return &buffer_; }
 
  private:
-  std::array<halide_dimension_t, 6> dimensions_;
+  std::array<halide_dimension_t, 7> dimensions_;
   halide_buffer_t buffer_{};
 };
 

@@ -6,10 +6,11 @@ using foveal::Call;
 using foveal::fail;
 
 // These take further arguments, which C's calling convention lets us leave unread.
-#define FOVEAL_BROKEN_CHECK(check)                                                                 \
-  int fvl_halide_error_##check(Call* call, const char* subject) noexcept {                         \
-    return call->capture(                                                                          \
-        [&] { fail(FOVEAL_INTERNAL_ERROR, "a kernel's check " #check " failed for ", subject); }); \
+#define FOVEAL_BROKEN_CHECK(check)                                                             \
+  int fvl_halide_error_##check(Call* call, const char* subject) noexcept {                     \
+    return call->capture([&] {                                                                 \
+      fail(FOVEAL_INTERNAL_ERROR, "a kernel's check " #check " failed at or after ", subject); \
+    });                                                                                        \
   }
 
 #define FOVEAL_TOO_LARGE(check)                                                                  \

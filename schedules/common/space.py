@@ -47,6 +47,11 @@ class Schedule:
         """Those that the front demands for a shape. The build needs them before it has a front."""
         return []
 
+    @classmethod
+    def is_retired(cls, words: Sequence[str]) -> bool:
+        """Whether a table may hold the shape, though no call has it now. Its row is passed over."""
+        return False
+
     def product(self, prefix: str) -> int:
         """Of the knobs whose names start with it."""
         return math.prod(value for name, value in self.knobs.items() if name.startswith(prefix))

@@ -10,6 +10,7 @@
 namespace foveal {
 
 // A lowering pass. Checks of one kind that follow each other become one, with the first's subject.
+// Those of an argument's size go, since the fronts' Buffer makes them for every call.
 class MergedChecks : public Halide::Internal::IRMutator {
  protected:
   using Stmt = Halide::Internal::Stmt;
@@ -22,6 +23,7 @@ class MergedChecks : public Halide::Internal::IRMutator {
       const auto* more = rest.as<ir::Block>();
       const Stmt next = mutate(more != nullptr ? more->first : rest);
       rest = more != nullptr ? more->rest : Stmt();
+      if (ir::is_no_op(next) && !merged.empty()) continue;
       if (merged.empty() || kind_of(next).empty() || kind_of(next) != kind_of(merged.back())) {
         merged.push_back(next);
         continue;
@@ -36,6 +38,7 @@ class MergedChecks : public Halide::Internal::IRMutator {
   Stmt visit(const Halide::Internal::AssertStmt* check) override {
     namespace ir = Halide::Internal;
     if (kind_of(check).empty()) return check;
+    if (is_about_size(kind_of(check))) return ir::Evaluate::make(0);
     const auto* report = check->message.as<ir::Call>();
     std::vector<Halide::Expr> arguments = report->args;
     for (Halide::Expr& argument : arguments) {
@@ -46,6 +49,13 @@ class MergedChecks : public Halide::Internal::IRMutator {
   }
 
  private:
+  // Those of a kernel's own scratch are added later, with its machine code.
+  static bool is_about_size(const std::string& kind) {
+    return kind == "halide_error_buffer_allocation_too_large" ||
+           kind == "halide_error_buffer_extents_too_large" ||
+           kind == "halide_error_buffer_extents_negative";
+  }
+
   // The hook's name, or nothing for any other statement.
   static std::string kind_of(const Stmt& statement) {
     const auto* check = statement.as<Halide::Internal::AssertStmt>();

@@ -48,6 +48,7 @@ int main(void) {
   TRY_SIZES(cleanup_options, foveal_cleanup_query(&kImage, given, &spec))
   TRY_SIZES(conv_options, foveal_conv_query(&kImage, &kImage, given, &spec))
   TRY_SIZES(quantile_options, foveal_quantile_query(&kImage, 1, given, &spec))
+  TRY_SIZES(threshold_options, foveal_threshold_query(&kImage, given, &spec))
   TRY_SIZES(pyramid_options, foveal_pyramid_query(&kImage, given, 1, &spec))
   TRY_SIZES(foveate_options, foveal_foveate_query(&kImage, 1, &kGaze, given, &spec))
   TRY_SIZES(spot_options, foveal_spot_query(&kImage, given, FOVEAL_OUTPUT_PATCHES, &spec))

@@ -8,7 +8,7 @@ namespace {
 
 class ContextTest : public SpotFixture {
  protected:
-  Tensor noise() const { return upload(Random(1).noise<uint8_t>({300, 520})); }
+  Tensor frame() const { return upload(scene(1, {300, 520})); }
 };
 
 TEST_P(ContextTest, RefusesMalformedTensors) {
@@ -46,7 +46,7 @@ TEST_P(ContextTest, RefusesMalformedTensors) {
 }
 
 TEST_P(ContextTest, TakesShorterAndLongerStructs) {
-  const Tensor images = noise();
+  const Tensor images = frame();
   const Outputs expected = spot(images);
   const Outputs actual = poisoned_outputs(images);
   const foveal_spot_outputs outputs = actual.all();
@@ -73,7 +73,7 @@ TEST_P(ContextTest, TakesShorterAndLongerStructs) {
 }
 
 TEST_P(ContextTest, GivesTheSameBitsAtAnyThreadCount) {
-  const Tensor images = noise();
+  const Tensor images = frame();
   const Outputs expected = spot(images);
   for (const int threads : {1, 2, 7}) {
     ASSERT_OK(foveal_context_set_threads(context(), threads));

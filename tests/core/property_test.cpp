@@ -60,6 +60,9 @@ TEST_P(PropertyTest, Conv) { check_cases(conv_case); }
 TEST_P(PropertyTest, ConvPlan) { check_cases(conv_plan_case); }
 TEST_P(PropertyTest, Im2col) { check_cases(im2col_case); }
 TEST_P(PropertyTest, Quantile) { check_cases(quantile_case); }
+TEST_P(PropertyTest, Gaussian) { check_cases(gaussian_case); }
+TEST_P(PropertyTest, Background) { check_cases(background_case); }
+TEST_P(PropertyTest, Threshold) { check_cases(threshold_case); }
 TEST_P(PropertyTest, Pyramid) { check_cases(pyramid_case); }
 TEST_P(PropertyTest, Foveate) { check_cases(foveate_case); }
 TEST_P(PropertyTest, Spot) { check_cases(spot_case); }

@@ -28,11 +28,11 @@ class StreamTest : public SpotFixture {
     if (stream != nullptr) cudaStreamDestroy(stream);
   }
 
-  static Array<uint8_t> noise(int seed) { return Random(seed).noise<uint8_t>({500, 700}); }
+  static Array<uint8_t> frame(int seed) { return scene(seed, {500, 700}); }
 };
 
 TEST_P(StreamTest, AGraphReplaysOnNewPixelsAndOutlivesLaterCalls) {
-  const Tensor images = upload(noise(1));
+  const Tensor images = upload(frame(1));
   const Outputs replayed = spot(images);  // The warm-up.
   cudaGraph_t graph = nullptr;
   ASSERT_CUDA(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
@@ -43,9 +43,9 @@ TEST_P(StreamTest, AGraphReplaysOnNewPixelsAndOutlivesLaterCalls) {
   ASSERT_CUDA(cudaGraphInstantiate(&executable, graph, 0));
 
   for (const int seed : {2, 3, 4}) {
-    const Outputs expected = spot(upload(noise(seed)));
+    const Outputs expected = spot(upload(frame(seed)));
     EXPECT_FALSE(matches(replayed.labels.read<int32_t>(), expected.labels.read<int32_t>()));
-    images.write(noise(seed));
+    images.write(frame(seed));
     ASSERT_CUDA(cudaGraphLaunch(executable, stream));
     expect_same(replayed, expected);
   }
@@ -77,7 +77,7 @@ TEST_P(StreamTest, AGraphCanBeClonedAndNestedAndOutlivesItsContext) {
       settings.allocate = Keeping::allocate;
       settings.release = [](void* /*user_data*/, void* /*memory*/, void* /*stream*/) {};
     }
-    const Tensor images = upload(noise(1));
+    const Tensor images = upload(frame(1));
     const Outputs replayed = spot(images);
     cudaGraph_t graph = nullptr, clone = nullptr, parent = nullptr;
     {
@@ -95,8 +95,8 @@ TEST_P(StreamTest, AGraphCanBeClonedAndNestedAndOutlivesItsContext) {
     for (cudaGraph_t one : {graph, clone, parent}) ASSERT_CUDA(cudaGraphDestroy(one));
 
     for (const int seed : {2, 3}) {
-      const Outputs expected = spot(upload(noise(seed)));
-      images.write(noise(seed));
+      const Outputs expected = spot(upload(frame(seed)));
+      images.write(frame(seed));
       ASSERT_CUDA(cudaGraphLaunch(executable, stream));
       expect_same(replayed, expected);
     }
@@ -106,9 +106,9 @@ TEST_P(StreamTest, AGraphCanBeClonedAndNestedAndOutlivesItsContext) {
 
 // The stream is held shut while the call is made, with the copy of its pixels still queued.
 TEST_P(StreamTest, ACallKeepsTheStreamsOrderAndDoesNotWait) {
-  const Tensor source = upload(noise(1));
+  const Tensor source = upload(frame(1));
   const Outputs expected = spot(source);
-  const Tensor images = upload(noise(2));
+  const Tensor images = upload(frame(2));
   const Outputs actual = spot(images);
   ASSERT_OK(foveal_synchronize(context()));
 
@@ -145,7 +145,7 @@ TEST_P(StreamTest, EveryOperationCanBeCaptured) {
 
 // As when a garbage collector drops a plan, or another thread goes on with its own work.
 TEST_P(StreamTest, WorkOnAnotherStreamLeavesACaptureIntact) {
-  const Tensor images = upload(noise(1));
+  const Tensor images = upload(frame(1));
   const Outputs expected = spot(images);
   const Outputs actual = poisoned_outputs(images);
   const std::shared_ptr<void> other_stream = make_stream(true);
@@ -165,7 +165,7 @@ TEST_P(StreamTest, WorkOnAnotherStreamLeavesACaptureIntact) {
 }
 
 TEST_P(StreamTest, WorkOutlivesTheContextThatQueuedIt) {
-  const Tensor images = upload(noise(1));
+  const Tensor images = upload(frame(1));
   const Outputs actual = poisoned_outputs(images);
   foveal_context_options settings = context_options();
   settings.stream = stream;
@@ -179,7 +179,7 @@ TEST_P(StreamTest, TheCallersCudaContextStaysCurrent) {
   const auto create = reinterpret_cast<int (*)(void**, unsigned, int)>(find("cuCtxCreate_v2"));
   const auto get_current = reinterpret_cast<int (*)(void**)>(find("cuCtxGetCurrent"));
   const auto destroy = reinterpret_cast<int (*)(void*)>(find("cuCtxDestroy_v2"));
-  const Tensor images = upload(noise(1));
+  const Tensor images = upload(frame(1));
   const Outputs expected = spot(images);
 
   std::thread([&] {

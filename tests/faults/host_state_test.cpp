@@ -31,7 +31,7 @@ void* on_a_thread(std::function<void()> body, const pthread_attr_t* attributes =
 
 class HostStateTest : public SpotFixture {
  protected:
-  Tensor noise() const { return upload(Random(1).noise<uint8_t>({300, 520})); }
+  Tensor frame() const { return upload(scene(1, {300, 520})); }
 };
 
 TEST_P(HostStateTest, FloatingPointModesNeitherTrapNorChangeResults) {
@@ -59,7 +59,7 @@ TEST_P(HostStateTest, FloatingPointModesNeitherTrapNorChangeResults) {
 }
 
 TEST_P(HostStateTest, ACancelledThreadFinishesItsCallFirst) {
-  const Tensor images = noise();
+  const Tensor images = frame();
   const Outputs expected = spot(images);
   const Outputs actual = poisoned_outputs(images);
   Context own = open_twin(context_options());
@@ -88,7 +88,7 @@ TEST_P(HostStateTest, ASmallStackIsEnough) {
   ASSERT_EQ(pthread_attr_setstacksize(&small, kStack), 0);
   pthread_attr_setguardsize(&small, size_t{1} << 20);
   ASSERT_OK(foveal_context_set_threads(context(), 1));
-  const Tensor large = upload(Random(1).noise<uint8_t>({1030, 1030}));
+  const Tensor large = upload(scene(1, {1030, 1030}));
   const Outputs outputs = poisoned_outputs(large);
   on_a_thread([&] { EXPECT_OK(run(context(), large, outputs)); }, &small);
   for_each_case({context(), device(), 4000}, 30,
@@ -109,7 +109,7 @@ class WorkersTest : public HostStateTest {
 
 TEST_P(WorkersTest, TakeNoneOfTheProgramsSignals) {
   const auto before = other_threads();
-  spot(noise());
+  spot(frame());
   int workers = 0;
   for (const auto& thread : other_threads()) {
     if (std::find(before.begin(), before.end(), thread) != before.end()) continue;
@@ -128,7 +128,7 @@ TEST_P(WorkersTest, TakeNoneOfTheProgramsSignals) {
 }
 
 TEST_P(WorkersTest, ThatCannotStartLeaveTheWorkToTheCaller) {
-  const Tensor images = noise();
+  const Tensor images = frame();
   const Outputs expected = spot(images);
   const Outputs actual = poisoned_outputs(images);
   const Context own = open_twin(context_options());

@@ -43,7 +43,7 @@ TEST_P(ScratchFault, EachAllocationOfEachOperationMayFail) {
 
 // Only this size has long rows to select from, and several strips and tiles to join.
 TEST_P(ScratchFault, EachAllocationOfALargeSpotMayFail) {
-  const Tensor images = upload(Random(1).noise<uint8_t>({1030, 1030}));
+  const Tensor images = upload(scene(1, {1030, 1030}));
   const Outputs expected = spot(images);
   const Outputs actual = poisoned_outputs(images);
   const auto call = [&](foveal_context* own) { return run(own, images, actual); };

@@ -73,7 +73,7 @@ TEST_P(ThreadsTest, ContextsAndStreamsComeAndGoOnEight) {
 }
 
 TEST_P(ThreadsTest, EightShareAnImageAndAPlan) {
-  const Tensor images = upload(Random(1).noise<uint8_t>({1, 300, 520}));
+  const Tensor images = upload(scene(1, {1, 300, 520}));
   foveal_conv_plan* plan = nullptr;
   ASSERT_OK(foveal_conv_plan_create(context(), upload(Random(2).normal({4, 1, 3, 3})), nullptr,
                                     nullptr, &plan));
@@ -122,7 +122,7 @@ class ForkTest : public SpotFixture {
 };
 
 TEST_P(ForkTest, TheChildGetsTheSameResultOrOnAGpuAClearError) {
-  const Tensor images = upload(Random(1).noise<uint8_t>({300, 520}));
+  const Tensor images = upload(scene(1, {300, 520}));
   const Outputs expected = spot(images);
   const Outputs actual = poisoned_outputs(images);
   Context used = open_twin(context_options());
@@ -144,7 +144,7 @@ ON_EVERY_BACKEND(ForkTest);
 class BusyForkTest : public ForkTest {};
 
 TEST_P(BusyForkTest, TheChildWorksThoughAnotherThreadWasInACall) {
-  const Tensor images = upload(Random(1).noise<uint8_t>({200, 300}));
+  const Tensor images = upload(scene(1, {200, 300}));
   const Outputs expected = spot(images);
   const Outputs others = poisoned_outputs(images);
   std::atomic<bool> done{false};

@@ -46,9 +46,9 @@ class Fuzzer {
   Fuzzer(const uint8_t* data, size_t size) : in_(data, size), tensors_(in_) {}
 
   void run() {
-    const auto operation =
-        in_.among({&Fuzzer::label, &Fuzzer::cleanup, &Fuzzer::conv, &Fuzzer::im2col,
-                   &Fuzzer::quantile, &Fuzzer::pyramid, &Fuzzer::foveate, &Fuzzer::spot});
+    const auto operation = in_.among({&Fuzzer::label, &Fuzzer::cleanup, &Fuzzer::conv,
+                                      &Fuzzer::im2col, &Fuzzer::quantile, &Fuzzer::pyramid,
+                                      &Fuzzer::foveate, &Fuzzer::spot, &Fuzzer::filter});
     auto options = defaults(foveal_context_options_init);
     options.threads = in_.rarely() ? in_.small(0, 3) : 1;
     if (in_.rarely()) options.device = {in_.among({1, 0, -1, 3}), in_.small(0, 1)};
@@ -300,24 +300,51 @@ class Fuzzer {
                         in_.real(1), gaze.data()));
   }
 
+  // gaussian, background or threshold.
+  void filter() {
+    const foveal_tensor* image = tensors_.input(tensors_.shape(2, 4, 100), kImageTypes);
+    const int32_t ndim = in_.small(2, 3);
+    const std::array<double, 3> sigma{in_.real(12), in_.real(40), in_.real(40)};
+    const std::array<int64_t, 3> size{in_.number(1, 9), in_.number(1, 30), in_.number(1, 30)};
+    auto options = defaults(foveal_threshold_options_init);
+    options.method = in_.small(2, 4);
+    options.ndim = ndim;
+    options.snr = in_.real(6);
+    const auto* given = sized(options);
+    const int which = in_.byte() % 3;
+    const foveal_tensor* result = output([&](auto* spec) {
+      return which == 0   ? foveal_gaussian_query(image, sigma.data(), ndim, spec)
+             : which == 1 ? foveal_background_query(image, size.data(), ndim, spec)
+                          : foveal_threshold_query(image, given, spec);
+    });
+    call([&] {
+      return which == 0   ? foveal_gaussian(context_, image, sigma.data(), ndim, result)
+             : which == 1 ? foveal_background(context_, image, size.data(), ndim, result)
+                          : foveal_threshold(context_, image, result, given);
+    });
+  }
+
   void spot() {
     auto options = defaults(foveal_spot_options_init);
-    options.layout = in_.small(0, 1);
+    options.layout = in_.small(0, 2);
     const Shape shape = tensors_.shape(2, 4, 100);
     const foveal_tensor* images = tensors_.input(shape, kImageTypes);
     const int64_t channels = shape.size() < 3                         ? 1
                              : options.layout == FOVEAL_CHANNELS_LAST ? shape.back()
                                                                       : shape[shape.size() - 3];
     options.sigma = in_.real(4);
-    options.background_sigma = in_.byte() % 4 == 3 ? in_.real(9) : 0;
+    options.background_sigma = in_.byte() % 4 == 3 ? in_.real(40) : 0;
+    options.sigmas[in_.byte() % 3] = in_.byte() % 4 == 3 ? in_.real(20) : double{FOVEAL_UNSET};
+    options.background_size[0] = in_.byte() % 4 == 3 ? in_.number(1, 30) : 0;
     options.channel_weights = maybe_floats({channels});
     options.weight = maybe_floats({1, channels, in_.number(1, 7), in_.number(1, 7)});
     options.dark = in_.small(0, 1);
-    options.threshold_mode = in_.small(0, 2);
-    options.q = in_.real(1);
+    options.threshold_mode = in_.small(0, 4);
+    options.q = in_.byte() % 2 == 1 ? in_.real(1) : double{FOVEAL_UNSET};
+    options.snr = in_.real(6);
     options.threshold = in_.byte() % 4 == 3 ? in_.real(240) : 0;
     options.thresholds = maybe_floats(shape.size() == 4 ? Shape{shape[0]} : Shape{});
-    options.connectivity = in_.rarely() ? in_.small(0, 27) : in_.among({8, 4});
+    options.connectivity = in_.rarely() ? in_.small(0, 27) : in_.among({8, 4, 8, 26});
     filters(options);
     options.top_k = in_.small(0, 6);
     options.patch_size = in_.small(1, 12);

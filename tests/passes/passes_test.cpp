@@ -10,6 +10,7 @@
 #include "generators/common/limit.h"
 #include "schedules/passes/blocked_sums.h"
 #include "schedules/passes/counted_loops.h"
+#include "schedules/passes/gated_kernels.h"
 #include "schedules/passes/lean_barriers.h"
 #include "schedules/passes/merged_checks.h"
 #include "schedules/passes/no_kernel_checks.h"
@@ -212,6 +213,14 @@ TEST(WholeTiles, ChangesTheLoopsButNoResultAndWritesNothingPastTheEnd) {
   EXPECT_THAT(loops[1], testing::HasSubstr("plain) {"));
 }
 
+TEST(GatedKernels, GuardsTheBlocksOfOnlyThoseKernelsThatReadTheGate) {
+  const Expr gate = ir::Load::make(Halide::Int(32), "gate", 0, {}, {}, ir::const_true(), {});
+  const auto work = [](const Expr& open) { return threads(store("out", open)); };
+  const Stmt others = all({kernel(work(2)), store("host", gate)});
+  EXPECT_EQ(text(GatedKernels("gate").mutate(all({kernel(kernel(work(gate))), others}))),
+            text(all({kernel(kernel(guard(gate != 0, work(1)))), others})));
+}
+
 TEST(MergedChecks, JoinsNeighboursOfOneKindAndKeepsEveryCondition) {
   const auto check = [](const Expr& holds, const char* kind, const char* subject, const Expr& n) {
     return ir::AssertStmt::make(holds,
@@ -219,8 +228,10 @@ TEST(MergedChecks, JoinsNeighboursOfOneKindAndKeepsEveryCondition) {
                                                {Expr(subject), n}, ir::Call::Extern));
   };
   const Expr a = var("a") > 0, b = var("b") > 0;
-  const Stmt before = all({check(a, "small", "a", var("a")), check(b, "small", "b", var("b")),
-                           check(a, "odd", "a", 1), store("x", 0), check(b, "odd", "b", 2)});
+  const Stmt before =
+      all({check(a, "small", "a", var("a")), check(a, "buffer_extents_negative", "a", 1),
+           check(b, "small", "b", var("b")), check(a, "odd", "a", 1), store("x", 0),
+           check(b, "odd", "b", 2)});
   EXPECT_EQ(text(MergedChecks().mutate(before)),
             text(all({check(a && b, "small", "a", 0), check(a, "odd", "a", 0), store("x", 0),
                       check(b, "odd", "b", 0)})));

@@ -19,6 +19,9 @@ OPERATIONS = {
     "conv": lambda x, ones, **on: foveal.conv(x[None], ones[None, None], **on),
     "im2col": lambda x, _, **on: foveal.im2col(x, 3, **on),
     "quantile": lambda x, _, **on: foveal.quantile(x, [0.2, 0.9], axis=None, **on),
+    "gaussian": lambda x, _, **on: foveal.gaussian(x, 0, **on),
+    "background": lambda x, _, **on: foveal.background(x, 999, **on),
+    "threshold": lambda x, _, **on: foveal.threshold(x, "otsu", **on),
     "foveate": lambda x, ones, **on: foveal.foveate(
         foveal.pyramid(x, levels=3, kind="laplacian", **on), ones, patch_size=8, **on
     ),

@@ -19,6 +19,7 @@ from foveal import _core
         (foveal.Conv, _core.conv_options, ""),
         (foveal.im2col, _core.conv_options, ""),
         (foveal.quantile, _core.quantile_options, "axis keepdims"),
+        (foveal.threshold, _core.threshold_options, ""),
         (foveal.pyramid, _core.pyramid_options, "levels"),
         (foveal.foveate, _core.foveate_options, "patch_size"),
         (foveal.spot, _core.spot_options, ""),

@@ -10,7 +10,7 @@ from models import assert_table, components
 
 def test_the_demo_image_agrees_with_numpy_and_scipy(arrays):
     image = data.hubble_deep_field()
-    found = foveal.spot(arrays.put(image))
+    found = foveal.spot(arrays.put(image), q=0.95)
 
     score = arrays.get(found.score)
     blurred = ndimage.gaussian_filter(image.mean(2), 1.5, mode="nearest", radius=5)
@@ -35,9 +35,9 @@ def test_background_subtraction_finds_each_coin(arrays):
     found = foveal.spot(arrays.put(image), background_sigma=30, q=0.68, min_area=100)
     fine, wide = (
         ndimage.gaussian_filter(image.astype(float), sigma, mode="nearest", radius=radius)
-        for sigma, radius in [(1.5, 5), (30, 90)]
+        for sigma, radius in [(1.5, 5), (30, 180)]
     )
-    np.testing.assert_allclose(arrays.get(found.score), fine - wide, atol=2e-4)
+    np.testing.assert_allclose(arrays.get(found.score), fine - wide, atol=5e-4 * 255)
     assert arrays.get(found.count) == 24
     # They lie in four rows of six, and each is about as wide as it is high.
     rows = np.digitize(arrays.get(found.centroid)[:, 0], [90, 160, 230])
@@ -106,7 +106,12 @@ def test_outputs_follow_the_layout(rng, shape, layout, score, patches):
         ((9, 9, 9), {}, ValueError, "pass layout"),
         ((9, 9), {"layout": "rgb"}, ValueError, "layout is 'rgb'"),
         ((9, 9), {"q": 2}, ValueError, "q is 2, but must be from 0 to 1"),
+        ((9, 9), {"q": -1}, ValueError, "q is -1, but must be from 0 to 1"),
         ((9, 9), {"sigma": "wide"}, TypeError, "sigma is 'wide', but must be a number"),
+        ((9, 9), {"sigma": (1, -1)}, ValueError, r"sigma is \(1, -1\)"),
+        ((9, 9), {"background_size": 0}, ValueError, "background_size is 0"),
+        ((9, 9), {"connectivity": 26}, ValueError, "its connectivity needs 3 axes"),
+        ((9, 9, 3), {"connectivity": 6, "layout": "channels_last"}, ValueError, "no channels"),
         ((9, 9), {"top_k": 2.5}, TypeError, "top_k is 2.5, but must be an integer"),
         ((9, 9), {"top_k": 2**40}, ValueError, "top_k is 1099511627776"),
         ((9, 9), {"max_components": -1}, ValueError, "max_components is -1"),

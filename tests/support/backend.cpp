@@ -74,9 +74,11 @@ void BackendTest::for_each_variant(const std::string& kernel,
 }
 
 void BackendTest::for_each_variant(const std::string& kernel,
-                                   const std::function<void(const std::string&)>& sweep) const {
+                                   const std::function<void(const std::string&)>& sweep,
+                                   bool finite) const {
   EXPECT_THAT(variants_of(kernel), testing::Not(testing::IsEmpty()));
   for (const std::string& name : variants_of(kernel)) {
+    if ((name.find("_finite") != std::string::npos) != finite) continue;
     SCOPED_TRACE(name);
     ASSERT_OK(foveal_context_prefer_variant(context_, name.c_str()));
     size_t start = 0;

@@ -44,9 +44,11 @@ class BackendTest : public testing::TestWithParam<const char*> {
 
   // Runs `sweep` once per variant of a kernel, preferring it, and fails if it never ran.
   void for_each_variant(const std::string& kernel, const std::function<void()>& sweep) const;
-  // For a sweep that shapes its cases to the variant's form.
+  // For a sweep that shapes its cases to the variant's form. Only spot takes those with the tag
+  // "finite", so a sweep has either them or the others.
   void for_each_variant(const std::string& kernel,
-                        const std::function<void(const std::string& form)>& sweep) const;
+                        const std::function<void(const std::string& form)>& sweep,
+                        bool finite = false) const;
 
   // The most bytes of scratch that `body` holds at once, in the context that it is given.
   size_t peak_scratch(const std::function<void(foveal_context*)>& body) const;
@@ -97,6 +99,15 @@ testing::AssertionResult matches(const Array<Actual>& actual, const Array<Expect
            << ", expected " << b;
   }
   return testing::AssertionSuccess();
+}
+
+// The least and the greatest of the values that are finite, or zeros.
+inline std::pair<double, double> finite_range(const Array<double>& array) {
+  double low = INFINITY, high = -INFINITY;
+  for (const double value : array.values) {
+    if (std::isfinite(value)) low = std::min(low, value), high = std::max(high, value);
+  }
+  return low > high ? std::pair(0.0, 0.0) : std::pair(low, high);
 }
 
 // For a reference that marks with NaN the elements that it leaves open.

@@ -136,6 +136,17 @@ Exact Case::extremes(const Shape& shape, foveal_dtype dtype) {
   return values;
 }
 
+void Case::spoil(Exact& values, foveal_dtype dtype) {
+  if (!is_float(dtype) || random.chance(0.3)) return;
+  const int longest = random.among({1, 1, 30, 1000});
+  const double chance = random.among({0.002, 0.05, 0.5, 0.9}) / longest;
+  int left = 0;
+  for (long double& value : values.values) {
+    if (random.chance(chance)) left = random.between(1, longest);
+    if (left-- > 0) value = random.among<long double>({NAN, NAN, INFINITY, -INFINITY});
+  }
+}
+
 Values Case::patches_of(const Shape& shape, const std::vector<double>& palette) {
   Values values(shape);
   const double density = random.among({0.1, 0.4, 0.6, 0.95});

@@ -83,6 +83,8 @@ class Case {
   // one magnitude or of many, up to 1e300 and down to 1e-300. They may differ only in their last
   // bits.
   Exact extremes(const Shape& shape, foveal_dtype dtype);
+  // Mostly gives floats missing pixels: scattered, or in long runs.
+  void spoil(Exact& values, foveal_dtype dtype);
   // Stretches of values from `palette`, and otherwise zero.
   Values patches_of(const Shape& shape, const std::vector<double>& palette);
 
@@ -106,6 +108,9 @@ std::unique_ptr<Case> conv_case(const Case::Origin& origin);
 std::unique_ptr<Case> conv_plan_case(const Case::Origin& origin);
 std::unique_ptr<Case> im2col_case(const Case::Origin& origin);
 std::unique_ptr<Case> quantile_case(const Case::Origin& origin);
+std::unique_ptr<Case> gaussian_case(const Case::Origin& origin);
+std::unique_ptr<Case> background_case(const Case::Origin& origin);
+std::unique_ptr<Case> threshold_case(const Case::Origin& origin);
 std::unique_ptr<Case> pyramid_case(const Case::Origin& origin);
 std::unique_ptr<Case> foveate_case(const Case::Origin& origin);
 std::unique_ptr<Case> spot_case(const Case::Origin& origin);
@@ -113,13 +118,16 @@ std::unique_ptr<Case> spot_case(const Case::Origin& origin);
 using CaseMaker = decltype(&label_case);
 
 // An operation that joins this list is covered by the tests of faults, threads and memory.
-inline constexpr std::array<std::pair<const char*, CaseMaker>, 9> kOperations{
+inline constexpr std::array<std::pair<const char*, CaseMaker>, 12> kOperations{
     {{"label", label_case},
      {"cleanup", cleanup_case},
      {"conv", conv_case},
      {"conv_plan", conv_plan_case},
      {"im2col", im2col_case},
      {"quantile", quantile_case},
+     {"gaussian", gaussian_case},
+     {"background", background_case},
+     {"threshold", threshold_case},
      {"pyramid", pyramid_case},
      {"foveate", foveate_case},
      {"spot", spot_case}}};

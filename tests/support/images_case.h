@@ -8,7 +8,7 @@
 
 class ImagesCase : public Case {
  protected:
-  explicit ImagesCase(const Origin& origin)
+  explicit ImagesCase(const Origin& origin, bool may_have_gaps = false)
       : Case(origin),
         rank(random.between(2, 4)),
         layout(random.between(0, 1)),
@@ -17,6 +17,7 @@ class ImagesCase : public Case {
                       height(50), width(140)};
     Exact drawn =
         random.chance(0.3) ? extremes(shape, dtype) : noise(shape, dtype).as<long double>();
+    if (may_have_gaps) spoil(drawn, dtype);
     tensor = planes(drawn, dtype);
     images = drawn.as<double>();
     range = range_of(images);
@@ -24,8 +25,8 @@ class ImagesCase : public Case {
 
   // Of the values and zero.
   static double range_of(const Values& values) {
-    const auto [low, high] = std::minmax_element(values.values.begin(), values.values.end());
-    return std::max(*high, 0.0) - std::min(*low, 0.0);
+    const auto [low, high] = finite_range(values);
+    return std::max(high, 0.0) - std::min(low, 0.0);
   }
 
   // Pyramids and patches are float32, and say nothing of values that it cannot hold.

@@ -196,7 +196,7 @@ def test_a_malformed_table_is_refused_with_its_line(tmp_path, text, line, words)
         ("quantile length=9 quantiles={}", 4, "quantiles is"),
         ("foveate size=9 levels={} patch=4", 8, "levels is"),
         ("foveate size=9 levels=1 patch={}", 16384, "patch_height is"),
-        ("score size=9 radius={}", 384, "radius is"),
+        ("score size=9 radius={}", 24, "radius is"),
     ],
 )
 def test_a_shape_is_refused_just_past_its_limit(shape, most, words):
@@ -240,6 +240,13 @@ def test_a_table_of_format_1_is_read_whole():
     for row, (device, shape, schedule) in zip(rows, expected, strict=True):
         assert (str(row.machine), {*str(row.operation).split()}) == (device, shape)
         assert {*str(row).partition("|")[2].split()} >= schedule
+
+
+def test_a_format_1_table_with_wide_blurs_still_opens(tmp_path):
+    rows = [f"score size=400x900 radius={n} | grey threads=256 rows=8" for n in (24, 25, 90, 384)]
+    (tmp_path / "t.txt").write_text("\n".join(["format 1", "device cuda Any", *rows]))
+    kept = read_tables([tmp_path / "t.txt"])
+    assert [str(row.operation) for row in kept] == ["score size=400x900 radius=24"]
 
 
 @pytest.mark.parametrize(

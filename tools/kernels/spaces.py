@@ -29,6 +29,11 @@ def demanded_tags(operation: Operation) -> list[str]:
     return tunable_kernels()[operation.kernel].demanded_tags(operation.words)
 
 
+def is_retired(operation: Operation) -> bool:
+    """Whether its rows no longer apply to any call."""
+    return tunable_kernels()[operation.kernel].is_retired(operation.words)
+
+
 def serves(variant: Variant, operation: Operation) -> bool:
     """Whether the schedule can be built for its form, and the front would take it."""
     taken = operation.call(variant.device, variant).variant

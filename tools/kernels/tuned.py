@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from .operations import Offer, Operation, parse_operation
-from .spaces import autoschedulers_of, demanded_tags, fault_in, forms_for, serves
+from .spaces import autoschedulers_of, demanded_tags, fault_in, forms_for, is_retired, serves
 from .targets import INSTRUCTION_SETS
 from .variants import (
     TableError,
@@ -123,6 +123,8 @@ def _numbered_rows(path: Path, asks: bool = True) -> Iterable[tuple[int, Machine
                 raise ValueError("expected `device KIND NAME`, and under it `SHAPE | FORM KNOBS`")
             else:
                 shape, _, schedule = line.partition("|")
+                if is_retired(Operation(shape)):
+                    continue
                 operation = parse_operation(shape) if asks else Operation(shape)
                 variant = _parse_variant(schedule.split(), operation, machine.device, asks)
                 row = Row(machine, operation, variant)

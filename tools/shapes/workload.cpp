@@ -139,7 +139,7 @@ class Builder {
   Workload score() {
     foveal_spot_options options = foveal::SpotOptions();
     const Tensor images = read_images(options);
-    const int32_t radius = words_.number("radius", "5", {0, 3 * foveal::kWidestSigma});
+    const int32_t radius = words_.number("radius", "5", {0, 3 * foveal::kWidestDirect});
     words_.finish();
     options.sigma = std::max(0.0, (radius - 0.5) / 3);
     const Tensor score =

@@ -1,5 +1,5 @@
-/* foveal: labelling, convolution, quantiles, pyramids and foveated sampling on CPUs and NVIDIA
- * GPUs. This C99 header is the whole interface, and it only ever grows.
+/* foveal: labelling, filters, thresholds, quantiles, pyramids and foveated sampling on CPUs and
+ * NVIDIA GPUs. This C99 header is the whole interface, and it only ever grows.
  *
  * Errors     Functions return a foveal_status and leave the reason in foveal_last_error(). Nothing
  *            aborts, throws or prints. A call refused as FOVEAL_INVALID_ARGUMENT,
@@ -63,7 +63,8 @@ FOVEAL_API const char* foveal_version(void);
 
 enum { FOVEAL_CPU = 1, FOVEAL_CUDA = 2 };
 enum { FOVEAL_INT = 0, FOVEAL_UINT = 1, FOVEAL_FLOAT = 2, FOVEAL_BOOL = 6 };
-enum { FOVEAL_CHANNELS_FIRST = 0, FOVEAL_CHANNELS_LAST = 1 };
+/* FOVEAL_GREY images have no channel axis: [H, W] or a batch [N, H, W]. It is not for conv. */
+enum { FOVEAL_CHANNELS_FIRST = 0, FOVEAL_CHANNELS_LAST = 1, FOVEAL_GREY = 2 };
 enum { FOVEAL_MAX_RANK = 12 };
 
 typedef struct foveal_device {
@@ -405,6 +406,77 @@ FOVEAL_API foveal_status foveal_quantile(foveal_context* context, const foveal_t
                                          const foveal_tensor* output,
                                          const foveal_quantile_options* options);
 
+/* ---- gaussian, background and threshold ------------------------------------------------------ */
+
+/* These take any real type. The last `ndim` axes, 2 or 3, make one image, and the others a batch.
+ * Results are float64 for float64 and for integers of 32 or 64 bits, and otherwise float32. A NaN
+ * or infinite pixel is missing: it counts in no average, median or histogram. */
+
+FOVEAL_API foveal_status foveal_gaussian_query(const foveal_tensor* image, const double* sigma,
+                                               int32_t ndim, foveal_spec* spec);
+
+/** Blurs with the edge repeated. Up to a sigma of 8 the kernel is a normalised Gaussian of radius
+ * ceil(3 sigma). Above that the result is within 0.0005 of the image's range of the uncut
+ * Gaussian's, in a time that does not grow. A flat image keeps its value exactly.
+ *
+ * The weights of the pixels that exist are scaled to sum to 1. A missing pixel gets that average if
+ * they carry half the weight or more, and otherwise NaN.
+ *
+ * @param sigma  ndim values from 0 (no blur) to 10^6, outermost axis first, in host memory.
+ * @param output In the image's shape. */
+FOVEAL_API foveal_status foveal_gaussian(foveal_context* context, const foveal_tensor* image,
+                                         const double* sigma, int32_t ndim,
+                                         const foveal_tensor* output);
+
+FOVEAL_API foveal_status foveal_background_query(const foveal_tensor* image, const int64_t* size,
+                                                 int32_t ndim, foveal_spec* spec);
+
+/** The smooth level that objects stand on. Each axis is cut into equal cells of about its size.
+ * Each cell takes its exact median, and then the median of its own and its neighbours'. The result
+ * is linear between the cells' centres and beyond, so a plane comes back as that plane. A cell with
+ * no data takes its neighbours', or if they have none the median of all cells.
+ *
+ * @param size   ndim sizes of at least 1, outermost axis first, in host memory.
+ * @param output In the image's shape. It is NaN only for an image with no data. */
+FOVEAL_API foveal_status foveal_background(foveal_context* context, const foveal_tensor* image,
+                                           const int64_t* size, int32_t ndim,
+                                           const foveal_tensor* output);
+
+/** The noise is the lower quartile of |a[..., x + 8] - a[..., x]|, over 0.4506: the standard
+ * deviation of Gaussian noise. It and the medians come from a fixed sample of 65536 pixels. */
+enum {
+  FOVEAL_THRESHOLD_QUANTILE = 0, /* Only for spot. */
+  FOVEAL_THRESHOLD_FIXED = 1,    /* Likewise. */
+  /* As scikit-image finds it: of integers the last value of the lower class, and otherwise the
+   * centre of one of 256 bins over the image's range. */
+  FOVEAL_THRESHOLD_OTSU = 2,
+  /* Otsu's, raised if need be to the median of its lower class + 6 times the noise. Where the noise
+   * is one-sided, as sparse counts of photons are, that grows to 12 times. A cut that accounts for
+   * over 76% of the variance is not raised. */
+  FOVEAL_THRESHOLD_AUTO = 3,
+  FOVEAL_THRESHOLD_NOISE = 4 /* The median + snr times the noise. */
+};
+
+typedef struct foveal_threshold_options {
+  uint32_t struct_size;
+  int32_t method; /* Default FOVEAL_THRESHOLD_AUTO. */
+  int64_t ndim;   /* Default 2. */
+  double snr;     /* For FOVEAL_THRESHOLD_NOISE, 0 to 10^6. Default 4. */
+} foveal_threshold_options;
+
+FOVEAL_API foveal_status foveal_threshold_options_init(foveal_threshold_options* options,
+                                                       size_t size);
+FOVEAL_API foveal_status foveal_threshold_query(const foveal_tensor* image,
+                                                const foveal_threshold_options* options,
+                                                foveal_spec* spec);
+
+/** The level that each image's objects lie above, as foveal_label's thresholds take it.
+ *
+ * @param output In the batch's shape. It is NaN for an image with no data. */
+FOVEAL_API foveal_status foveal_threshold(foveal_context* context, const foveal_tensor* image,
+                                          const foveal_tensor* output,
+                                          const foveal_threshold_options* options);
+
 /* ---- pyramid and foveate --------------------------------------------------------------------- */
 
 enum { FOVEAL_MAX_LEVELS = 8 };
@@ -476,21 +548,22 @@ FOVEAL_API foveal_status foveal_gaze(int64_t height, int64_t width, double x, do
 
 /* ---- spot ------------------------------------------------------------------------------------ */
 
-enum { FOVEAL_THRESHOLD_QUANTILE = 0, FOVEAL_THRESHOLD_FIXED = 1, FOVEAL_THRESHOLD_OTSU = 2 };
+enum { FOVEAL_UNSET = -1 };
 
 typedef struct foveal_spot_options {
   uint32_t struct_size;
   int32_t layout;          /* Default FOVEAL_CHANNELS_FIRST. */
-  double sigma;            /* Of the blur, 0 (none) to 128. Default 1.5. */
-  double background_sigma; /* Of a second blur, which is subtracted. Up to 128. Default 0: none. */
-  const foveal_tensor* channel_weights; /* [C]. Default NULL: the mean of the channels. */
+  double sigma;            /* Of the blur, 0 (none) to 10^6. Default 1.5. */
+  double background_sigma; /* Of a second blur, which is subtracted. Default 0: none. */
+  /* [C]. Default NULL: the mean of the channels, less the fourth of four that are last: alpha. */
+  const foveal_tensor* channel_weights;
   /* Default NULL. Otherwise [1, C, kh, kw]: the score is this convolution, with the edge
    * repeated and FOVEAL_PADDING_SAME. sigma is then ignored, and the two above must be unset. */
   const foveal_tensor* weight;
-  int32_t threshold_mode; /* Default FOVEAL_THRESHOLD_QUANTILE. */
+  int32_t threshold_mode; /* Default FOVEAL_THRESHOLD_AUTO, or if q is set the quantile. */
   int32_t dark;           /* Default 0. Otherwise the score is negated. */
-  double q;               /* The threshold's quantile. Default 0.95. */
-  int32_t connectivity;   /* 4 or 8 (default). */
+  double q;               /* The threshold's quantile. Default FOVEAL_UNSET, for 0.95. */
+  int32_t connectivity;   /* 4 or 8 (default); for volumes 6, 18 or 26. */
   int32_t clear_border;   /* Default 0. */
   int64_t min_area;       /* Default 9. */
   int64_t max_area;       /* Default INT64_MAX. */
@@ -502,10 +575,16 @@ typedef struct foveal_spot_options {
    * These and the weights may have any real type, and are rounded to the score's. */
   double threshold;
   const foveal_tensor* thresholds;
+  double snr; /* For FOVEAL_THRESHOLD_NOISE. Default 4. */
+  /* These two have an entry for each axis, outermost first, so an image takes the first two. */
+  double sigmas[3]; /* In place of sigma. Default FOVEAL_UNSET. */
+  /* Of the foveal_background to subtract. Default 0: none, or after the first, the one before. */
+  int64_t background_size[3];
 } foveal_spot_options;
 
 /** Each is optional, and no step runs that the others do not need. N is there if the images have
- * it. Unused rows and patches are zero. */
+ * it. Unused rows and patches are zero. Volumes have one more axis, boxes of 6 and centroids of 3,
+ * and their gazes and patches have a K of 0. */
 typedef struct foveal_spot_outputs {
   uint32_t struct_size;
   uint32_t reserved;                /* Zero. */
@@ -531,19 +610,20 @@ FOVEAL_API foveal_status foveal_spot_query(const foveal_tensor* images,
 
 /** Finds, measures and looks at the objects of each image.
  *
- * 1. score: the mix of the channels, blurred by a normalised Gaussian of radius ceil(3 sigma) with
- *    the edge repeated, less its background. A flat region keeps its value exactly. Elsewhere the
- *    last bits can differ between devices.
- * 2. threshold: the q quantile of the score, NaN omitted; a fixed one; or Otsu's, as scikit-image
- *    finds it: the last value of the lower class where the score is one channel of integers, and
- *    otherwise the centre of one of 256 bins over the range of the finite scores.
+ * 1. score: foveal_gaussian of the intensity, less any second blur. The intensity is the mix of the
+ *    channels, less any background. The last bits can differ between devices.
+ * 2. threshold: foveal_threshold of the score; its q quantile, NaN omitted; or a fixed one. Above a
+ *    sigma of 2 the noise is taken over a step of 4 sigma.
  * 3. labels and the table: foveal_label of score > threshold.
  * 4. chosen: the K largest of all components, whether or not the table holds them.
  * 5. gazes and patches: foveal_foveate on a Gaussian pyramid of 6 levels, at centroid + 0.5, with
  *    radius = max(extent * the box's longer side, 8), sigma = radius / 1.5 and lod_sigma = 0.25.
  *
- * @param images As for foveal_pyramid. The wide types are float64 and integers of 32 or 64 bits. An
- * image without pixels has count 0, and threshold NaN unless that is fixed. */
+ * A NaN or infinite pixel is missing. It harms no other, and reads as 0 in a patch.
+ *
+ * @param images As for foveal_pyramid, or with a connectivity of 6 or more [D, H, W] or
+ *               [N, D, H, W]. The wide types are float64 and integers of 32 or 64 bits. An image
+ *               without pixels has count 0, and threshold NaN unless that is fixed. */
 FOVEAL_API foveal_status foveal_spot(foveal_context* context, const foveal_tensor* images,
                                      const foveal_spot_outputs* outputs,
                                      const foveal_spot_options* options);

@@ -111,6 +111,8 @@ using LabelOptions = detail::WithTable<foveal_label_options, foveal_label_option
 using CleanupOptions = detail::Initialised<foveal_cleanup_options, foveal_cleanup_options_init>;
 using ConvOptions = detail::Initialised<foveal_conv_options, foveal_conv_options_init>;
 using QuantileOptions = detail::Initialised<foveal_quantile_options, foveal_quantile_options_init>;
+using ThresholdOptions =
+    detail::Initialised<foveal_threshold_options, foveal_threshold_options_init>;
 using PyramidOptions = detail::Initialised<foveal_pyramid_options, foveal_pyramid_options_init>;
 using FoveateOptions = detail::Initialised<foveal_foveate_options, foveal_foveate_options_init>;
 using SpotOptions = detail::WithTable<foveal_spot_options, foveal_spot_options_init>;
@@ -484,6 +486,31 @@ inline Tensor quantile(Context& context, const Tensor& x, const std::vector<doub
                        const foveal_quantile_options& options = QuantileOptions()) {
   Tensor result = detail::output(context, foveal_quantile_query, x.get(), q.size(), &options);
   check(foveal_quantile(context.get(), x.get(), q.data(), q.size(), result.get(), &options));
+  return result;
+}
+
+// ---- gaussian, background and threshold ---------------------------------------------------------
+
+/** `sigma` has an entry for each axis of one image, as in {1.5, 1.5}. */
+inline Tensor gaussian(Context& context, const Tensor& image, const std::vector<double>& sigma) {
+  const auto ndim = static_cast<int32_t>(sigma.size());
+  Tensor result = detail::output(context, foveal_gaussian_query, image.get(), sigma.data(), ndim);
+  check(foveal_gaussian(context.get(), image.get(), sigma.data(), ndim, result.get()));
+  return result;
+}
+
+/** So has `size`. */
+inline Tensor background(Context& context, const Tensor& image, const Shape& size = {64, 64}) {
+  const auto ndim = static_cast<int32_t>(size.size());
+  Tensor result = detail::output(context, foveal_background_query, image.get(), size.data(), ndim);
+  check(foveal_background(context.get(), image.get(), size.data(), ndim, result.get()));
+  return result;
+}
+
+inline Tensor threshold(Context& context, const Tensor& image,
+                        const foveal_threshold_options& options = ThresholdOptions()) {
+  Tensor result = detail::output(context, foveal_threshold_query, image.get(), &options);
+  check(foveal_threshold(context.get(), image.get(), result.get(), &options));
   return result;
 }
 

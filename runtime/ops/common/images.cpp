@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "runtime/ops/common/batch.h"
 #include "runtime/ops/repack/repack.h"
 
 namespace foveal {
@@ -26,15 +27,57 @@ void require_sides(const char* name, const Dims& sides) {
   }
 }
 
+BatchAxes::BatchAxes(const Dims& shape, int64_t ndim) {
+  require(ndim == 2 || ndim == 3, "ndim is ", ndim, ", but must be 2 or 3");
+  require(shape.size() >= ndim, "image has shape ", shape, ", but must have at least ", ndim,
+          " axes");
+  batch = shape.part(0, shape.size() - static_cast<int>(ndim));
+  size = shape.part(batch.size(), shape.size());
+  require_indexable("image", ndim == 3 ? "volume" : "image", size);
+  require_sides("image", size);
+}
+
+void BatchAxes::for_volumes(Call& call, const View& image, const View& result,
+                            const std::function<void(const View&, const View&)>& body) const {
+  if (image.size() == 0) return;
+  const int rank = image.rank();
+  const Held all = arranged(call, image, image.type, {batch.size(), rank - 2, rank - 1, rank});
+  const View parts = result.reshaped({batch.product(), result.size() / batch.product()});
+  const int64_t cost = std::max(span_per_entry(all.view), 16 * size.product());
+  for_each_group(batch.product(), cost, [&](int64_t first, int64_t count) {
+    const View group = all.view.slice(0, first, count);
+    body(arranged(call, group, read_type(image.type), {1, 2, 3, 4}).view,
+         parts.slice(0, first, count));
+  });
+}
+
+Type read_type(Type type) {
+  return type == Type::kUint8 || type == Type::kUint16 ? type : real_type(type);
+}
+
 ImageAxes::ImageAxes(const char* name, const Dims& shape, int32_t layout)
     : shape_(shape),
       channels_last_(layout == FOVEAL_CHANNELS_LAST && shape.size() > 2),
+      is_grey_(layout == FOVEAL_GREY),
       height_axis_(std::max(shape.size() - (channels_last_ ? 3 : 2), 0)) {
+  require(!is_grey_ || shape.size() == 2 || shape.size() == 3, name, " has shape ", shape,
+          ", but grey images must have 2 axes (height and width) or 3 (also a batch)");
   require(shape.size() >= 2 && shape.size() <= 4, name, " has shape ", shape,
           ", but must have 2 axes (height and width), 3 (also channels) or 4 (also a batch)");
   require(channels() > 0, name, " has shape ", shape, ", but must have at least one channel");
   require_indexable(name, "image", one_image(height(), width()));
   require_sides(name, {height(), width()});
+}
+
+ImageAxes ImageAxes::of_volumes(const char* name, const Dims& shape) {
+  require(shape.size() == 3 || shape.size() == 4, name, " has shape ", shape,
+          ", but its connectivity needs 3 axes (depth, height and width) or 4 (also a batch)");
+  require_indexable(name, "volume", shape.part(shape.size() - 3, shape.size()));
+  Dims some = shape;  // A volume may have no planes.
+  some[shape.size() - 3] = 1;
+  ImageAxes axes(name, some, FOVEAL_CHANNELS_FIRST);
+  axes.shape_ = shape;
+  return axes;
 }
 
 Dims ImageAxes::one_image(int64_t height, int64_t width) const {

@@ -1,6 +1,8 @@
 // Images as pyramid, foveate and spot take them: [H, W], one with channels, or a batch of those.
 #pragma once
 
+#include <functional>
+
 #include "runtime/core/arguments.h"
 #include "runtime/core/call.h"
 #include "runtime/ops/common/options.h"
@@ -12,19 +14,36 @@ const char* level_name(int level);
 // Tiles of a kernel may reach past an axis, and must still be indexed with 32 bits.
 void require_sides(const char* name, const Dims& sides);
 
+// A tensor whose last `ndim` axes make one image, checked.
+struct BatchAxes {
+  Dims batch, size;
+
+  BatchAxes(const Dims& shape, int64_t ndim);
+
+  // Calls `body` with groups of `image` as (n, z, y, x) of its `read_type`, and with their part of
+  // `result`, which is dense and starts with the batch's axes. A group's scratch stays near 2 GB.
+  void for_volumes(Call& call, const View& image, const View& result,
+                   const std::function<void(const View& volumes, const View& part)>& body) const;
+};
+
+// The type in which filters and thresholds read this one. It holds all its values.
+Type read_type(Type type);
+
 // Which axes a caller's tensor has, and in what order.
 class ImageAxes {
  public:
   // Checks the shape.
   ImageAxes(const char* name, const Dims& shape, int32_t layout);
+  // A volume's planes take the place of channels.
+  static ImageAxes of_volumes(const char* name, const Dims& shape);
 
   Dims batch() const { return shape_.part(0, has_batch() ? 1 : 0); }
   int64_t count() const { return batch().product(); }
-  int64_t channels() const { return shape_.size() == 2 ? 1 : shape_[channel_axis()]; }
+  int64_t channels() const { return has_channels() ? shape_[channel_axis()] : 1; }
   int64_t height() const { return shape_[height_axis_]; }
   int64_t width() const { return shape_[height_axis_ + 1]; }
-  bool has_batch() const { return shape_.size() == 4; }
-  bool has_channels() const { return shape_.size() > 2; }
+  bool has_batch() const { return shape_.size() == (is_grey_ ? 3 : 4); }
+  bool has_channels() const { return shape_.size() > 2 && !is_grey_; }
   bool channels_last() const { return channels_last_; }
 
   // One image's shape at another size.
@@ -42,7 +61,7 @@ class ImageAxes {
   int channel_axis() const { return shape_.size() - (channels_last_ ? 1 : 3); }
 
   Dims shape_;
-  bool channels_last_;
+  bool channels_last_, is_grey_;
   int height_axis_;
 };
 

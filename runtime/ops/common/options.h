@@ -10,5 +10,8 @@ inline constexpr Types kImageTypes{Type::kFloat32, Type::kUint8, Type::kUint16};
 
 template <typename Struct>
 constexpr auto kLayoutField = FOVEAL_FIELD(layout).one_of({"channels_first", "channels_last"});
+template <typename Struct>
+constexpr auto kImageLayoutField =
+    FOVEAL_FIELD(layout).one_of({"channels_first", "channels_last", "grey"});
 
 }  // namespace foveal

@@ -55,7 +55,9 @@ void sample_patches(Call& call, const Levels& levels, const View& gazes, const V
   Choice choice = Choice(levels.views[0].type)
                       .trait(mode == Mode::kPatched ? tag::kPatched : tag::kWarped)
                       .trait(tag::kTriples, patches.shape[2] % 3 == 0)
-                      .trait(tag::kSingles);
+                      .trait(tag::kSingles)
+                      .trait(tag::kFinite, levels.zeroes_missing)
+                      .demand(tag::kFinite, levels.zeroes_missing);
   // A gaze's warp takes 64 bytes per pixel along the patch. This holds them to 128 MB.
   const int64_t table_cost = (std::max(height, width) + int64_t{8}) * 64 * 16;
   const int64_t gaze_cost =

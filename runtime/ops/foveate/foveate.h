@@ -11,6 +11,7 @@ struct Levels {
   std::array<View, FOVEAL_MAX_LEVELS> views;
   int count = 0;
   bool laplacian = false;
+  bool zeroes_missing = false;  // NaN and infinity in a float32 level 0 read as 0. Only if warped.
 };
 
 // kWarpedOrBlank gives zeros for a gaze of radius 0.

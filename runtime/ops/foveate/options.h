@@ -11,7 +11,7 @@ template <>
 struct Fields<foveal_foveate_options> {
   using Struct = foveal_foveate_options;
   static constexpr std::tuple kAll{
-      kLayoutField<Struct>,
+      kImageLayoutField<Struct>,
       kKindField<Struct>,
       FOVEAL_FIELD(mode)
           .one_of({"warped", "patched"})

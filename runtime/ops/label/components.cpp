@@ -132,7 +132,7 @@ void find_components(Call& call, const View& image, const LabelAxes& axes, Foreg
   job.call = &call;
   job.size = {static_cast<int32_t>(size[0]), static_cast<int32_t>(size[1]),
               static_cast<int32_t>(size[2])};
-  job.table.axes = axes.size.size();
+  job.table.axes = job.chosen.axes = axes.size.size();
   if (foreground.multivalue) job.values = source_of(images.view);
   const int64_t mask_bytes = job.mask_row_bytes() * job.mask_rows();
 

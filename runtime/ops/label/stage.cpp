@@ -14,6 +14,7 @@ bool answer_bounds_query(const ComponentJob& job, halide_buffer_t* mask,
 WorkingTable::WorkingTable(const ComponentJob& job, int64_t images, int64_t most_components) {
   if (job.chooses()) {
     table_.rows = most_components;
+    table_.axes = job.chosen.axes;
     add_columns(*job.call, job.chosen, images);
   } else {
     table_ = job.table;

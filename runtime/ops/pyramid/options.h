@@ -12,7 +12,7 @@ constexpr auto kKindField =
 template <>
 struct Fields<foveal_pyramid_options> {
   using Struct = foveal_pyramid_options;
-  static constexpr std::tuple kAll{kLayoutField<Struct>, kKindField<Struct>};
+  static constexpr std::tuple kAll{kImageLayoutField<Struct>, kKindField<Struct>};
 };
 
 }  // namespace foveal

@@ -33,8 +33,10 @@ void subtract_level(Call& call, const View& finer, const View& coarser, const Vi
 
 }  // namespace
 
-void reduce_level(Call& call, const View& finer, const View& coarser) {
+void reduce_level(Call& call, const View& finer, const View& coarser, bool zeroes_missing) {
   Choice choice = describe(finer, coarser);
+  choice.trait(tags::pyramid::kFinite, zeroes_missing)
+      .demand(tags::pyramid::kFinite, zeroes_missing);
   for_each_group(finer.shape[0], span_per_entry(finer), [&](int64_t first, int64_t count) {
     choice.shape({count * finer.shape[1], finer.shape[2], finer.shape[3], count}, 3);
     call.run(kernels::kPyramid, choice, Buffer(call, finer.slice(0, first, count)),

@@ -1,6 +1,8 @@
 #include "runtime/ops/repack/repack.h"
 
+#include <array>
 #include <cstdlib>
+#include <cstring>
 
 #include "kernels/repack.h"
 #include "runtime/halide/buffer.h"
@@ -79,6 +81,19 @@ void copy_into(Call& call, const View& source, const View& target) {
     form = target.type == Type::kFloat64 ? tags::repack::kDouble : tags::repack::kSingle;
   }
   copy_piece(call, from, to, form, row_of(source.type).dtype.code);
+}
+
+// Devices fill 32 bits at a time, so a double is put together first, and then repeated.
+void fill_with(Call& call, double value, const View& target) {
+  if (target.type == Type::kFloat32) {
+    call.fill(target, static_cast<float>(value));
+    return;
+  }
+  std::array<float, 2> halves{};
+  std::memcpy(halves.data(), &value, sizeof value);
+  const Held one = make_tensor(call, {Type::kFloat32, {2}});
+  for (const int i : {0, 1}) call.fill(one.view.slice(0, i, 1), halves.at(i));
+  copy_into(call, {one.view.data, Type::kFloat64, {target.size()}, {0}}, target);
 }
 
 Held dense_copy(Call& call, const View& source, Type type) {

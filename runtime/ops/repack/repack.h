@@ -8,6 +8,9 @@ namespace foveal {
 // `target` is dense. Its type is the source's, or float32 or float64, to which values round.
 void copy_into(Call& call, const View& source, const View& target);
 
+// `target` is dense, and of float32 or float64.
+void fill_with(Call& call, double value, const View& target);
+
 Held dense_copy(Call& call, const View& source, Type type);
 
 // `source` with its axes merged into groups that end at `ends`. It is copied only if that takes a

@@ -2,19 +2,21 @@
 #pragma once
 
 #include "runtime/ops/foveate/options.h"
+#include "runtime/ops/gaussian/options.h"
 #include "runtime/ops/label/options.h"
+#include "runtime/ops/threshold/options.h"
 
 namespace foveal {
 
-constexpr int kWidestSigma = 128;
 constexpr int kLargestTopK = 4096;
+constexpr double kUsualQuantile = 0.95;
 constexpr int kSpotLevels = 6;  // Of the pyramid that patches come from.
 
 template <>
 struct Fields<foveal_spot_options> {
   using Struct = foveal_spot_options;
   static constexpr std::tuple kAll{
-      kLayoutField<Struct>,
+      kImageLayoutField<Struct>,
       FOVEAL_FIELD(sigma)
           .by_default(1.5)
           .within(0, kWidestSigma)
@@ -24,10 +26,10 @@ struct Fields<foveal_spot_options> {
           .helped("Subtract this wider blur, to even the light; 0 is none"),
       FOVEAL_FIELD(channel_weights),
       FOVEAL_FIELD(weight),
-      FOVEAL_FIELD(threshold_mode).one_of({"quantile", "fixed", "otsu"}),
+      FOVEAL_FIELD(threshold_mode).by_default(FOVEAL_THRESHOLD_AUTO).one_of(kThresholdNames),
       FOVEAL_FIELD(dark).flag().helped("Find dark objects, by negating the score"),
-      FOVEAL_FIELD(q).by_default(0.95).within(0, 1).helped("Quantile of the score to cut at"),
-      FOVEAL_FIELD(connectivity).by_default(8).helped("4 or 8"),
+      FOVEAL_FIELD(q).by_default(FOVEAL_UNSET).helped("Quantile of the score to cut at"),
+      FOVEAL_FIELD(connectivity).by_default(8).helped("4 or 8; for volumes 6, 18 or 26"),
       kClearBorderField<Struct>,
       kMinAreaField<Struct>.by_default(9),
       kMaxAreaField<Struct>,
@@ -46,6 +48,9 @@ struct Fields<foveal_spot_options> {
           .helped("A patch's radius over its object's longer side"),
       FOVEAL_FIELD(threshold),
       FOVEAL_FIELD(thresholds),
+      kSnrField<Struct>,
+      FOVEAL_FIELD(sigmas).by_default(FOVEAL_UNSET),
+      FOVEAL_FIELD(background_size),
   };
 };
 

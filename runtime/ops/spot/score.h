@@ -4,30 +4,43 @@
 #include <optional>
 
 #include "runtime/core/call.h"
+#include "runtime/ops/background/background.h"
 #include "runtime/ops/common/images.h"
+#include "runtime/ops/gaussian/gaussian.h"
 
 namespace foveal {
 
+// Images are (n, c, y, x), and volumes (n, z, y, x).
 class Scoring {
  public:
-  // Checks the options. Without `arguments` it checks only the tensors' shapes, and cannot run.
-  Scoring(const foveal_spot_options& options, const ImageAxes& axes, Arguments* arguments);
+  // Checks the options. `size` is one image's or volume's. Without `arguments` it checks only the
+  // tensors' shapes, and cannot run.
+  Scoring(const foveal_spot_options& options, const ImageAxes& axes, const Dims& size,
+          Arguments* arguments);
 
-  // Images are (n, c, y, x).
-  static Type type_to_read(const View& images);
+  Type type_to_read(const View& images) const;
   // Whether the score is their one channel, or its negative.
   bool keeps_values_of(const View& images) const;
-  // Whether it is that channel as it stands, and dense.
+  // Whether it is that channel as it stands, and dense. Floats are not, as they may be infinite.
   bool is_identity_on(const View& images) const;
+  // Between two pixels of the score whose noise is independent.
+  int64_t noise_step() const;
 
-  // `images` have the type to read. `score` is dense (n, y, x), of their real type.
+  // `images` have the type to read. `score` is dense, and of their real type.
   void run(Call& call, const View& images, const View& score) const;
 
  private:
+  void read_weights(const foveal_spot_options& options, const ImageAxes& axes,
+                    Arguments* arguments);
+  // One channel: the mix, less its background.
+  Held intensity_of(Call& call, const View& images, const std::optional<View>& weights) const;
   void filter(Call& call, const View& weight, const View& images, const View& score) const;
 
-  double sigma_, background_sigma_;
+  bool is_volume_, has_alpha_;
   float sign_;
+  Sigmas sigmas_;
+  std::optional<Sigmas> background_sigmas_;
+  std::optional<CellGrid> background_grid_;
   std::optional<View> channel_weights_, weight_;
 };
 

@@ -13,7 +13,7 @@
 #include "runtime/ops/repack/repack.h"
 #include "runtime/ops/spot/options.h"
 #include "runtime/ops/spot/score.h"
-#include "runtime/ops/spot/threshold.h"
+#include "runtime/ops/spot/thresholding.h"
 
 namespace foveal {
 namespace {
@@ -25,13 +25,15 @@ struct Request {
   foveal_spot_options options;
   Type real;  // Of the score and the threshold.
   ImageAxes axes;
+  Dims size;  // Of one image or volume, without channels.
   Rules rules;
   Scoring scoring;
   Thresholding thresholding;
 
   Spec spec(int32_t output, const Dims& batch) const {
-    const Dims size{axes.height(), axes.width()};
     const Dims chosen = batch + Dims{options.top_k};
+    const Dims seen = batch + Dims{rules.volume ? 0 : options.top_k};
+    const Dims patch{options.patch_size, options.patch_size};
     switch (output) {
       case FOVEAL_OUTPUT_SCORE:
         return {real, batch + size};
@@ -41,11 +43,11 @@ struct Request {
       case FOVEAL_OUTPUT_CHOSEN_AREA:
         return {Type::kInt32, chosen};
       case FOVEAL_OUTPUT_CHOSEN_BBOX:
-        return {Type::kInt32, chosen + Dims{4}};
+        return {Type::kInt32, chosen + Dims{int64_t{2} * size.size()}};
       case FOVEAL_OUTPUT_GAZES:
-        return {Type::kFloat32, chosen + Dims{5}};
+        return {Type::kFloat32, seen + Dims{5}};
       case FOVEAL_OUTPUT_PATCHES:
-        return {Type::kFloat32, chosen + axes.one_image(options.patch_size, options.patch_size)};
+        return {Type::kFloat32, seen + (rules.volume ? patch : axes.one_image(patch[0], patch[1]))};
       default:
         require(output != FOVEAL_OUTPUT_FIRST, "spot has no output FOVEAL_OUTPUT_FIRST");
         return LabelAxes(batch, size).output(output, options.max_components);
@@ -56,15 +58,27 @@ struct Request {
 // A query has no `arguments`.
 Request read_request(const Spec& images, const foveal_spot_options* given, Arguments* arguments) {
   const auto options = read_options(given);
-  require(options.connectivity == 4 || options.connectivity == 8, "connectivity is ",
-          options.connectivity, ", but must be 4 or 8");
-  const ImageAxes axes("images", images.shape, options.layout);
-  require_indexable("the patches", "patch", axes.one_image(options.patch_size, options.patch_size));
   const Rules rules =
       read_rules(options.connectivity, options.min_area, options.max_area, options.clear_border);
-  LabelAxes({axes.height(), axes.width()}, rules, false);  // Checks labelling's limits.
-  return {options, real_type(images.type),     axes,
-          rules,   {options, axes, arguments}, {options, axes.batch(), arguments}};
+  require(!rules.volume || options.layout != FOVEAL_CHANNELS_LAST, "connectivity is ",
+          options.connectivity, ", but a volume has no channels to be last");
+  const ImageAxes axes = rules.volume ? ImageAxes::of_volumes("images", images.shape)
+                                      : ImageAxes("images", images.shape, options.layout);
+  Dims size{axes.height(), axes.width()};
+  if (rules.volume) {
+    size = Dims{axes.channels()} + size;
+  } else {
+    require_indexable("the patches", "patch",
+                      axes.one_image(options.patch_size, options.patch_size));
+  }
+  LabelAxes(size, rules, false);  // Checks labelling's limits.
+  return {options,
+          real_type(images.type),
+          axes,
+          size,
+          rules,
+          {options, axes, size, arguments},
+          {options, axes.batch(), arguments}};
 }
 
 // Each has a batch axis.
@@ -79,7 +93,8 @@ Outputs read_all_outputs(Arguments& arguments, const Request& request,
   return outputs;
 }
 
-// The steps for one group of images (n, c, y, x). Each runs only if an output needs it.
+// The steps for one group of images (n, c, y, x) or volumes (n, z, y, x). Each runs only if an
+// output needs it.
 class Steps {
  public:
   Steps(Call& call, const Request& request, const View& images, const Outputs& outputs)
@@ -95,7 +110,6 @@ class Steps {
                           FOVEAL_OUTPUT_BBOX, FOVEAL_OUTPUT_CENTROID});
     const bool cuts = labels || wants({FOVEAL_OUTPUT_THRESHOLD});
     const Thresholding& thresholding = request_.thresholding;
-    const Dims& size = images_.shape;
 
     Held score;
     if (labels || wants({FOVEAL_OUTPUT_SCORE}) || (cuts && !thresholding.is_fixed())) {
@@ -106,12 +120,7 @@ class Steps {
     if (thresholding.is_fixed()) {
       thresholding.write_fixed(call_, first, threshold.view);
     } else {
-      const Type values = request_.scoring.keeps_values_of(images_) ? images_.type : request_.real;
-      // The image gives the same threshold as a score that equals it, and sooner.
-      const bool reads_image = request_.scoring.is_identity_on(images_) &&
-                               Scoring::type_to_read(images_) == images_.type;
-      const View& rows = reads_image ? images_ : score.view;
-      thresholding.find(call_, rows.reshaped({size[0], size[2] * size[3]}), values, threshold.view);
+      find_threshold(score.view, threshold.view);
     }
     if (!labels) return;
 
@@ -124,7 +133,7 @@ class Steps {
       job.chosen.bbox = bbox.view.as<int32_t>();
       job.chosen.centroid = centroid.view.as<double>();
     }
-    find_components(call_, score.view, {score.view.shape.part(0, 1), score.view.shape.part(1, 3)},
+    find_components(call_, score.view, {{images_.shape[0]}, request_.size},
                     {std::nullopt, threshold.view}, job, outputs_[FOVEAL_OUTPUT_COUNT]);
     if (!aims) return;
 
@@ -157,16 +166,26 @@ class Steps {
     return copy_.view;
   }
 
-  // Dense (n, y, x), of any of the types that scoring reads.
+  // Dense, in the score's shape, and of any of the types that scoring reads.
   Held find_score() {
-    const View& images = images_as(Scoring::type_to_read(images_));
-    const Dims& size = images.shape;
+    const View& images = images_as(request_.scoring.type_to_read(images_));
     if (!wants({FOVEAL_OUTPUT_SCORE}) && request_.scoring.is_identity_on(images)) {
-      return {images.reshaped({size[0], size[2], size[3]}), {}};
+      return {images.reshaped(Dims{images.shape[0]} + request_.size), {}};
     }
     Held score = hold(FOVEAL_OUTPUT_SCORE);
     request_.scoring.run(call_, images, score.view);
     return score;
+  }
+
+  void find_threshold(const View& score, const View& threshold) const {
+    const Scoring& scoring = request_.scoring;
+    const Type values = scoring.keeps_values_of(images_) ? images_.type : request_.real;
+    // The image gives the same threshold as a score that equals it, and sooner.
+    const bool reads_image =
+        scoring.is_identity_on(images_) && scoring.type_to_read(images_) == images_.type;
+    const View& source = reads_image ? images_ : score;
+    request_.thresholding.find(call_, source.rank() == 4 ? source : source.with_axis(1), values,
+                               scoring.noise_step(), threshold);
   }
 
   ComponentJob component_job(bool chooses) const {
@@ -195,11 +214,13 @@ class Steps {
     const Scratch<float> memory = make_scratch<float>(call_, elements);
 
     Levels pyramid{{images_as(picture_type(images_.type))}, kSpotLevels};
+    pyramid.zeroes_missing = is_float(images_.type);
     float* next = memory.get();
     for (int level = 1; level < kSpotLevels; ++level) {
       pyramid.views[level] = axes.channels_first(View::dense(next, {Type::kFloat32, shape(level)}));
       next += shape(level).product();
-      reduce_level(call_, pyramid.views[level - 1], pyramid.views[level]);
+      reduce_level(call_, pyramid.views[level - 1], pyramid.views[level],
+                   level == 1 && pyramid.zeroes_missing);
     }
     sample_patches(call_, pyramid, gazes, axes.channels_first(patches), Mode::kWarpedOrBlank);
   }
@@ -257,9 +278,10 @@ foveal_status foveal_spot(foveal_context* context, const foveal_tensor* images,
 
     const Held prepared = request.axes.prepare(call, input);
     // Groups of at most 2^27 pixels hold scratch to about 2 GB, however long the batch is.
-    const bool copies = Scoring::type_to_read(prepared.view) != input.type ||
+    const bool copies = request.scoring.type_to_read(prepared.view) != input.type ||
                         picture_type(input.type) != input.type;
-    const int64_t per_pixel = 16 + (copies ? 16 * request.axes.channels() : 0);
+    const int64_t per_pixel = 16 * ((request.rules.volume ? request.axes.channels() : 1) +
+                                    (copies ? request.axes.channels() : 0));
     const int64_t cost = std::max({span_per_entry(prepared.view),
                                    per_pixel * request.axes.height() * request.axes.width(),
                                    int64_t{64} * request.options.top_k});

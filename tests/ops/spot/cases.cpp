@@ -1,7 +1,7 @@
 #include "tests/ops/conv/reference.h"
 #include "tests/ops/quantile/reference.h"
-#include "tests/ops/spot/otsu_reference.h"
 #include "tests/ops/spot/reference.h"
+#include "tests/ops/threshold/reference.h"
 #include "tests/support/images_case.h"
 
 namespace {
@@ -9,8 +9,8 @@ namespace {
 // The score's last bits may differ from the reference's, so the later steps start from spot's own.
 class SpotCase : public ImagesCase {
  public:
-  explicit SpotCase(const Origin& origin) : ImagesCase(origin) {
-    options_.layout = layout;
+  explicit SpotCase(const Origin& origin) : ImagesCase(origin, true) {
+    options_.layout = rank == 2 && random.chance(0.3) ? FOVEAL_GREY : layout;
     draw_scoring();
     draw_threshold();
     options_.connectivity = random.among({4, 8});
@@ -24,7 +24,8 @@ class SpotCase : public ImagesCase {
 
     // The score of one channel without a blur is exact, so then the call may do without it.
     outputs_.score = maybe(FOVEAL_OUTPUT_SCORE, keeps_values() ? 0.3 : 1);
-    outputs_.threshold = maybe(FOVEAL_OUTPUT_THRESHOLD);
+    outputs_.threshold =
+        maybe(FOVEAL_OUTPUT_THRESHOLD, options_.threshold_mode > FOVEAL_THRESHOLD_OTSU ? 1 : 0.6);
     outputs_.labels = maybe(FOVEAL_OUTPUT_LABELS);
     outputs_.count = maybe(FOVEAL_OUTPUT_COUNT);
     outputs_.area = maybe(FOVEAL_OUTPUT_AREA);
@@ -49,14 +50,14 @@ class SpotCase : public ImagesCase {
         if (wanted.count(which) == 0) return;
         EXPECT_TRUE(matches(of_image(which, n), expected, tolerance)) << "output " << which;
       };
-      const Values expected = expected_score(n);
-      check(FOVEAL_OUTPUT_SCORE, expected, score_tolerance());
-      const Values score = outputs_.score == nullptr ? expected : of_image(FOVEAL_OUTPUT_SCORE, n);
-      const auto threshold = static_cast<double>(rounded_to(real_, expected_threshold(score, n)));
-      // A bin's centre is a product and a sum in double, which only a float64 result shows.
-      const bool is_centre = options_.threshold_mode == FOVEAL_THRESHOLD_OTSU && !has_integers();
-      check(FOVEAL_OUTPUT_THRESHOLD, Values({}, {threshold}),
-            is_centre && real_ == kFloat64 ? 0x1p-51 * range_of(score) : 0);
+      const Values blank(Shape{images.shape[2], images.shape[3]});
+      const Values score =
+          outputs_.score == nullptr ? expected_score(n, blank) : of_image(FOVEAL_OUTPUT_SCORE, n);
+      check(FOVEAL_OUTPUT_SCORE, expected_score(n, score), score_tolerance());
+      const auto [level, tolerance] = expected_threshold(score, n);
+      auto threshold = static_cast<double>(rounded_to(real_, level));
+      check(FOVEAL_OUTPUT_THRESHOLD, Values({}, {threshold}), tolerance);
+      if (outputs_.threshold != nullptr) threshold = of_image(FOVEAL_OUTPUT_THRESHOLD, n).values[0];
 
       const reference::Labelling found = reference::label_above(score, threshold, options_);
       const reference::Table table(found.components, options_.max_components);
@@ -81,8 +82,13 @@ class SpotCase : public ImagesCase {
     const int64_t channels = images.shape[1];
     options_.sigma = random.among({0.0, 0.0, 1.5, random.uniform(0, 5)});
     options_.dark = random.chance(0.3) ? 1 : 0;
-    const bool filters = random.chance(0.2);
-    if (!filters && random.chance(0.2)) options_.background_sigma = random.uniform(0.1, 9);
+    const auto is_finite = [](double value) { return std::isfinite(value); };
+    const bool filters =
+        random.chance(0.2) && std::all_of(images.values.begin(), images.values.end(), is_finite);
+    if (!filters && random.chance(0.1))
+      options_.sigmas[random.between(0, 1)] = random.uniform(0, 12);
+    if (!filters && random.chance(0.2)) options_.background_size[0] = random.between(3, 30);
+    if (!filters && random.chance(0.2)) options_.background_sigma = random.uniform(0.1, 16);
     if (!filters && random.chance(0.8)) return;
     weights_ = Values(filters ? Shape{1, channels, side(7), side(7)} : Shape{channels});
     const foveal_dtype type = any_type({kFloat32});
@@ -94,11 +100,13 @@ class SpotCase : public ImagesCase {
   }
 
   void draw_threshold() {
-    options_.threshold_mode = random.between(0, 2);
-    options_.q = random.among({0.0, 0.5, 0.8, 0.95, 1.0});
+    options_.threshold_mode = random.between(0, 4);
+    options_.snr = random.among({0.5, 4.0});
+    if (options_.threshold_mode == FOVEAL_THRESHOLD_QUANTILE)
+      options_.q = random.among({0.0, 0.5, 0.8, 0.95, 1.0});
     if (options_.threshold_mode != FOVEAL_THRESHOLD_FIXED) return;
-    const auto [low, high] = std::minmax_element(images.values.begin(), images.values.end());
-    const auto draw = [&, low = *low, high = *high] {
+    const auto [low, high] = finite_range(images);
+    const auto draw = [&, low = low, high = high] {
       return (low + random.uniform(0.4, 0.6) * (high - low)) * (1 - 2 * options_.dark);
     };
     fixed_ = Exact(batch());
@@ -112,16 +120,24 @@ class SpotCase : public ImagesCase {
     }
   }
 
+  double widest_sigma() const {
+    const auto along = [&](int i) {
+      return options_.sigmas[i] < 0 ? options_.sigma : options_.sigmas[i];
+    };
+    return std::max(along(0), along(1));
+  }
   bool keeps_values() const {
-    return options_.sigma == 0 && options_.background_sigma == 0 && images.shape[1] == 1 &&
-           weights_.values.empty();
+    return widest_sigma() == 0 && options_.background_sigma == 0 &&
+           options_.background_size[0] == 0 && images.shape[1] == 1 && weights_.values.empty();
   }
   bool has_integers() const { return keeps_values() && !is_float(dtype); }
 
   double score_tolerance() const {
     if (keeps_values()) return 0;
-    if (real_ == kFloat64) return 1e-14 * gain_ * range;
-    return (options_.weight == nullptr ? 2e-6 : 1e-5) * gain_ * range;
+    double share = real_ == kFloat64 ? 1e-14 : options_.weight == nullptr ? 2e-6 : 1e-5;
+    if (options_.background_size[0] > 0) share += real_ == kFloat64 ? 1e-14 : 5e-6;
+    if (std::max(widest_sigma(), options_.background_sigma) > 8) share += 5e-4;
+    return share * gain_ * range;
   }
 
   const foveal_tensor* maybe(int32_t which, double chance = 0.6) {
@@ -133,10 +149,11 @@ class SpotCase : public ImagesCase {
     return rank == 4 ? all.at(n) : all;
   }
 
-  Values expected_score(int64_t n) const {
+  Values expected_score(int64_t n, const Values& actual) const {
     Values image = images.at(n);
     if (options_.weight == nullptr)
-      return reference::blurred_score(image, weights_.values, options_);
+      return reference::Scored(reference::mix_of(image, weights_.values, options_), options_)
+          .like(actual);
     foveal_conv_options same = defaults(foveal_conv_options_init);
     same.padding_mode = FOVEAL_PAD_REPLICATE;
     for (const int axis : {0, 1}) {
@@ -149,12 +166,18 @@ class SpotCase : public ImagesCase {
     return score;
   }
 
-  long double expected_threshold(const Values& score, int64_t n) const {
-    if (options_.threshold_mode == FOVEAL_THRESHOLD_FIXED) return fixed_.values[n];
-    if (options_.threshold_mode == FOVEAL_THRESHOLD_OTSU)
-      return has_integers() ? reference::otsu_of_integers(score.values)
-                            : reference::otsu(score.values);
-    return reference::quantile(score.values, options_.q, FOVEAL_METHOD_LINEAR, FOVEAL_NAN_OMIT);
+  // With its tolerance.
+  std::pair<long double, double> expected_threshold(const Values& score, int64_t n) const {
+    if (options_.threshold_mode == FOVEAL_THRESHOLD_FIXED) return {fixed_.values[n], 0};
+    if (options_.threshold_mode == FOVEAL_THRESHOLD_QUANTILE)
+      return {reference::quantile(score.values, options_.q, FOVEAL_METHOD_LINEAR, FOVEAL_NAN_OMIT),
+              0};
+    const auto width = options_.weight != nullptr ? weights_.shape[3]
+                                                  : std::llround(std::ceil(4 * widest_sigma()));
+    const reference::Threshold found({Shape{1} + score.shape, score.values},
+                                     {options_.threshold_mode, real_, has_integers(), options_.snr,
+                                      std::max<int64_t>(width, 8)});
+    return {found.value, found.tolerance};
   }
 
   void check_patches(int64_t n, const reference::Chosen& chosen) const {
@@ -162,7 +185,9 @@ class SpotCase : public ImagesCase {
     const int size = options_.patch_size;
     ASSERT_EQ(patches.shape, Shape({options_.top_k, images.shape[1], size, size}));
     for (int64_t c = 0; c < images.shape[1]; ++c) {
-      const auto levels = reference::pyramid(images.at(n).at(c), 6);
+      Values plane = images.at(n).at(c);
+      for (double& value : plane.values) value = std::isfinite(value) ? value : 0;
+      const auto levels = reference::pyramid(plane, 6);
       for (int k = 0; k < options_.top_k; ++k) {
         const reference::Sampler sampler(levels, &chosen.gazes(k, 0), size, size);
         EXPECT_TRUE(matches_where_defined(

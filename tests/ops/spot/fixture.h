@@ -29,6 +29,17 @@ class SpotFixture : public BackendTest {
     }
   };
 
+  // Noise with many objects in it, in which the default options find them.
+  static Array<uint8_t> scene(int seed, const Shape& shape) {
+    Random random(seed);
+    Array<uint8_t> image = random.noise<uint8_t>(shape);
+    const Array<uint8_t> set =
+        random.mask({1, size_of(shape) / shape.back(), shape.back()}, 0.1, 6);
+    for (size_t i = 0; i < set.values.size(); ++i)
+      image.values[i] = image.values[i] / 8 + 200 * set.values[i];
+    return image;
+  }
+
   Outputs poisoned_outputs(const Tensor& images) const {
     const auto make = [&](int32_t output) {
       foveal_spec spec{};

@@ -38,8 +38,8 @@ TEST_P(SpotLimitsTest, Rows) {
 
 TEST_P(SpotLimitsTest, Options) {
   using Options = foveal_spot_options;
-  expect_spot_limit(&Options::sigma, 128, "sigma");
-  expect_spot_limit(&Options::background_sigma, 128, "background_sigma");
+  expect_spot_limit(&Options::sigma, 1e6, "sigma");
+  expect_spot_limit(&Options::background_sigma, 1e6, "background_sigma");
   expect_spot_limit(&Options::top_k, 4096, "top_k");
   expect_spot_limit(&Options::patch_size, 16384, "patch_size");
   expect_spot_limit(&Options::extent, 1e6, "extent");

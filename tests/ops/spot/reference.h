@@ -3,26 +3,66 @@
 
 #include <foveal/foveal.h>
 
+#include "tests/ops/background/reference.h"
 #include "tests/ops/foveate/reference.h"
+#include "tests/ops/gaussian/reference.h"
 #include "tests/ops/label/reference.h"
 
 namespace reference {
 
-// `image` is (c, y, x). No weights mean the mean.
-inline Plane blurred_score(const Array<double>& image, const std::vector<double>& weights,
-                           const foveal_spot_options& options) {
-  Plane mix(Shape{image.shape[1], image.shape[2]});
-  for (size_t i = 0; i < image.values.size(); ++i) {
-    mix.values[i % mix.values.size()] +=
-        (options.dark != 0 ? -1 : 1) * image.values[i] *
-        (weights.empty() ? 1.0 / image.shape[0] : weights[i / mix.values.size()]);
+// `image` is (c, y, x), and the result (1, y, x). No weights mean the mean, less any alpha.
+inline Array<double> mix_of(const Array<double>& image, std::vector<double> weights,
+                            const foveal_spot_options& options) {
+  const int64_t channels = image.shape[0];
+  if (weights.empty()) {
+    const int64_t used = options.layout == FOVEAL_CHANNELS_LAST && channels == 4 ? 3 : channels;
+    weights.assign(used, 1.0 / used);
+    weights.resize(channels);
   }
-  Plane score = gaussian_blur(mix, options.sigma);
-  if (options.background_sigma == 0) return score;
-  const Plane background = gaussian_blur(mix, options.background_sigma);
-  for (size_t i = 0; i < mix.values.size(); ++i) score.values[i] -= background.values[i];
-  return score;
+  Exact mix({1, image.shape[1], image.shape[2]});
+  for (size_t i = 0; i < image.values.size(); ++i) {
+    const long double weight = weights[i / mix.values.size()];
+    if (weight != 0 || channels == 1) mix.values[i % mix.values.size()] += weight * image.values[i];
+  }
+  return mix.as<double>();
 }
+
+class Scored {
+ public:
+  // `mix` is (z, y, x).
+  Scored(Array<double> mix, const foveal_spot_options& options)
+      : sign_(options.dark != 0 ? -1 : 1) {
+    const int first = options.connectivity == 4 || options.connectivity == 8 ? 1 : 0;
+    std::array<double, 3> sigmas{}, wide{};
+    std::array<int64_t, 3> size{1, 1, 1};
+    for (int i = 0; first + i < 3; ++i) {
+      sigmas.at(first + i) = options.sigmas[i] < 0 ? options.sigma : options.sigmas[i];
+      wide.at(first + i) = options.background_sigma;
+      const bool repeats = options.background_size[i] == 0 && i > 0;
+      size.at(first + i) = repeats ? size.at(first + i - 1) : options.background_size[i];
+    }
+    if (options.background_size[0] > 0) {
+      const Array<double> level = Background(mix, size).result;
+      for (size_t i = 0; i < mix.values.size(); ++i) mix.values[i] -= level.values[i];
+    }
+    blurs_.emplace_back(mix, sigmas);
+    if (options.background_sigma > 0) blurs_.emplace_back(mix, wide);
+  }
+
+  // As for Blurred, in the shape of `actual`.
+  Array<double> like(const Array<double>& actual) const {
+    Array<double> score(actual.shape, blurs_[0].like(actual).values);
+    const Array<double> base =
+        blurs_.size() > 1 ? blurs_[1].like(actual) : Array<double>(actual.shape);
+    for (size_t i = 0; i < score.values.size(); ++i)
+      score.values[i] = sign_ * (score.values[i] - base.values[i]);
+    return score;
+  }
+
+ private:
+  double sign_;
+  std::vector<Blurred> blurs_;
+};
 
 template <typename Real>
 Labelling label_above(const Array<Real>& score, Real threshold,

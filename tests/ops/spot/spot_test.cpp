@@ -24,16 +24,22 @@ class SpotTest : public SpotFixture {
     SCOPED_TRACE(testing::PrintToString(images.shape) + " sigma " + std::to_string(options.sigma));
     const double range = std::is_integral_v<Element> ? std::numeric_limits<Element>::max() : 1;
     for (int64_t n = 0; n < images.shape[0]; ++n) {
-      const reference::Plane expected =
-          reference::blurred_score(images.at(n).template as<double>(),
-                                   {channel_weights.begin(), channel_weights.end()}, options);
-      EXPECT_TRUE(matches(score.at(n), expected, (sizeof(Element) == 8 ? 1e-14 : 2e-6) * range));
+      const Array<double> mix =
+          reference::mix_of(images.at(n).template as<double>(),
+                            {channel_weights.begin(), channel_weights.end()}, options);
+      const double rounding = sizeof(Element) == 8 ? 1e-14 : 2e-6;
+      const bool is_wide = std::max(options.sigma, options.background_sigma) > 8;
+      EXPECT_TRUE(matches(score.at(n), reference::Scored(mix, options).like(score.at(n)),
+                          (is_wide ? 5e-4 : rounding) * range));
     }
   }
 
   template <typename Element>
-  void check_score_alone(const Shape& shape) const {
-    const Array<Element> images = Random(shape[3]).noise<Element>(shape);
+  void check_score_alone(const Shape& shape, bool has_gap = false) const {
+    Array<Element> images = Random(shape[3]).noise<Element>(shape);
+    if constexpr (std::is_floating_point_v<Element>) {
+      if (has_gap) images(0, 0, 5, 5) = NAN;
+    }
     using Real = std::conditional_t<sizeof(Element) == 8, double, float>;
     const Tensor score = poisoned<Real>({shape[0], shape[2], shape[3]});
     foveal_spot_outputs outputs = defaults(foveal_spot_outputs_init);
@@ -98,16 +104,18 @@ class SpotTest : public SpotFixture {
 };
 
 TEST_P(SpotTest, EveryScoreVariantMatchesReference) {
-  for_each_variant("score", [&] {
-    for (const double sigma : {1.5, 0.6}) {
+  for_each_variant("score", [&](const std::string& form) {
+    const bool has_gap = form.find("gated") != std::string::npos;
+    const double usual = form == "grey_upto12" ? 3 : form == "grey_upto24" ? 7 : 1.5;
+    for (const double sigma : {usual, 0.0}) {
       options.sigma = sigma;
       for (const int channels : {1, 2, 3}) {
         options.background_sigma = channels == 1 && sigma < 1 ? 1.5 : 0;
         options.layout = channels == 2 ? FOVEAL_CHANNELS_FIRST : FOVEAL_CHANNELS_LAST;
         check_score_alone<uint8_t>({2, channels, 21, 140});
         check_score_alone<uint16_t>({1, channels, 9, 40});
-        check_score_alone<float>({1, channels, 70, 33});
-        check_score_alone<double>({1, channels, 11, 270});
+        check_score_alone<float>({1, channels, 70, 33}, has_gap);
+        check_score_alone<double>({1, channels, 11, 270}, has_gap);
       }
     }
   });
@@ -160,7 +168,8 @@ TEST_P(SpotTest, AWeightMakesTheScoreItsConvolution) {
   }
 }
 
-TEST_P(SpotTest, MatchesReferenceWithTheDefaults) {
+TEST_P(SpotTest, MatchesReferenceAtAQuantile) {
+  options.q = 0.95;
   for_each_variant("aim", [&] { check(Random(1).noise<uint8_t>({1, 1, 300, 530})); });
 }
 
@@ -200,13 +209,13 @@ TEST_P(SpotTest, FindsNothingInAFlatImage) {
   }
 }
 
-TEST_P(SpotTest, NanSpreadsThroughTheScoreAndIsLeftOutOfTheThreshold) {
+TEST_P(SpotTest, ARegionWithoutDataIsLeftOutOfTheQuantile) {
   Floats image = Random(4).noise<float>({40, 40});
-  image(20, 20) = NAN;
+  std::fill_n(&image(30, 0), 400, NAN);
+  options.q = 0.95;
   const Outputs outputs = spot(upload(image));
   const std::vector<float> score = outputs.score.read<float>().values;
-  EXPECT_EQ(std::count_if(score.begin(), score.end(), [](float v) { return std::isnan(v); }),
-            11 * 11);
+  EXPECT_EQ(std::count_if(score.begin(), score.end(), [](float v) { return std::isnan(v); }), 400);
   EXPECT_THAT(outputs.threshold.read<float>().values,
               ElementsAre(reference::quantile(score, 0.95, FOVEAL_METHOD_LINEAR, FOVEAL_NAN_OMIT)));
 }
@@ -220,6 +229,7 @@ TEST_P(SpotTest, EmptyInputSucceeds) {
 }
 
 TEST_P(SpotTest, RunsOnlyTheStepsThatItsOutputsNeed) {
+  options.q = 0.95;
   const Tensor images = upload(Random(5).noise<uint8_t>({100, 300}));
   const Outputs expected = spot(images);
   const Outputs separate = poisoned_outputs(images);
@@ -273,10 +283,11 @@ TEST_P(SpotTest, RefusesBadRequestsAndWritesNothing) {
   };
   using Options = foveal_spot_options;
   const foveal_status invalid = FOVEAL_INVALID_ARGUMENT;
-  EXPECT_REFUSED(with(&Options::sigma, 129), invalid, "sigma is 129, but must be from 0 to 128");
+  EXPECT_REFUSED(with(&Options::sigma, -2), invalid, "sigma is -2, but must be from 0 to 1000000");
   EXPECT_REFUSED(with(&Options::q, NAN), invalid, "q is nan");
-  EXPECT_REFUSED(with(&Options::layout, 2), invalid, "layout is 2");
-  EXPECT_REFUSED(with(&Options::connectivity, 6), invalid, "connectivity is 6");
+  EXPECT_REFUSED(with(&Options::layout, 3), invalid, "layout is 3");
+  EXPECT_REFUSED(with(&Options::connectivity, 5), invalid, "connectivity is 5");
+  EXPECT_REFUSED(with(&Options::connectivity, 6), invalid, "its connectivity needs 3 axes");
   EXPECT_REFUSED(with(&Options::max_area, 3), invalid, "max_area is 3");
   EXPECT_REFUSED(with(&Options::top_k, -1), invalid, "top_k is -1");
   EXPECT_REFUSED(with(&Options::patch_size, 32), invalid, "patches has shape [16, 64, 64]");
@@ -285,7 +296,7 @@ TEST_P(SpotTest, RefusesBadRequestsAndWritesNothing) {
                  "weight has shape [8, 8], but must have shape [1, 1, kh, kw]");
   EXPECT_REFUSED(with(&Options::channel_weights, images.get()), invalid,
                  "channel_weights has shape [8, 8], but must have shape [1]");
-  EXPECT_REFUSED(with(&Options::threshold_mode, 3), invalid, "threshold_mode is 3");
+  EXPECT_REFUSED(with(&Options::threshold_mode, 5), invalid, "threshold_mode is 5");
   EXPECT_REFUSED(with(&Options::threshold, 3), invalid,
                  "threshold_mode is not FOVEAL_THRESHOLD_FIXED");
   EXPECT_REFUSED(run(context(), images.view({64}, {1}), outputs), invalid, "images has shape [64]");

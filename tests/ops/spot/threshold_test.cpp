@@ -1,6 +1,6 @@
 // spot's fixed and Otsu thresholds.
 #include "tests/ops/spot/fixture.h"
-#include "tests/ops/spot/otsu_reference.h"
+#include "tests/ops/threshold/otsu_reference.h"
 
 namespace {
 
@@ -134,6 +134,7 @@ TEST_P(ThresholdTest, NoScoreIsMadeWhereNoneIsNeeded) {
     if (with_labels) outputs.labels = all.labels;
     return kernels_run_by([&] { EXPECT_OK(foveal_spot(context(), images, &outputs, &options)); });
   };
+  options.q = 0.95;
   const Outputs direct = poisoned_outputs(images);
   EXPECT_THAT(kernels_for(direct, true), ElementsAre("quantile", "label"));
   EXPECT_TRUE(matches(direct.labels.read<int32_t>(), spot(images).labels.read<int32_t>()));

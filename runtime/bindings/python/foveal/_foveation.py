@@ -22,7 +22,7 @@ class Pyramid:
         levels: Finest first. Level 0 of a Gaussian pyramid is the input itself; the other planes
             that `pyramid` gives are float32.
         kind: "gaussian" or "laplacian".
-        layout: "channels_first" or "channels_last".
+        layout: "channels_first", "channels_last" or "grey".
     """
 
     levels: list[Array]
@@ -80,7 +80,8 @@ def pyramid(
         levels: From 1 to 8, counting the images themselves.
         kind: "gaussian", or "laplacian", where each level but the last holds only the detail that
             the next one lacks.
-        layout: "channels_first" or "channels_last". None takes the axis of at most 4 entries.
+        layout: "channels_first", "channels_last", or "grey" for no channel axis. None takes the
+            axis of at most 4 entries.
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
     """
     _require_level_count(integer("levels", levels))

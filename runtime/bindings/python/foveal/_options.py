@@ -22,7 +22,8 @@ def integer(name: str, value: Any) -> int:
 
 def is_sequence(value: object) -> TypeGuard[Sequence[Any]]:
     """An array without axes has a `__len__` too, but is one number."""
-    return hasattr(value, "__len__") and getattr(value, "ndim", None) != 0
+    is_text = isinstance(value, str)
+    return hasattr(value, "__len__") and not is_text and getattr(value, "ndim", None) != 0
 
 
 def per_axis(name: str, value: Any, axes: int) -> list[Any]:
@@ -43,6 +44,6 @@ def image_layout(shape: Sequence[int], layout: str | None) -> str:
     if first == last and len(shape) == 3:
         raise ValueError(
             f"images has shape {tuple(shape)}, which does not show its channel axis: "
-            'pass layout="channels_first" or "channels_last", and give a batch 4 axes'
+            'pass layout="grey" for a batch of grey images, or "channels_first" or "channels_last"'
         )
     return "channels_last" if last and not first else "channels_first"

@@ -1,22 +1,28 @@
 """The whole chain: find, measure and look."""
 
 import numbers
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from . import _core
+from ._filters import METHODS
 from ._frameworks import Array, Framework, framework_of
-from ._options import REAL_TYPES, image_layout
+from ._options import REAL_TYPES, image_layout, is_sequence, per_axis
 from ._tables import compute_outputs
 
 __all__ = ["Spots", "spot"]
 
 DEFAULTS = _core.spot_options
 _OUTPUTS = _core.spot_outputs()
+_NOT_OF_VOLUMES = dict.fromkeys(("gazes", "patches"))
+_OF_VOLUMES = [name for name in _OUTPUTS if name not in _NOT_OF_VOLUMES]
 
 
 @dataclass(frozen=True, eq=False)
 class Spots:
     """What `spot` found. N is there if the images have it. Unused rows and patches are zero.
+
+    Volumes have a depth before H, and z before y in boxes and centroids.
 
     Attributes:
         score: [N, H, W]: the filtered mix of the channels. float64 for images of float64 or of
@@ -30,8 +36,8 @@ class Spots:
         chosen: int32 [N, K]: the labels of the largest components, largest first.
         chosen_area: int32 [N, K].
         chosen_bbox: int32 [N, K, 4].
-        gazes: float32 [N, K, 5]: x, y, sigma, radius, lod_sigma.
-        patches: float32 [N, K, C, P, P] or [N, K, P, P, C], as the images are laid out.
+        gazes: float32 [N, K, 5]: x, y, sigma, radius, lod_sigma. None for volumes.
+        patches: float32 [N, K, C, P, P] or [N, K, P, P, C], as the images are laid out. Likewise.
     """
 
     score: Array
@@ -48,12 +54,19 @@ class Spots:
     patches: Array
 
 
-def _threshold_options(framework: Framework, threshold: object) -> dict[str, object]:
+def _threshold_options(framework: Framework, threshold: object, q: object) -> dict[str, object]:
     if threshold is None:
-        return {"threshold": 0}
+        if isinstance(q, numbers.Real) and q == DEFAULTS.q:  # C's way to leave it unset.
+            raise ValueError(f"q is {q}, but must be from 0 to 1")
+        return {"threshold": 0, "q": DEFAULTS.q if q is None else q}
+    return {"q": DEFAULTS.q} | _given_threshold(framework, threshold)
+
+
+def _given_threshold(framework: Framework, threshold: object) -> dict[str, object]:
     if isinstance(threshold, str):
-        if threshold != "otsu":
-            raise ValueError(f'threshold is {threshold!r}, but must be numbers or "otsu"')
+        if threshold not in METHODS:
+            names = ", ".join(map(repr, METHODS))
+            raise ValueError(f"threshold is {threshold!r}, but must be numbers or one of {names}")
         return {"threshold": 0, "threshold_mode": threshold}
     if isinstance(threshold, numbers.Real):
         return {"threshold": float(threshold), "threshold_mode": "fixed"}
@@ -61,16 +74,43 @@ def _threshold_options(framework: Framework, threshold: object) -> dict[str, obj
     return {"threshold": 0, "threshold_mode": "fixed", "thresholds": each}
 
 
+def _layout_of(shape: Sequence[int], layout: str | None, has_weights: bool) -> str:
+    """Three planes are a colour, but two or four are as often frames. Weights show channels."""
+    if layout is not None or len(shape) != 3:
+        return image_layout(shape, layout)
+    first, last = shape[0] <= 4, shape[-1] <= 4
+    if first == last or (shape[0] in (2, 4) and not has_weights):
+        raise ValueError(
+            f"images has shape {tuple(shape)}, which does not show its channel axis: pass "
+            'layout="grey" for a batch of grey images, layout="channels_first" or "channels_last" '
+            "for one image with channels, or connectivity=26 for a volume"
+        )
+    return image_layout(shape, layout)
+
+
+def _sizes_per_axis(sigma: object, background_size: object, axes: int) -> dict[str, object]:
+    sizes = [] if background_size is None else per_axis("background_size", background_size, axes)
+    sigmas = per_axis("sigma", sigma, axes) if is_sequence(sigma) else []
+    # C would take these for entries that are not set.
+    if DEFAULTS.sigmas in sigmas:
+        raise ValueError(f"sigma is {sigma!r}, but must be at least 0")
+    if 0 in sizes:
+        raise ValueError(f"background_size is {background_size!r}, but must be at least 1")
+    return {"sigma": 0 if sigmas else sigma, "sigmas": sigmas, "background_size": sizes}
+
+
 def spot(
     images: Array,
     *,
-    sigma: float = DEFAULTS.sigma,
+    sigma: float | Sequence[float] = DEFAULTS.sigma,
     background_sigma: float | None = None,
+    background_size: int | Sequence[int] | None = None,
     channel_weights: Array = None,
     weight: Array = None,
     dark: bool = DEFAULTS.dark,
-    q: float = DEFAULTS.q,
+    q: float | None = None,
     threshold: Array = None,
+    snr: float = DEFAULTS.snr,
     connectivity: int = DEFAULTS.connectivity,
     min_area: int = DEFAULTS.min_area,
     max_area: int | None = None,
@@ -84,17 +124,24 @@ def spot(
 ) -> Spots:
     """Filters each image, cuts it at a threshold, measures the objects and samples the largest.
 
+    A NaN or infinite pixel is missing: it harms no other, and reads as 0 in a patch.
+
     Args:
-        images: [H, W], one image with channels, or a batch of those.
-        sigma: Of the Gaussian blur, from 0 (none) to 128.
+        images: [H, W], one image with channels, or a batch of those; or see `connectivity`.
+        sigma: Of the Gaussian blur, or one for each axis; 0 is none.
         background_sigma: Of a second, wider blur that is subtracted, to remove uneven light.
-        channel_weights: [C]: the channels are summed under these, not averaged.
+        background_size: Subtracts the `background` of this size first, which bright objects do not
+            lift.
+        channel_weights: [C]: the channels are summed under these. Otherwise they are averaged,
+            without the fourth of four that are last, which is alpha.
         weight: [1, C, kh, kw]: the score is this convolution, with the edge repeated, in place of
-            the three above.
+            the four above.
         dark: Finds dark objects, by negating the score.
-        q: The quantile of each score image that becomes its threshold.
-        threshold: In place of `q`: a number, one per image, or "otsu".
-        connectivity: 4 or 8.
+        q: Cuts at this quantile of each score, unless `threshold` is given.
+        threshold: A number, one per image, or a method of `foveal.threshold`: "auto", "otsu" or
+            "noise". With neither it nor `q`, it is "auto".
+        snr: For "noise": how many times the noise above the median.
+        connectivity: 4 or 8. With 6, 18 or 26, `images` is a volume [D, H, W] or a batch of those.
         min_area: Smaller components become background.
         max_area: So do larger ones.
         clear_border: So do those that touch the border.
@@ -103,7 +150,8 @@ def spot(
         extent: A patch's radius, as a share of the longer side of its component's box.
         max_components: The table's rows per image. None fits the largest count, which waits for
             the GPU and so cannot be captured in a graph.
-        layout: "channels_first" or "channels_last". None takes the axis of at most 4 entries.
+        layout: "channels_first", "channels_last", or "grey" for a batch [N, H, W]. None takes the
+            axis of at most 4 entries, but [2, H, W] and [4, H, W] must say.
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
     """
     framework = framework_of(images, stream)
@@ -112,8 +160,16 @@ def spot(
         channel_weights = framework.view("channel_weights", channel_weights, REAL_TYPES)
     if weight is not None:
         weight = framework.view("weight", weight, REAL_TYPES)
-    layout = image_layout(images.shape, layout)
+    is_volume = not is_sequence(connectivity) and connectivity in (6, 18, 26)
+    if is_volume:
+        layout = DEFAULTS.layout if layout is None else layout
+    else:
+        layout = _layout_of(images.shape, layout, channel_weights is not None or weight is not None)
     background_sigma = DEFAULTS.background_sigma if background_sigma is None else background_sigma
     max_area = DEFAULTS.max_area if max_area is None else max_area
-    arguments = locals() | _threshold_options(framework, threshold)
-    return Spots(**compute_outputs(_core.spot, framework, arguments, _OUTPUTS))
+    arguments = locals() | _threshold_options(framework, threshold, q)
+    arguments |= _sizes_per_axis(sigma, background_size, 3 if is_volume else 2)
+    found = compute_outputs(
+        _core.spot, framework, arguments, _OF_VOLUMES if is_volume else _OUTPUTS
+    )
+    return Spots(**_NOT_OF_VOLUMES | found)

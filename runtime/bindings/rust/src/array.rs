@@ -88,6 +88,8 @@ choices! {
         ChannelsFirst = FOVEAL_CHANNELS_FIRST,
         /// After them, as image decoders give it.
         ChannelsLast = FOVEAL_CHANNELS_LAST,
+        /// There is none: `[H, W]`, or a batch `[N, H, W]`. Not for convolutions.
+        Grey = FOVEAL_GREY,
     }
 }
 

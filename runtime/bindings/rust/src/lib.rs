@@ -1,4 +1,4 @@
-//! Labelling, convolution, quantiles, pyramids and foveated sampling, on CPUs and NVIDIA GPUs.
+//! Labelling, filters, thresholds, quantiles, pyramids and foveation, on CPUs and NVIDIA GPUs.
 //!
 //! Operations are methods of a [`Context`]. They read a [`View`] of a slice, and return an
 //! [`Array`]. Leading axes are always a batch. The header `foveal.h` defines every result.
@@ -22,6 +22,7 @@ mod cleanup;
 mod context;
 mod conv;
 mod error;
+mod filters;
 mod foveation;
 mod label;
 mod options;
@@ -35,6 +36,7 @@ pub use cleanup::*;
 pub use context::*;
 pub use conv::*;
 pub use error::*;
+pub use filters::*;
 pub use foveation::*;
 pub use label::*;
 pub use quantile::*;

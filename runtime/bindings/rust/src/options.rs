@@ -114,7 +114,7 @@ macro_rules! choices {
             $name as i32 {
                 from: |c| match c {
                     $($crate::sys::$constant => Self::$variant,)*
-                    _ => unreachable!("a default never changes"),
+                    _ => unreachable!("the default is a choice that this crate has"),
                 },
                 to: |choice, _, _| choice as i32,
             }

@@ -1,11 +1,12 @@
 //! The whole chain: filter, threshold, label, and look at the largest objects.
 
+use std::fmt::Display;
 use std::ptr;
 
 use crate::array::{Array, Element, Layout, Untyped, View};
 use crate::call::{Call, Tensor};
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{bound, invalid, Result};
 use crate::options::{fields, init, options, Options};
 use crate::sys;
 use crate::table::{with_table, Tabled};
@@ -22,22 +23,52 @@ pub enum SpotThreshold<'a> {
     FixedEach(&'a View<'a, f32>),
     /// Otsu's, as scikit-image finds it in each image's finite scores.
     Otsu,
+    /// Otsu's, raised if need be to keep clear of the noise. This is the default.
+    Auto,
+    /// The median + `snr` times the noise: for faint, sparse objects.
+    Noise,
 }
+
+const UNSET: f64 = sys::FOVEAL_UNSET as f64;
 
 fields! {
     SpotThreshold<'_> as (i32, f64, f64, Tensor) {
-        from: |(mode, q, threshold, _)| match mode {
-            sys::FOVEAL_THRESHOLD_QUANTILE => Self::Quantile(q),
-            sys::FOVEAL_THRESHOLD_FIXED => Self::Fixed(threshold),
-            _ => Self::Otsu,
-        },
+        from: |_| Self::Auto,
         to: |threshold, _, call| match threshold {
+            Self::Quantile(q) if q == UNSET => return invalid(format!("q is {q}, but must be from 0 to 1")),
             Self::Quantile(q) => (sys::FOVEAL_THRESHOLD_QUANTILE, q, 0.0, ptr::null()),
             Self::Fixed(value) => (sys::FOVEAL_THRESHOLD_FIXED, 0.0, value, ptr::null()),
             Self::FixedEach(all) => (sys::FOVEAL_THRESHOLD_FIXED, 0.0, 0.0, call.input(all.untyped)?),
             Self::Otsu => (sys::FOVEAL_THRESHOLD_OTSU, 0.0, 0.0, ptr::null()),
+            Self::Auto => (sys::FOVEAL_THRESHOLD_AUTO, UNSET, 0.0, ptr::null()),
+            Self::Noise => (sys::FOVEAL_THRESHOLD_NOISE, UNSET, 0.0, ptr::null()),
         },
     }
+    &[f64] as [f64; 3] {
+        from: |_| &[],
+        to: |list, name, _| per_axis(name, list.iter().copied(), UNSET)?,
+    }
+    &[usize] as [i64; 3] {
+        from: |_| &[],
+        to: |list, name, _| per_axis(name, list.iter().copied().map(bound), 0)?,
+    }
+}
+
+/// C's array, where `unset` fills what the list leaves.
+fn per_axis<T: Copy + PartialEq + Display>(
+    name: &str,
+    list: impl Iterator<Item = T>,
+    unset: T,
+) -> Result<[T; 3]> {
+    let mut entries = [unset; 3];
+    for (axis, entry) in list.enumerate() {
+        match entries.get_mut(axis) {
+            Some(_) if entry == unset => return invalid(format!("{name} holds {entry}, which is too small")),
+            Some(place) => *place = entry,
+            None => return invalid(format!("{name} has more entries than a volume has axes")),
+        }
+    }
+    Ok(entries)
 }
 
 options! {
@@ -47,17 +78,23 @@ options! {
         layout: Layout,
         /// Of the blur; 0 is none.
         sigma: f64,
+        /// In place of `sigma`, one for each axis, outermost first.
+        sigmas: &'a [f64],
         /// Of a second blur, which is subtracted to remove uneven light.
         background_sigma: Option<f64>,
-        /// One for each channel, in place of their mean.
+        /// Subtracts the [`Context::background`] of this size first: one entry, or one for each axis.
+        background_size: &'a [usize],
+        /// One for each channel, in place of their mean without alpha.
         channel_weights: Option<&'a [f32]>,
-        /// `[1, C, kh, kw]`: the score is this convolution, in place of the three above.
+        /// `[1, C, kh, kw]`: the score is this convolution, in place of all the above.
         weight: Option<View<'a, f32>>,
         /// The score is negated.
         dark: bool,
         /// What an object's score lies above.
         threshold: SpotThreshold<'a> => (threshold_mode, q, threshold, thresholds),
-        /// 4 or 8.
+        /// For [`SpotThreshold::Noise`].
+        snr: f64,
+        /// 4 or 8; for volumes `[D, H, W]` or `[N, D, H, W]`, 6, 18 or 26.
         connectivity: u8,
         /// Objects on the border become background.
         clear_border: bool,
@@ -77,7 +114,8 @@ options! {
 }
 
 /// What [`Context::spot`] finds. N and C are there if the images have them. Unused rows and patches
-/// are zero. `R` is the [`Element::Real`] of the images.
+/// are zero. `R` is the [`Element::Real`] of the images. Volumes have a depth before H, z before y, and
+/// no gazes or patches: their K is 0.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Spots<R = f32> {
@@ -162,7 +200,7 @@ impl Context {
         options: &SpotOptions,
     ) -> Result<Spots<T::Real>> {
         let ends_in_channels = options.layout == Layout::ChannelsLast && images.untyped.rank > 2;
-        let pixels = images.untyped.pixels(2, ends_in_channels.into());
+        let pixels = images.untyped.pixels(if matches!(options.connectivity, 4 | 8) { 2 } else { 3 }, ends_in_channels.into());
         with_table(options.max_components, pixels, |rows| {
             spot_once(Call::new(self), images.untyped, options, rows)
         })

@@ -2,34 +2,12 @@
 #![allow(dead_code, non_camel_case_types)]
 
 pub type foveal_status = i32;
-pub const FOVEAL_OK: _bindgen_ty_1 = 0;
-pub const FOVEAL_INVALID_ARGUMENT: _bindgen_ty_1 = 1;
-pub const FOVEAL_UNSUPPORTED: _bindgen_ty_1 = 2;
-pub const FOVEAL_OUT_OF_MEMORY: _bindgen_ty_1 = 3;
-pub const FOVEAL_DEVICE_UNAVAILABLE: _bindgen_ty_1 = 4;
-pub const FOVEAL_DEVICE_ERROR: _bindgen_ty_1 = 5;
-pub const FOVEAL_INTERNAL_ERROR: _bindgen_ty_1 = 6;
-pub const FOVEAL_INVALID_TYPE: _bindgen_ty_1 = 7;
-pub type _bindgen_ty_1 = ::std::os::raw::c_int;
 extern "C" {
     pub fn foveal_last_error() -> *const ::std::os::raw::c_char;
 }
 extern "C" {
     pub fn foveal_version() -> *const ::std::os::raw::c_char;
 }
-pub const FOVEAL_CPU: _bindgen_ty_2 = 1;
-pub const FOVEAL_CUDA: _bindgen_ty_2 = 2;
-pub type _bindgen_ty_2 = ::std::os::raw::c_int;
-pub const FOVEAL_INT: _bindgen_ty_3 = 0;
-pub const FOVEAL_UINT: _bindgen_ty_3 = 1;
-pub const FOVEAL_FLOAT: _bindgen_ty_3 = 2;
-pub const FOVEAL_BOOL: _bindgen_ty_3 = 6;
-pub type _bindgen_ty_3 = ::std::os::raw::c_int;
-pub const FOVEAL_CHANNELS_FIRST: _bindgen_ty_4 = 0;
-pub const FOVEAL_CHANNELS_LAST: _bindgen_ty_4 = 1;
-pub type _bindgen_ty_4 = ::std::os::raw::c_int;
-pub const FOVEAL_MAX_RANK: _bindgen_ty_5 = 12;
-pub type _bindgen_ty_5 = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_device {
@@ -209,23 +187,6 @@ pub struct foveal_label_outputs {
     pub intensity_max: *const foveal_tensor,
     pub intensity_mean: *const foveal_tensor,
 }
-pub const FOVEAL_OUTPUT_LABELS: _bindgen_ty_6 = 0;
-pub const FOVEAL_OUTPUT_COUNT: _bindgen_ty_6 = 1;
-pub const FOVEAL_OUTPUT_AREA: _bindgen_ty_6 = 2;
-pub const FOVEAL_OUTPUT_BBOX: _bindgen_ty_6 = 3;
-pub const FOVEAL_OUTPUT_CENTROID: _bindgen_ty_6 = 4;
-pub const FOVEAL_OUTPUT_FIRST: _bindgen_ty_6 = 5;
-pub const FOVEAL_OUTPUT_SCORE: _bindgen_ty_6 = 6;
-pub const FOVEAL_OUTPUT_THRESHOLD: _bindgen_ty_6 = 7;
-pub const FOVEAL_OUTPUT_CHOSEN: _bindgen_ty_6 = 8;
-pub const FOVEAL_OUTPUT_CHOSEN_AREA: _bindgen_ty_6 = 9;
-pub const FOVEAL_OUTPUT_CHOSEN_BBOX: _bindgen_ty_6 = 10;
-pub const FOVEAL_OUTPUT_GAZES: _bindgen_ty_6 = 11;
-pub const FOVEAL_OUTPUT_PATCHES: _bindgen_ty_6 = 12;
-pub const FOVEAL_OUTPUT_INTENSITY_MIN: _bindgen_ty_6 = 13;
-pub const FOVEAL_OUTPUT_INTENSITY_MAX: _bindgen_ty_6 = 14;
-pub const FOVEAL_OUTPUT_INTENSITY_MEAN: _bindgen_ty_6 = 15;
-pub type _bindgen_ty_6 = ::std::os::raw::c_int;
 extern "C" {
     pub fn foveal_label_options_init(
         options: *mut foveal_label_options,
@@ -305,17 +266,6 @@ extern "C" {
         options: *const foveal_cleanup_options,
     ) -> foveal_status;
 }
-pub const FOVEAL_PADDING_EXPLICIT: _bindgen_ty_7 = 0;
-pub const FOVEAL_PADDING_SAME: _bindgen_ty_7 = 1;
-pub type _bindgen_ty_7 = ::std::os::raw::c_int;
-pub const FOVEAL_PAD_ZEROS: _bindgen_ty_8 = 0;
-pub const FOVEAL_PAD_REPLICATE: _bindgen_ty_8 = 1;
-pub const FOVEAL_PAD_REFLECT: _bindgen_ty_8 = 2;
-pub type _bindgen_ty_8 = ::std::os::raw::c_int;
-pub const FOVEAL_ACTIVATION_NONE: _bindgen_ty_9 = 0;
-pub const FOVEAL_ACTIVATION_RELU: _bindgen_ty_9 = 1;
-pub const FOVEAL_ACTIVATION_RELU6: _bindgen_ty_9 = 2;
-pub type _bindgen_ty_9 = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_conv_options {
@@ -405,16 +355,6 @@ extern "C" {
         options: *const foveal_conv_options,
     ) -> foveal_status;
 }
-pub const FOVEAL_METHOD_LINEAR: _bindgen_ty_10 = 0;
-pub const FOVEAL_METHOD_LOWER: _bindgen_ty_10 = 1;
-pub const FOVEAL_METHOD_HIGHER: _bindgen_ty_10 = 2;
-pub const FOVEAL_METHOD_NEAREST: _bindgen_ty_10 = 3;
-pub const FOVEAL_METHOD_MIDPOINT: _bindgen_ty_10 = 4;
-pub type _bindgen_ty_10 = ::std::os::raw::c_int;
-pub const FOVEAL_NAN_PROPAGATE: _bindgen_ty_11 = 0;
-pub const FOVEAL_NAN_OMIT: _bindgen_ty_11 = 1;
-pub const FOVEAL_NAN_SANITIZE: _bindgen_ty_11 = 2;
-pub type _bindgen_ty_11 = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_quantile_options {
@@ -448,14 +388,69 @@ extern "C" {
         options: *const foveal_quantile_options,
     ) -> foveal_status;
 }
-pub const FOVEAL_MAX_LEVELS: _bindgen_ty_12 = 8;
-pub type _bindgen_ty_12 = ::std::os::raw::c_int;
-pub const FOVEAL_GAUSSIAN: _bindgen_ty_13 = 0;
-pub const FOVEAL_LAPLACIAN: _bindgen_ty_13 = 1;
-pub type _bindgen_ty_13 = ::std::os::raw::c_int;
-pub const FOVEAL_WARPED: _bindgen_ty_14 = 0;
-pub const FOVEAL_PATCHED: _bindgen_ty_14 = 1;
-pub type _bindgen_ty_14 = ::std::os::raw::c_int;
+extern "C" {
+    pub fn foveal_gaussian_query(
+        image: *const foveal_tensor,
+        sigma: *const f64,
+        ndim: i32,
+        spec: *mut foveal_spec,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_gaussian(
+        context: *mut foveal_context,
+        image: *const foveal_tensor,
+        sigma: *const f64,
+        ndim: i32,
+        output: *const foveal_tensor,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_background_query(
+        image: *const foveal_tensor,
+        size: *const i64,
+        ndim: i32,
+        spec: *mut foveal_spec,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_background(
+        context: *mut foveal_context,
+        image: *const foveal_tensor,
+        size: *const i64,
+        ndim: i32,
+        output: *const foveal_tensor,
+    ) -> foveal_status;
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct foveal_threshold_options {
+    pub struct_size: u32,
+    pub method: i32,
+    pub ndim: i64,
+    pub snr: f64,
+}
+extern "C" {
+    pub fn foveal_threshold_options_init(
+        options: *mut foveal_threshold_options,
+        size: usize,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_threshold_query(
+        image: *const foveal_tensor,
+        options: *const foveal_threshold_options,
+        spec: *mut foveal_spec,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_threshold(
+        context: *mut foveal_context,
+        image: *const foveal_tensor,
+        output: *const foveal_tensor,
+        options: *const foveal_threshold_options,
+    ) -> foveal_status;
+}
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_pyramid_options {
@@ -532,10 +527,6 @@ extern "C" {
         gaze: *mut f32,
     ) -> foveal_status;
 }
-pub const FOVEAL_THRESHOLD_QUANTILE: _bindgen_ty_15 = 0;
-pub const FOVEAL_THRESHOLD_FIXED: _bindgen_ty_15 = 1;
-pub const FOVEAL_THRESHOLD_OTSU: _bindgen_ty_15 = 2;
-pub type _bindgen_ty_15 = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_spot_options {
@@ -558,6 +549,9 @@ pub struct foveal_spot_options {
     pub extent: f64,
     pub threshold: f64,
     pub thresholds: *const foveal_tensor,
+    pub snr: f64,
+    pub sigmas: [f64; 3usize],
+    pub background_size: [i64; 3usize],
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]

@@ -3,6 +3,7 @@
 
 mod context;
 mod conv;
+mod filters;
 mod foveation;
 mod label;
 mod quantile;

@@ -26,7 +26,7 @@ fn the_librarys_defaults_arrive_in_the_fields() {
     assert_eq!((plain.layout, plain.dark, plain.sigma), (Layout::default(), false, 1.5));
     assert_eq!((plain.connectivity, plain.min_area, plain.top_k), (8, 9, 16));
     assert_eq!((plain.background_sigma, plain.max_area, plain.max_components), (None, None, None));
-    assert!(matches!(plain.threshold, SpotThreshold::Quantile(q) if q == 0.95));
+    assert!(matches!(plain.threshold, SpotThreshold::Auto));
 }
 
 #[test]
@@ -71,6 +71,20 @@ fn each_kind_of_threshold_cuts_the_score() {
     // The best split leaves only the zeros below it.
     let otsu = spot(sharp().threshold(SpotThreshold::Otsu));
     assert_eq!(otsu.threshold.as_slice(), [0.0]);
+}
+
+#[test]
+fn volumes_grey_batches_and_backgrounds() {
+    let twice = [IMAGE, IMAGE].concat();
+    let stack = view(&twice, &[2, 4, 6]);
+    let plain = sharp().threshold(SpotThreshold::Noise).snr(0.0).background_size(&[9]);
+    let batch = context().spot(stack, &plain.layout(Layout::Grey)).unwrap();
+    assert_eq!(batch.count.as_slice(), [2, 2]);
+    let volume = context().spot(stack, &plain.connectivity(26).sigmas(&[2.0, 0.0, 0.0])).unwrap();
+    assert_eq!(volume.area.as_slice(), [2, 10]);
+    assert_eq!(volume.gazes.shape(), [0, 5]);
+    let result = context().spot(stack, &plain.sigmas(&[-1.0]));
+    assert_refused(result, ErrorKind::InvalidArgument, "sigmas holds -1");
 }
 
 #[test]

@@ -12,7 +12,7 @@
 
 #include "generators/common/knobs.h"
 #include "generators/common/layout.h"
-#include "generators/spot/separation.h"
+#include "generators/threshold/separation.h"
 
 namespace foveal {
 

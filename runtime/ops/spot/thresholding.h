@@ -18,12 +18,13 @@ class Thresholding {
   // Each writes dense thresholds of a real type. The first is for the images from `first_image` on.
   void write_fixed(Call& call, int64_t first_image, const View& thresholds) const;
   void write_for_no_pixels(Call& call, const View& thresholds) const;
-  // `score` is dense (n, pixels). It holds values of the type `values`, or their negatives.
-  void find(Call& call, const View& score, Type values, const View& thresholds) const;
+  // `score` is dense (n, z, y, x). It holds values of the type `values`, or their negatives.
+  void find(Call& call, const View& score, Type values, int64_t noise_step,
+            const View& thresholds) const;
 
  private:
   int32_t mode_;
-  double q_, threshold_;
+  double q_, snr_, threshold_;
   std::optional<View> thresholds_;
 };
 

@@ -10,7 +10,7 @@
 #include "generators/common/float_bits.h"
 #include "generators/common/histogram.h"
 #include "generators/common/knobs.h"
-#include "generators/spot/separation.h"
+#include "generators/threshold/separation.h"
 
 namespace foveal {
 
