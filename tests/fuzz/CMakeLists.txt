@@ -12,9 +12,14 @@ function(foveal_fuzzer name)
 endfunction()
 
 foveal_fuzzer(abi SOURCES abi.cpp LIBRARIES foveal::foveal)
-foveal_fuzzer(image SOURCES image.cpp reading.cpp LIBRARIES foveal_files foveal_codecs)
-foveal_fuzzer(tiff SOURCES tiff.cpp reading.cpp LIBRARIES foveal_files)
-foveal_fuzzer(text SOURCES text.cpp ${PROJECT_SOURCE_DIR}/tools/command/text.cpp)
+
+set(command ${PROJECT_SOURCE_DIR}/tools/command)
+add_library(foveal_fuzz_reading STATIC reading.cpp ${command}/input.cpp ${command}/text.cpp)
+target_link_libraries(foveal_fuzz_reading PUBLIC foveal_files)
+foveal_fuzzer(fits SOURCES fits.cpp LIBRARIES foveal_fuzz_reading)
+foveal_fuzzer(image SOURCES image.cpp LIBRARIES foveal_fuzz_reading foveal_codecs)
+foveal_fuzzer(tiff SOURCES tiff.cpp LIBRARIES foveal_fuzz_reading)
+foveal_fuzzer(text SOURCES text.cpp LIBRARIES foveal_fuzz_reading)
 
 # This one is Python, so its program is a script.
 set(mode replay)

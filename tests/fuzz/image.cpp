@@ -32,6 +32,6 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t mos
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  fuzz::read_as_file(io::read_raster, data, size);
+  fuzz::read_as_file(io::read_image, data, size);
   return 0;
 }

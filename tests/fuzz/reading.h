@@ -12,9 +12,10 @@ extern "C" [[gnu::weak]] size_t LLVMFuzzerMutate(uint8_t* data, size_t size, siz
 
 namespace fuzz {
 
-using Reader = io::Raster (*)(const std::string& path, const io::ReadOptions& options);
+using Reader = io::Image (*)(const std::string& path, const io::ReadOptions& options);
 
-// Aborts unless the reader gives a sound raster within its limit, or a std::runtime_error.
+// Aborts unless the reader gives a sound image within its limit, whose labels can be written, or a
+// std::runtime_error.
 void read_as_file(Reader read, const uint8_t* data, size_t size);
 
 }  // namespace fuzz

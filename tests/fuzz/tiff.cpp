@@ -1,4 +1,4 @@
-// Fuzzes the reading of TIFF pages, strips and tiles.
+// Fuzzes the reading of TIFF pages, strips and tiles, and of what describes them.
 #include <array>
 #include <cstring>
 #include <random>
@@ -13,9 +13,9 @@ struct Entry {
   uint32_t count, value;
 };
 
-// Those that tiff_page.cpp and tiff_read.cpp read as one number.
-constexpr std::array<uint16_t, 16> kTags{254, 256, 257, 258, 259, 262, 266, 274,
-                                         277, 278, 284, 322, 323, 338, 339, 32997};
+// Those that the reader takes as one number.
+constexpr std::array<uint16_t, 21> kTags{254, 256, 257, 258, 259, 262, 266, 273, 274, 279,  296,
+                                         325, 330, 277, 278, 284, 322, 323, 338, 339, 32997};
 
 // Of the first directory of a little-endian file. False if it has none.
 bool change_an_entry(uint8_t* data, size_t size, std::mt19937& random) {
@@ -35,12 +35,22 @@ bool change_an_entry(uint8_t* data, size_t size, std::mt19937& random) {
   return true;
 }
 
+// Most digits are those of a description. False if it meets none.
+bool change_a_digit(uint8_t* data, size_t size, std::mt19937& random) {
+  if (size == 0) return false;
+  uint8_t* digit = std::find_if(data + random() % size, data + size, isdigit);
+  if (digit == data + size) return false;
+  *digit = '0' + random() % 10;
+  return true;
+}
+
 }  // namespace
 
 // libtiff gives no coverage to steer by, and few changes of bytes leave a file that it opens.
 extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t most, unsigned seed) {
   std::mt19937 random(seed);
-  if (random() % 3 != 0 && change_an_entry(data, size, random)) return size;
+  if (random() % 5 == 0 && change_a_digit(data, size, random)) return size;
+  if (random() % 2 == 0 && change_an_entry(data, size, random)) return size;
   return LLVMFuzzerMutate(data, size, most);
 }
 

@@ -41,13 +41,13 @@ def test_a_bad_file_is_reported_and_the_rest_go_on(operation):
     Image.fromarray(COINS).save("last.png")
     line = f"{operation} coins.png bad.png last.png -o out --device cpu"
     done = run(line, status=1)
-    assert done.stderr == "foveal: bad.png: it is not PNG, JPEG, TIFF or .npy\n"
+    assert done.stderr == "foveal: bad.png: it is not PNG, JPEG, TIFF, FITS or .npy\n"
     assert done.stdout.endswith("\n3 files: 2 done, 1 failed\n")
 
     report = run_json(line, status=1)
     first, bad, last = report["files"]
     assert (report["device"]["type"], report["done"], report["failed"]) == ("cpu", 2, 1)
-    assert bad == {"input": "bad.png", "error": "it is not PNG, JPEG, TIFF or .npy"}
+    assert bad == {"input": "bad.png", "error": "it is not PNG, JPEG, TIFF, FITS or .npy"}
     assert (first["input"], last["input"]) == ("coins.png", "last.png")
     assert sorted(first["outputs"] + last["outputs"]) == [f"out/{name}" for name in written()]
     assert all(f"\n  {path}\n" in done.stdout for path in last["outputs"])
@@ -115,13 +115,14 @@ def test_a_file_listed_twice_is_done_once():
         ("conv coins.png -w link", "coins.conv.npy"),
     ],
 )
-def test_no_output_overwrites_an_input(line, endangered):
+@pytest.mark.parametrize("force", ["", "--force"])
+def test_no_output_overwrites_an_input(line, endangered, force):
     path = Path("out", endangered)
     path.parent.mkdir()
     original = Path("coins.png").read_bytes()
     path.write_bytes(original)
     Path("link").symlink_to(path)
-    assert f"cannot write {path}: it is an input" in run(f"{line} -o out", status=1).stderr
+    assert f"cannot write {path}: it is an input" in run(f"{line} -o out {force}", status=1).stderr
     assert path.read_bytes() == original
     assert "coins.objects.csv" not in written()
 
@@ -140,6 +141,7 @@ def test_a_write_that_fails_midway_leaves_the_earlier_results(operation):
     assert "cannot write out/coins." in done.stderr
     assert "File too large" in done.stderr
     assert {name: Path("out", name).read_bytes() for name in written()} == earlier
+    run(f"{operation} coins.png -o out")
 
 
 def test_a_long_name_gets_all_its_outputs_or_none():
@@ -207,10 +209,15 @@ def test_json_holds_each_result():
 
     np.save("ends.npy", np.float32([-np.inf, 0.1, np.inf]))
     np.save("nan.npy", [np.nan])
-    assert run_json("quantile ends.npy nan.npy --q 0,0.5 --q 1")["files"] == [
-        {"input": "ends.npy", "outputs": [], "quantiles": ["-Infinity", 0.1, "Infinity"]},
-        {"input": "nan.npy", "outputs": [], "quantiles": ["NaN"] * 3},
-    ]
+    ends, nan = run_json("quantile ends.npy nan.npy --q 0,0.5 --q 1")["files"]
+    assert ends == {
+        "input": "ends.npy",
+        "outputs": [],
+        "format": ".npy",
+        "axes": [{"name": "Q", "size": 3, "use": "reduced"}],
+        "quantiles": ["-Infinity", 0.1, "Infinity"],
+    }
+    assert nan["quantiles"] == ["NaN"] * 3
 
 
 def test_info_says_the_same_in_json():
@@ -239,6 +246,9 @@ def test_info_says_the_same_in_json():
         ("conv coins.png -w kernel.npy --stride 2,1", 2, '--stride: "2,1" is not a whole'),
         ("conv coins.png", 2, "--weight is required"),
         ("spto coins.png", 2, "one of spot, label, conv, quantile, foveate, info"),
+        ("spot coins.png --channel -1", 2, '--channel: "-1" is negative'),
+        ("spot coins.png --axes HW", 2, "must have one Y and one X"),
+        ("label coins.png --intensity-channel 1", 1, "needs --intensity"),
         ("spot", 2, "FILE is required"),
     ],
 )

@@ -1,7 +1,6 @@
-"""The command reads files as other programs write them, or says why it cannot."""
+"""The command reads pictures and .npy as other programs write them, or says why it cannot."""
 
 import io
-import resource
 import struct
 import zlib
 from pathlib import Path
@@ -12,7 +11,7 @@ import tifffile
 from PIL import Image, ImageOps
 from skimage import data
 
-from shell import run, run_json, written
+from shell import run, run_json, with_little_memory, written
 
 CAT = data.chelsea()[100:137, 150:203]
 GREY = CAT[..., 1]
@@ -38,7 +37,8 @@ def pillow(image, kind, **options):
 
 
 def tiff(pixels, **options):
-    return encoded(lambda file: tifffile.imwrite(file, pixels, **options))
+    """With no description, and so a picture."""
+    return encoded(lambda file: tifffile.imwrite(file, pixels, metadata=None, **options))
 
 
 def npy(array, version=None):
@@ -200,6 +200,18 @@ def test_a_jpeg_with_harmless_faults_is_read():
         assert_reads(contents, decoded(plain, "RGB"))
 
 
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}])
+@pytest.mark.parametrize("padding", [b"\0", b"\0" * 9, b"\0" * 9000, b" " * 30, b"\xff" * 30])
+def test_padding_before_the_end_of_a_jpeg_is_passed_over(options, padding):
+    plain = pillow(CAT, "JPEG", **options)
+    assert_reads(plain[:-2] + padding + plain[-2:], decoded(plain, "RGB"))
+
+
+def test_pixels_that_a_jpeg_leaves_over_are_not_padding():
+    halved = SAMPLES["JPEG"].replace(struct.pack(">2H", *GREY.shape), struct.pack(">2H", 16, 53), 1)
+    assert "extraneous bytes" in refusal(halved)
+
+
 @pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i2", "u4", "i4", "u8", "f2", "f4", "f8"])
 @pytest.mark.parametrize(
     "options",
@@ -232,7 +244,18 @@ FIVE_BANDS = np.moveaxis(PAGES, 0, -1)
         (65535 - DEEP[..., 0], {"photometric": "miniswhite"}, DEEP[..., 0]),
         (GREY > 99, {"photometric": "miniswhite", "tile": (16, 16)}, np.uint8(255) * (GREY <= 99)),
         (PAGES, {"photometric": "minisblack", "compression": "zlib"}, PAGES),
-        (PAGES, {"imagej": True}, PAGES),
+        (FIVE_BANDS, {"photometric": "rgb", "planarconfig": "contig"}, FIVE_BANDS),
+        (PAGES[:4], {"photometric": "rgb", "extrasamples": [0]}, FIVE_BANDS[..., :4]),
+        (
+            FIVE_BANDS,
+            {"photometric": "rgb", "planarconfig": "contig", "extrasamples": [2, 0]},
+            FIVE_BANDS[..., [0, 1, 2, 4]],
+        ),
+        (
+            PAGES,
+            {"photometric": "rgb", "planarconfig": "separate", "extrasamples": [1, 0]},
+            FIVE_BANDS[..., [0, 1, 2, 4]],
+        ),
         (np.stack([CAT, 255 - CAT]), {"photometric": "rgb"}, np.stack([CAT, 255 - CAT])),
     ],
 )
@@ -244,7 +267,7 @@ def test_tiff_in_every_arrangement(stored, options, expected):
 @pytest.mark.parametrize("photometric", ["minisblack", "miniswhite"])
 def test_tiff_with_packed_samples(bits, scale, photometric):
     levels = DEEP[..., 0] >> (16 - bits)
-    contents = tiff(packed(levels, bits), photometric=photometric, metadata=None)
+    contents = tiff(packed(levels, bits), photometric=photometric)
     expected = levels if photometric == "minisblack" else 2**bits - 1 - levels
     assert_reads(
         with_tags(contents, ImageWidth=levels.shape[1], BitsPerSample=bits), expected * scale
@@ -254,14 +277,39 @@ def test_tiff_with_packed_samples(bits, scale, photometric):
 def two_pages(second, **options):
     def save(file):
         with tifffile.TiffWriter(file) as writer:
-            writer.write(GREY)
-            writer.write(second, **options)
+            writer.write(GREY, metadata=None)
+            writer.write(second, metadata=None, **options)
 
     return encoded(save)
 
 
 def test_a_thumbnail_is_not_a_page():
     assert_reads(two_pages(GREY[::4, ::4], subfiletype=1), GREY)
+
+
+@pytest.mark.parametrize("metadata", [None, {}], ids=["picture", "array"])
+@pytest.mark.parametrize(
+    ("first", "kind", "below", "its_kind"),
+    [
+        (CAT[::4, ::4], 1, GREY, 0),
+        (CAT[::4, ::4], 0, GREY, 0),
+        (GREY, 0, GREY[::2, ::2], 1),
+        (GREY, 0, GREY[::2, ::2], 0),
+    ],
+    ids=["thumbnail", "unmarked thumbnail", "pyramid", "unmarked pyramid"],
+)
+def test_the_image_is_read_above_or_below_its_thumbnail(first, kind, below, its_kind, metadata):
+    def save(file):
+        with tifffile.TiffWriter(file) as writer:
+            writer.write(first, subfiletype=kind, subifds=1, metadata=metadata)
+            writer.write(below, subfiletype=its_kind, metadata=metadata)
+
+    assert_reads(encoded(save), GREY)
+
+
+def test_a_palette_of_16_bits_gives_its_indices(rng):
+    colours = rng.integers(0, 65536, (3, 65536), np.uint16)
+    assert_reads(tiff(DEEP[..., 0], colormap=colours), DEEP[..., 0])
 
 
 @pytest.mark.parametrize("order", "CF")
@@ -294,7 +342,7 @@ def test_every_float16_is_read_exactly():
 @pytest.mark.parametrize(
     ("contents", "words"),
     [
-        (pillow(CAT, "GIF"), "not PNG, JPEG, TIFF or .npy"),
+        (pillow(CAT, "GIF"), "not PNG, JPEG, TIFF, FITS or .npy"),
         (npy(np.ones((9, 9), np.complex64)), "type '<c8' is not supported"),
         (npy(np.zeros((9, 9), "i4,f4")), "structured"),
         (npy(np.array([[None]])), "type '|O' is not supported"),
@@ -309,7 +357,13 @@ def test_every_float16_is_read_exactly():
         (tiff(CAT, photometric="cielab"), "colour space"),
         (with_tags(tiff(GREY), Compression=34712), "compression 34712"),
         (tiff(PAGES, volumetric=True, tile=(2, 16, 16)), "a volume within one page"),
-        (tiff(PAGES, imagej=True, truncate=True), "ImageJ stack of 5 images"),
+        (with_tags(tiff(GREY, rowsperstrip=8), ImageLength=99), "corrupt"),
+        (with_tags(tiff(GREY, rowsperstrip=8, compression="zlib"), ImageLength=99), "corrupt"),
+        (with_tags(tiff(GREY, tile=(16, 16)), ImageWidth=99), "corrupt"),
+        (
+            pillow(CAT, "PNG", save_all=True, append_images=[picture("L")]),
+            "animated PNG of 2 frames",
+        ),
         (two_pages(GREY[1:]), "page 1 differs"),
         (two_pages(GREY / 2), "page 1 differs"),
     ],
@@ -383,10 +437,6 @@ def claiming(kind, side):
     return encoded(lambda file: np.lib.format.write_array_header_1_0(file, header))
 
 
-def with_little_memory():
-    resource.setrlimit(resource.RLIMIT_DATA, (200 << 20, 200 << 20))
-
-
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "TIFF", "TIFF tile", "npy"])
 @pytest.mark.parametrize(("side", "words"), [(32000, "500000000"), (64000, "2147483647")])
 def test_a_huge_header_is_refused_before_memory_is_taken(kind, side, words):
@@ -412,7 +462,7 @@ def test_label_takes_pages_as_a_volume_or_a_batch_as_it_is_told():
     rod = np.zeros((5, 6, 7), np.uint8)
     rod[:, 2, 3] = 1
     tifffile.imwrite("rod.tif", rod)
-    assert "5 pages; pass --connectivity" in run("label rod.tif", status=1).stderr
+    assert "[5, 6, 7]; pass --connectivity" in run("label rod.tif", status=1).stderr
     for connectivity, counts in ((6, [1]), (4, [1] * 5)):
         [record] = run_json(f"label rod.tif --connectivity {connectivity}")["files"]
         assert [image["count"] for image in record["images"]] == counts
@@ -428,7 +478,7 @@ def test_conv_takes_pages_as_its_weight_says():
     run("conv pages.tif -w plane.npy")
     np.testing.assert_array_equal(np.load("pages.conv.npy"), np.stack([PAGES, PAGES * 2.0], 1))
     Image.fromarray(CAT).save("cat.png")
-    assert "one picture" in run("conv cat.png -w volume.npy", status=1).stderr
+    assert "a volume needs Z" in run("conv cat.png -w volume.npy", status=1).stderr
 
 
 @pytest.mark.parametrize("mode", ["1", "L", "P", "LA", "RGB", "RGBA"])
@@ -439,10 +489,12 @@ def test_label_takes_a_mask_however_it_was_saved(mode):
 
 
 @pytest.mark.parametrize("kind", ["PNG", "TIFF"])
-def test_multivalue_takes_the_classes_of_a_coloured_palette(kind):
+@pytest.mark.parametrize(
+    "palette", [[255, 255, 255, 255, 0, 0, 0, 255, 0], [255] * 3 + [7] * 6], ids=["colour", "grey"]
+)
+def test_multivalue_takes_the_classes_of_a_palette(kind, palette):
     classes = Image.frombytes("P", (4, 1), bytes([2, 1, 0, 1]))
-    classes.putpalette([255, 255, 255, 255, 0, 0, 0, 255, 0])
+    classes.putpalette(palette)
     classes.save("classes", kind)
     run("label classes --multivalue")
     assert tifffile.imread("classes.labels.tif").tolist() == [[1, 2, 0, 3]]
-    assert "in colour" in run("label classes", status=1).stderr

@@ -97,7 +97,7 @@ def test_patches_follow_the_layout_of_an_array(array, layout, is_given):
 
 def test_pages_are_a_batch():
     pages = CAT.transpose(2, 0, 1)
-    tifffile.imwrite("pages.tif", pages, photometric="minisblack")
+    tifffile.imwrite("pages.tif", pages, photometric="minisblack", metadata=None)
     expected = [foveal.foveate(foveal.pyramid(p, levels=6), GAZES, patch_size=64) for p in pages]
     np.testing.assert_array_equal(patches_of("pages.tif", "--gaze-file gazes.npy"), expected)
     assert written() == [f"pages.patches.{end}" for end in ("0.png", "1.png", "2.png", "npy")]

@@ -29,6 +29,9 @@ def array_of(path):
 def test_a_run_gives_the_same_report_and_files(line):
     report = run_json(f"{line} -o out --device cpu", status=REPORTS[line]["failed"])
     report["device"]["name"] = ""
+    for file, stored in zip(report["files"], REPORTS[line]["files"], strict=True):
+        for added in file.keys() - stored.keys():  # A version may add fields.
+            del file[added]
     assert report == REPORTS[line]
     for path in (Path(name) for file in report["files"] for name in file.get("outputs", [])):
         if path.suffix == ".csv":

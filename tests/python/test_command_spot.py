@@ -167,7 +167,7 @@ def test_finding_nothing_is_explained(image, options, why):
     [
         (["absent.png"], 1, "absent.png: No such file"),
         (["empty.png"], 1, "the file is empty"),
-        (["notes.png"], 1, "not PNG, JPEG, TIFF or .npy"),
+        (["notes.png"], 1, "not PNG, JPEG, TIFF, FITS or .npy"),
         (["."], 1, "Is a directory"),
         (["line.npy"], 1, "its shape is [9]"),
         (["cube.npy"], 1, "pass --layout"),

@@ -49,21 +49,34 @@ void print_variant(void* /*user_data*/, const char* name) {
 }  // namespace
 
 void Batch::add_options(Options& options) {
-  options.add_files(paths_, "PNG, JPEG, TIFF or .npy files");
+  options.add_files(paths_, "PNG, JPEG, TIFF, FITS or .npy files");
   options.add_text("-o,--output", "DIR", folder_, "Folder for the results");
+  options.add_flag("--force", "Replace files that foveal did not write for the same input",
+                   [this] { is_forced_ = true; });
+  options.add_index("--channel", channel_, "Take only this channel");
+  options.add("--axes", "LETTERS", "Name the axes, as in TZCYX (default: as the file does)",
+              [this](const std::string& text) {
+                check_axis_names(text);
+                axes_ = text;
+              });
+  options.add_text("--hdu", "N|NAME", reading_.hdu, "Of FITS, from 0 (default: the first image)");
+  options.add_index("--series", reading_.series, "Of a TIFF with several arrays");
+  options.add_flag("--ignore-metadata", "Read a TIFF as the stored values of its pages",
+                   [this] { reading_.ignores_metadata = true; });
+  options.exclude("--ignore-metadata", {"--series"});
   options.add_choice("--device", device_, kDevices, "auto takes a GPU if there is one");
   options.add_field(field_of(&foveal_context_options::threads).helped("Most CPU threads; 0 is all"),
                     threads_);
-  options.add_number("--max-elements", max_elements_,
+  options.add_number("--max-elements", reading_.max_elements,
                      "Refuse a file with more pixels x channels x pages", 1, io::kMostElements);
-  options.add_flag("-v,--verbose", "Name each kernel variant that runs",
+  options.add_flag("-v,--verbose", "Name each file's axes, and each kernel variant that runs",
                    [this] { is_verbose_ = true; });
 }
 
 bool Batch::run(Operation& operation, bool is_json) const {
-  require_within("--max-elements", max_elements_, 1, io::kMostElements);
+  require_within("--max-elements", reading_.max_elements, 1, io::kMostElements);
   Context context = support::open_device(kDevices.at(device_), threads_);
-  Inputs inputs(max_elements_);
+  Inputs inputs(reading_);
   for (const std::string& path : paths_) inputs.protect(path);
   operation.prepare(context, inputs);
   if (is_verbose_) foveal::check(foveal_context_set_trace(context.get(), print_variant, nullptr));
@@ -76,14 +89,16 @@ bool Batch::run(Operation& operation, bool is_json) const {
     const auto& [path, stem] = named[index];
     bar.show(index);
     try {
-      OutputFiles outputs(std::filesystem::path(folder_) / stem, inputs);
-      const Result result =
-          operation.process(context, inputs.read(path, operation.wants_palette_indices()), outputs);
-      const std::vector<std::string> written = outputs.publish();
+      OutputFiles outputs(std::filesystem::path(folder_) / stem, path, inputs, is_forced_);
+      Input input(inputs.read(path, operation.wants_classes()), axes_, channel_);
+      const Result result = operation.process(context, input, outputs);
+      const Published published = outputs.publish();
       // Stems that differ only in case are one on some file systems.
-      for (const std::string& output : written) inputs.protect(output, "a result of " + path);
+      for (const std::string& output : published.written)
+        inputs.protect(output, "a result of " + path);
       bar.clear();
-      report.add_result(path, result, written);
+      if (is_verbose_) std::cerr << printable(path) << ": " << describe_axes(input).text << '\n';
+      report.add_result(path, input, result, published);
     } catch (const std::exception& error) {
       bar.clear();
       report.add_failure(path, message_of(error));

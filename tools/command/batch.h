@@ -21,8 +21,10 @@ class Batch {
   std::string folder_ = ".";
   int32_t device_ = 0;  // Its place among the choices.
   int32_t threads_ = foveal::ContextOptions().threads;
-  int64_t max_elements_ = 500'000'000;
-  bool is_verbose_ = false;
+  io::ReadOptions reading_{500'000'000};
+  std::string axes_;
+  std::optional<int64_t> channel_;
+  bool is_forced_ = false, is_verbose_ = false;
 };
 
 }  // namespace command

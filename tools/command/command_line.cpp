@@ -63,6 +63,14 @@ void Options::add_text(const std::string& name, const std::string& value_name, s
   add(name, value_name, help, take, field);
 }
 
+void Options::add_index(const std::string& name, std::optional<int64_t>& field,
+                        const std::string& help) {
+  add(name, "N", help + ", from 0", [&field](const std::string& text) {
+    field = parse_number<int64_t>(text);
+    if (*field < 0) throw std::invalid_argument("\"" + text + "\" is negative");
+  });
+}
+
 void Options::add_files(std::vector<std::string>& paths, const std::string& help) {
   app_->add_option("FILE", paths, help)->required()->option_text("...");
 }

@@ -4,6 +4,7 @@
 #include <functional>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -67,6 +68,9 @@ class Options {
         [&field](const std::string& text) { field = parse_number<Number>(text); },
         field == std::numeric_limits<Number>::max() ? "" : number_text(field), lowest, highest);
   }
+
+  // A place from 0, which has no default.
+  void add_index(const std::string& name, std::optional<int64_t>& field, const std::string& help);
 
   // Declares each field that has help in the struct's table. `values` holds the defaults.
   template <typename Struct>

@@ -48,12 +48,14 @@ class Conv : public Operation {
         },
         number_text(padding_[0].first));
     options.add_fields(options_);
-    add_layout_option(options, options_.layout,
-                      "Of input and output; a colour picture is always channels last");
+    add_layout_option(
+        options, layout_,
+        "Of input and output, unless the file names its channels (default: channels_first)");
   }
 
   void prepare(Context& /*context*/, Inputs& inputs) override {
-    weight_ = inputs.read_for_option(weight_path_);
+    if (layout_ != kLayoutByShape) options_.layout = layout_;
+    weight_ = inputs.read_for_option(weight_path_).values;
     is_filter_ = weight_.shape.size() == 2;
     if (is_filter_) weight_.shape.insert(weight_.shape.begin(), {1, 1});
     if (weight_.shape.size() < 3 || weight_.shape.size() > 5) {
@@ -63,7 +65,7 @@ class Conv : public Operation {
     if (is_filter_ && options_.groups != 1) {
       throw std::runtime_error("--groups needs a weight of [out, in / groups, kernel...]");
     }
-    if (!bias_path_.empty()) bias_ = inputs.read_for_option(bias_path_);
+    if (!bias_path_.empty()) bias_ = inputs.read_for_option(bias_path_).values;
     for (size_t axis = 0; axis < axes(); ++axis) {
       options_.stride[axis] = for_axis("--stride", stride_, axis, axes());
       options_.dilation[axis] = for_axis("--dilation", dilation_, axis, axes());
@@ -72,8 +74,10 @@ class Conv : public Operation {
     }
   }
 
-  Result process(Context& context, Raster contents, OutputFiles& outputs) const override {
-    const Raster result = convolve(context, std::move(contents));
+  Result process(Context& context, Input& input, OutputFiles& outputs) const override {
+    outputs.claim("conv", {".conv.npy"});
+    const Raster result =
+        input.in_file_order(convolve(context, input.arrange(axes(), layout_of(input))));
     outputs.add(".conv.npy", io::write_npy, result);
     return array_result(result);
   }
@@ -81,34 +85,49 @@ class Conv : public Operation {
  private:
   size_t axes() const { return weight_.shape.size() - 2; }
 
-  Raster convolve(Context& context, Raster image) const {
+  // A stack of planes has the weight's channels, or else is a batch.
+  int32_t layout_of(const Input& input) const {
+    const std::vector<int64_t>& shape = input.shape();
+    if (input.channel()) return layout_;
+    if (shape.size() <= std::max<size_t>(axes(), 2) || !input.has_planes()) return options_.layout;
+    const int64_t taken =
+        is_filter_ ? (bias_ ? bias_->size() : 0) : weight_.shape[1] * options_.groups;
+    const int64_t present =
+        *(shape.end() - 1 - (options_.layout == FOVEAL_CHANNELS_LAST ? 0 : axes()));
+    return taken == 1 && present != 1 ? kNoChannels : options_.layout;
+  }
+
+  Raster convolve(Context& context, Arranged arranged) const {
     foveal_conv_options options = options_;
-    if (image.has_channels) options.layout = FOVEAL_CHANNELS_LAST;
-    const bool last = options.layout == FOVEAL_CHANNELS_LAST;
+    const bool is_bare = !arranged.has_channels;
+    if (!is_bare)
+      options.layout = arranged.is_channels_last ? FOVEAL_CHANNELS_LAST : FOVEAL_CHANNELS_FIRST;
     // From the end of the shape, where batch axes do not matter.
-    const auto channel_place = static_cast<int64_t>(last ? 0 : axes());
-    if (image.has_channels && image.shape.size() <= axes())
-      throw std::runtime_error("it is one picture, but the weight is for a volume");
-    const bool is_bare = image.has_pages ? !image.has_channels : image.shape.size() == axes();
+    const auto channel_place =
+        static_cast<int64_t>(options.layout == FOVEAL_CHANNELS_LAST ? 0 : axes());
+    arranged.merge_batch();
+    Raster& image = arranged.values;
     if (is_bare) image.shape.insert(image.shape.end() - channel_place, 1);
     Raster weight = weight_;
-    if (is_filter_ && image.shape.size() > axes()) {
+    if (is_filter_) {
       const int64_t channels = *(image.shape.end() - 1 - channel_place);
       weight = weight_.strided({channels, 1, weight_.shape[2], weight_.shape[3]},
                                {0, 0, weight_.shape[3], 1});
       options.groups = static_cast<int32_t>(channels);
     }
 
-    const Tensor x = upload(context, image);
+    const Tensor x = lend(context, image);
     const Tensor filters = upload(context, weight);
     const Tensor bias = bias_ ? upload(context, *bias_) : Tensor();
     check_result(foveal_conv_query, x.get(), filters.get(), &options);
     Raster result = download(context, foveal::conv(context, x, filters, bias, options));
+    split_batch(result, arranged.batch);
     if (is_bare && is_filter_) result.shape.erase(result.shape.end() - 1 - channel_place);
     return result;
   }
 
   foveal_conv_options options_ = foveal::ConvOptions();
+  int32_t layout_ = kLayoutByShape;  // Only --channel goes by the shape.
   std::string weight_path_, bias_path_;
   // The weight tells how many axes there are.
   std::vector<int32_t> stride_{options_.stride[0]}, dilation_{options_.dilation[0]};

@@ -65,7 +65,7 @@ class Gazes {
       if (in_pixels_.empty() && in_fractions_.empty()) in_fractions_ = {{0.5, 0.5}};
       return;
     }
-    from_file_ = as_floats(inputs.read_for_option(path_));
+    from_file_ = as_floats(inputs.read_for_option(path_).values);
     const std::vector<int64_t>& shape = from_file_.shape;
     if (shape.empty() || shape.size() > 3 || shape.back() != kFields || from_file_.size() == 0) {
       throw std::runtime_error(path_ + ": its shape is " + io::shape_text(shape) +
@@ -135,7 +135,7 @@ class Foveate : public Operation {
         number_text(side.usual), side.lowest, side.highest);
     options.add_number("--levels", levels_, "Of the pyramid", 1, FOVEAL_MAX_LEVELS);
     options.add_fields(options_);
-    add_layout_option(options, layout_, "Of a .npy and its patches (default: by its shape)");
+    add_layout_option(options, layout_, "Of an array with unnamed axes (default: by its shape)");
   }
 
   void prepare(Context& context, Inputs& inputs) override {
@@ -146,8 +146,12 @@ class Foveate : public Operation {
     check_result(foveal_foveate_query, pixel.get(), 1, gaze.get(), &options_);
   }
 
-  Result process(Context& context, Raster contents, OutputFiles& outputs) const override {
-    const Images images(std::move(contents), layout_);
+  Result process(Context& context, Input& input, OutputFiles& outputs) const override {
+    const Images images(input.arrange(2, layout_));
+    std::vector<std::string> suffixes{".patches.npy"};
+    images.add_picture_suffixes("patches", suffixes);
+    outputs.claim("patches", suffixes);
+
     const Raster gazes = gazes_.on(images);
     Raster patches = sample(context, images, gazes);
     const std::optional<Images> stand_in = images.stand_in_for_patches();
@@ -170,7 +174,7 @@ class Foveate : public Operation {
     foveal::PyramidOptions building;
     building.layout = options.layout = images.layout();
     building.kind = options.kind;
-    const Tensor pixels = upload(context, images.pixels());
+    const Tensor pixels = lend(context, images.pixels());
     const foveal::Pyramid pyramid = foveal::pyramid(context, pixels, levels_, building);
     const Tensor points = upload(context, gazes);
     check_result(foveal_foveate_query, pyramid.levels[0].get(), 1, points.get(), &options);

@@ -1,59 +1,31 @@
 #include "tools/command/images.h"
 
+#include <numeric>
+
 #include "runtime/ops/common/options.h"
 #include "tools/command/pictures.h"
 
 namespace command {
-namespace {
-
-// As the Python package decides it.
-bool looks_channels_last(const std::vector<int64_t>& shape) {
-  constexpr int64_t kMostChannels = 4;
-  const bool first = shape[shape.size() - 3] <= kMostChannels;
-  const bool last = shape.back() <= kMostChannels;
-  if (first == last && shape.size() == 3) {
-    throw std::runtime_error(
-        "its shape " + io::shape_text(shape) +
-        " does not show the channel axis; pass --layout, or give a batch 4 axes");
-  }
-  return last && !first;
-}
-
-}  // namespace
 
 void add_layout_option(Options& options, int32_t& layout, const char* help) {
   options.add_field(foveal::kLayoutField<foveal_spot_options>.helped(help), layout);
 }
 
-Images::Images(Raster contents, int32_t layout)
-    : pixels_(std::move(contents)),
-      is_batch_(pixels_.has_pages || pixels_.shape.size() == 4),
-      has_channel_axis_(pixels_.shape.size() > (is_batch_ ? 3 : 2)) {
-  std::vector<int64_t>& shape = pixels_.shape;
-  if (shape.size() < 2 || shape.size() > 4) {
-    throw std::runtime_error("its shape is " + io::shape_text(shape) +
-                             ", but an image has 2 axes, 3 with channels, or 4 in a batch");
-  }
-  if (pixels_.size() == 0) throw std::runtime_error("it has no pixels");
-  if (!has_channel_axis_) {
-    shape.push_back(1);
-  } else if (!pixels_.has_channels) {
-    is_channels_last_ =
-        layout == kLayoutByShape ? looks_channels_last(shape) : layout == FOVEAL_CHANNELS_LAST;
-  }
-  if (!is_batch_) shape.insert(shape.begin(), 1);
+Images::Images(Arranged arranged)
+    : batch_(arranged.batch),
+      has_channel_axis_(arranged.has_channels),
+      is_channels_last_(arranged.is_channels_last || !arranged.has_channels) {
+  if (arranged.values.size() == 0) throw std::runtime_error("it has no pixels");
+  arranged.merge_batch();
+  pixels_ = std::move(arranged.values);
+  if (!has_channel_axis_) pixels_.shape.push_back(1);
 }
 
 Raster Images::for_drawing(const Raster& batch, int64_t index) const {
-  Raster entry = batch.slice(index);
-  if (is_channels_last_) return entry;
-  std::vector<int64_t> shape = entry.shape;
-  std::vector<int64_t> strides(shape.size(), 1);
-  for (size_t axis = shape.size() - 1; axis > 0; --axis)
-    strides[axis - 1] = strides[axis] * shape[axis];
-  std::rotate(shape.end() - 3, shape.end() - 2, shape.end());
-  std::rotate(strides.end() - 3, strides.end() - 2, strides.end());
-  return entry.strided(shape, strides);
+  std::vector<size_t> order(batch.shape.size() - 1);
+  std::iota(order.begin(), order.end(), 0);
+  if (!is_channels_last_) std::rotate(order.end() - 3, order.end() - 2, order.end());
+  return io::transposed(batch.slice(index), order);
 }
 
 std::optional<Images> Images::stand_in_for_patches() const {
@@ -73,12 +45,17 @@ std::optional<Images> Images::stand_in_for_patches() const {
 
 Raster Images::with_axes_of_file(Raster patches) const {
   if (!has_channel_axis_) patches.shape.pop_back();
-  if (!is_batch_) patches.shape.erase(patches.shape.begin());
+  split_batch(patches, batch_);
   return patches;
 }
 
 std::string Images::picture_suffix(const std::string& name, int64_t index) const {
-  return "." + name + (is_batch_ ? "." + std::to_string(index) : "") + ".png";
+  return "." + name + (is_batch() ? "." + std::to_string(index) : "") + ".png";
+}
+
+void Images::add_picture_suffixes(const std::string& name,
+                                  std::vector<std::string>& suffixes) const {
+  for (int64_t index = 0; index < count(); ++index) suffixes.push_back(picture_suffix(name, index));
 }
 
 }  // namespace command

@@ -5,24 +5,23 @@
 #include <string>
 
 #include "tools/command/command_line.h"
+#include "tools/command/input.h"
 #include "tools/command/tensors.h"
 
 namespace command {
-
-constexpr int32_t kLayoutByShape = -1;
 
 void add_layout_option(Options& options, int32_t& layout, const char* help);
 
 class Images {
  public:
-  // `layout` is for arrays: a picture knows its own.
-  Images(Raster contents, int32_t layout);
+  // Several axes of a batch become one.
+  explicit Images(Arranged arranged);
 
   const Raster& pixels() const { return pixels_; }  // Always of four axes.
   int32_t layout() const {
     return is_channels_last_ ? FOVEAL_CHANNELS_LAST : FOVEAL_CHANNELS_FIRST;
   }
-  bool is_batch() const { return is_batch_; }
+  bool is_batch() const { return !batch_.empty(); }
   int64_t count() const { return pixels_.shape[0]; }
   int64_t height() const { return pixels_.shape[is_channels_last_ ? 1 : 2]; }
   int64_t width() const { return pixels_.shape[is_channels_last_ ? 2 : 3]; }
@@ -34,15 +33,18 @@ class Images {
   // The images as shades, if their own patches, which are float32, would not show them.
   std::optional<Images> stand_in_for_patches() const;
 
-  // Patches without the batch and channel axes that the file lacks.
+  // Patches with the batch's own axes, and without a channel axis that the file lacks.
   Raster with_axes_of_file(Raster patches) const;
 
   // Like ".overlay.png", or in a batch ".overlay.3.png".
   std::string picture_suffix(const std::string& name, int64_t index) const;
+  // Adds that of each image.
+  void add_picture_suffixes(const std::string& name, std::vector<std::string>& suffixes) const;
 
  private:
   Raster pixels_;
-  bool is_batch_, has_channel_axis_, is_channels_last_ = true;
+  std::vector<int64_t> batch_;
+  bool has_channel_axis_, is_channels_last_;
 };
 
 }  // namespace command

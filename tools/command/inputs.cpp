@@ -6,8 +6,6 @@
 #include <optional>
 #include <set>
 
-#include "tools/command/io/files.h"
-
 namespace command {
 namespace {
 
@@ -28,14 +26,16 @@ fs::path full_path(const fs::path& path) {
 
 }  // namespace
 
-Raster Inputs::read(const std::string& path, bool keeps_palette_indices) const {
-  return io::read_raster(path, {max_elements_, keeps_palette_indices});
+io::Image Inputs::read(const std::string& path, bool wants_classes) const {
+  io::ReadOptions options = options_;
+  options.wants_classes = wants_classes;
+  return io::read_image(path, options);
 }
 
-Raster Inputs::read_for_option(const std::string& path) {
+io::Image Inputs::read_for_option(const std::string& path) {
   protect(path);
   try {
-    return read(path);
+    return io::read_image(path, {options_.max_elements, false, options_.ignores_metadata});
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(path + ": " + error.what());
   }
@@ -43,6 +43,11 @@ Raster Inputs::read_for_option(const std::string& path) {
 
 void Inputs::protect(const std::string& path, const std::string& role) {
   if (const auto file = identity(path)) roles_.emplace(*file, role);
+}
+
+bool Inputs::is_protected(const std::string& path) const {
+  const auto file = identity(path);
+  return file && roles_.count(*file) != 0;
 }
 
 void Inputs::require_unprotected(const std::string& path) const {

@@ -6,25 +6,27 @@
 #include <utility>
 #include <vector>
 
-#include "tools/command/tensors.h"
+#include "tools/command/input.h"
+#include "tools/command/io/files.h"
 
 namespace command {
 
 class Inputs {
  public:
-  explicit Inputs(int64_t max_elements) : max_elements_(max_elements) {}
+  explicit Inputs(io::ReadOptions options) : options_(std::move(options)) {}
 
-  Raster read(const std::string& path, bool keeps_palette_indices = false) const;
+  io::Image read(const std::string& path, bool wants_classes) const;
 
   // A file that an option names. It is protected, and its failure names it.
-  Raster read_for_option(const std::string& path);
+  io::Image read_for_option(const std::string& path);
 
   // `role` completes "it is ...".
   void protect(const std::string& path, const std::string& role = "an input");
+  bool is_protected(const std::string& path) const;
   void require_unprotected(const std::string& path) const;
 
  private:
-  int64_t max_elements_;
+  io::ReadOptions options_;
   std::map<std::pair<uint64_t, uint64_t>, std::string> roles_;  // By device and inode.
 };
 

@@ -15,33 +15,31 @@
 namespace command {
 namespace {
 
-// A mask is often saved with three equal channels.
-Raster one_channel(Raster image) {
-  if (!image.has_channels) return image;
-  const int64_t channels = image.shape.back();
-  const int64_t element = image.dtype.bits / 8;
-  for (auto pixel = image.bytes.begin(); pixel != image.bytes.end(); pixel += channels * element) {
-    if (!std::equal(pixel + element, pixel + channels * element, pixel))
-      throw std::runtime_error("it is in colour, but label takes one channel; try foveal spot");
-  }
-  Raster grey = image.strided({static_cast<int64_t>(image.size()) / channels}, {channels});
-  grey.shape.assign(image.shape.begin(), image.shape.end() - 1);
-  grey.has_pages = image.has_pages;
-  return grey;
-}
-
-void check_axes(const Raster& image, bool has_connectivity) {
-  const size_t axes = image.shape.size();
-  if (axes != 2 && axes != 3) {
-    throw std::runtime_error("its shape is " + io::shape_text(image.shape) +
-                             ", but label takes 2 or 3 axes");
-  }
+// A mask is often saved with three equal channels, and a fourth that makes it opaque.
+Raster one_channel(Arranged arranged, const std::string& option) {
+  Raster& image = arranged.values;
   if (image.size() == 0) throw std::runtime_error("it has no pixels");
-  if (axes == 3 && !has_connectivity) {
-    throw std::runtime_error(
-        "it has " + (image.has_pages ? std::to_string(image.shape[0]) + " pages" : "3 axes") +
-        "; pass --connectivity 6, 18 or 26 for a volume, or 4 or 8 for a batch");
+  if (!arranged.has_channels) return std::move(image);
+  const size_t axis = arranged.is_channels_last ? image.shape.size() - 1 : arranged.batch.size();
+  const int64_t channels = image.shape[axis];
+  const int64_t run = image.strides()[axis] * (image.dtype.bits / 8);
+  const auto* const start = image.bytes.begin();
+  const bool may_have_alpha = arranged.is_channels_last && channels == 4;
+  bool are_equal = true;
+  bool are_equal_but_for_alpha = may_have_alpha;
+  for (const auto* at = start; at != image.bytes.end(); at += channels * run) {
+    are_equal = are_equal && std::equal(at + run, at + channels * run, at);
+    are_equal_but_for_alpha = are_equal_but_for_alpha && std::equal(at + run, at + 3 * run, at) &&
+                              std::equal(at + 3 * run, at + 4 * run, start + 3 * run);
+    if (are_equal || are_equal_but_for_alpha) continue;
+    throw std::runtime_error("it has " + std::to_string(channels) +
+                             " channels that differ, but label takes one; pick it with " + option +
+                             ", or try foveal spot");
   }
+  std::vector<size_t> others(image.shape.size());
+  std::iota(others.begin(), others.end(), 0);
+  others.erase(others.begin() + axis);
+  return io::transposed(std::move(image), others);
 }
 
 // For an image of 64-bit integers, whose threshold a double may not hold. Otherwise absent.
@@ -137,6 +135,7 @@ class Label : public Operation {
     options.exclude("--multivalue", {"--threshold", "--fill-holes"});
     options.add_text("--intensity", "FILE", intensity_path_,
                      "An image of the same shape, to measure in each object");
+    options.add_index("--intensity-channel", intensity_channel_, "Its channel, if not --channel");
   }
 
   void prepare(Context& context, Inputs& inputs) override {
@@ -147,21 +146,30 @@ class Label : public Operation {
                                ", but must not be negative");
     }
     if (!intensity_path_.empty()) intensity_ = inputs.read_for_option(intensity_path_);
+    if (intensity_channel_ && !intensity_)
+      throw std::runtime_error("--intensity-channel needs --intensity");
   }
 
-  // A class map's palette only makes it visible.
-  bool wants_palette_indices() const override { return options_.multivalue != 0; }
+  bool wants_classes() const override { return options_.multivalue != 0; }
 
-  Result process(Context& context, Raster contents, OutputFiles& outputs) const override {
-    contents = one_channel(std::move(contents));
-    check_axes(contents, has_connectivity_);
+  Result process(Context& context, Input& input, OutputFiles& outputs) const override {
+    if (!has_connectivity_ && input.may_be_volume()) {
+      throw std::runtime_error(
+          "it is a stack, of shape " + io::shape_text(input.shape()) +
+          "; pass --connectivity 6, 18 or 26 for a volume, or 4 or 8 for a batch");
+    }
+    const Raster contents = one_channel(input.arrange(spatial_axes(), kNoChannels), "--channel");
+    outputs.claim(kObjectsResult, {kTableSuffix, kLabelsSuffix});
+
     foveal_label_options options = options_;
-    const Tensor intensity = intensity_ ? upload(context, *intensity_) : Tensor();
+    const Tensor intensity =
+        intensity_ ? upload(context, intensity_for(input, *intensity_, contents.shape.size()))
+                   : Tensor();
     options.intensity = intensity.get();
     const Tensor threshold =
         options.use_threshold != 0 ? whole_threshold(context, contents, long_threshold_) : Tensor();
     options.thresholds = threshold.get();
-    Tensor image = upload(context, std::exchange(contents, {}));
+    Tensor image = lend(context, contents);
     if (fills_holes_) {
       image = foveal::fill_holes(context, image, INT64_MAX,
                                  cleanup_options(opposite(options.connectivity), options));
@@ -170,25 +178,43 @@ class Label : public Operation {
       image = foveal::keep_largest(context, image, *keep_largest_,
                                    cleanup_options(options.connectivity, options));
     }
-    const auto [labels, objects] = measure(context, image, options);
+    auto [labels, objects] = measure(context, image, options);
 
-    outputs.add(".objects.csv", io::write_text, object_table(objects));
-    outputs.add(".labels.tif", io::write_tiff, labels);
+    outputs.add(kTableSuffix, io::write_text, object_table(objects));
+    outputs.add(kLabelsSuffix, io::write_tiff, input.as_label_image(std::move(labels)));
     Result result{counted(objects.total(), "object", "objects"), {{"/count", objects.total()}}};
     if (!objects.count.shape.empty())
-      result.text += " in " + counted(objects.count.shape[0], "image", "images");
+      result.text += " in " + counted(objects.count.size(), "image", "images");
     for (size_t index = 0; index < objects.count.size(); ++index)
       result.fields.push_back({"/images/-/count", objects.count.as<int32_t>()[index]});
     return result;
   }
 
  private:
+  size_t spatial_axes() const {
+    return options_.connectivity == 4 || options_.connectivity == 8 ? 2 : 3;
+  }
+
+  // `rank` is that of the arranged input.
+  Raster intensity_for(const Input& input, io::Image file, size_t rank) const {
+    const std::vector<int64_t>& shape = file.values.shape;
+    const bool has_channels = shape.size() > rank;
+    const auto channel = intensity_channel_ || !has_channels ? intensity_channel_ : input.channel();
+    const std::string names = shape == input.shape() ? input.given_names() : "";
+    try {
+      Input intensity(std::move(file), names, channel);
+      return one_channel(intensity.arrange(spatial_axes(), kNoChannels), "--intensity-channel");
+    } catch (const std::runtime_error& error) {
+      throw std::runtime_error(intensity_path_ + ": " + error.what());
+    }
+  }
+
   foveal_label_options options_ = foveal::LabelOptions();
   bool has_connectivity_ = false, fills_holes_ = false;
   long double long_threshold_ = 0;
-  std::optional<int64_t> keep_largest_;
+  std::optional<int64_t> keep_largest_, intensity_channel_;
   std::string intensity_path_;
-  std::optional<Raster> intensity_;
+  std::optional<io::Image> intensity_;
 };
 
 }  // namespace

@@ -8,6 +8,11 @@
 
 namespace command {
 
+// label and spot write the same two files, so each makes the other's result stale.
+constexpr const char* kObjectsResult = "objects";
+constexpr const char* kTableSuffix = ".objects.csv";
+constexpr const char* kLabelsSuffix = ".labels.tif";
+
 struct Objects {
   Raster count;  // One number, or one per image of a batch.
   Raster area, centroid, bbox;

@@ -27,9 +27,10 @@ class Operation {
   // Reads the files that options name and tries the options, so that a bad one is reported once.
   virtual void prepare(Context& context, Inputs& inputs) = 0;
 
-  virtual bool wants_palette_indices() const { return false; }
+  // As in io::ReadOptions.
+  virtual bool wants_classes() const { return false; }
 
-  virtual Result process(Context& context, Raster contents, OutputFiles& outputs) const = 0;
+  virtual Result process(Context& context, Input& input, OutputFiles& outputs) const = 0;
 };
 
 std::unique_ptr<Operation> make_conv();

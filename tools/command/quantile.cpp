@@ -33,8 +33,9 @@ class Quantile : public Operation {
     quantiles_of(context, Raster(io::kFloat32, {1}), {});
   }
 
-  Result process(Context& context, Raster contents, OutputFiles& outputs) const override {
-    Raster values = quantiles_of(context, contents, axes_);
+  Result process(Context& context, Input& input, OutputFiles& outputs) const override {
+    if (!axes_.empty()) outputs.claim("quantile", {".quantile.npy"});
+    Raster values = quantiles_of(context, input.take_to_reduce(axes_), axes_);
     if (!axes_.empty()) {
       if (q_.size() == 1) values.shape.erase(values.shape.begin());
       outputs.add(".quantile.npy", io::write_npy, values);
@@ -62,7 +63,7 @@ class Quantile : public Operation {
     foveal_quantile_options options = options_;
     options.axes = axes.data();
     options.axis_count = static_cast<int32_t>(axes.size());
-    const Tensor x = upload(context, values);
+    const Tensor x = lend(context, values);
     check_result(foveal_quantile_query, x.get(), q_.size(), &options);
     return download(context, foveal::quantile(context, x, q_, options));
   }

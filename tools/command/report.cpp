@@ -14,21 +14,25 @@ void Report::add_record(const Json& record) {
   if (is_json_) nest(document_, "/files/" + std::to_string(done_ + failed_), record);
 }
 
-void Report::add_result(const std::string& input, const Result& result,
-                        const std::vector<std::string>& outputs) {
-  add_record({{"/input", input}, {"/outputs", outputs}});
+void Report::add_result(const std::string& path, const Input& input, const Result& result,
+                        const Published& outputs) {
+  add_record({{"/input", path}, {"/outputs", outputs.written}});
+  if (!outputs.removed.empty()) add_record({{"/removed", outputs.removed}});
+  add_record(describe_axes(input).fields);
   add_record(result.fields);
   ++done_;
   if (is_json_) return;
-  std::cout << printable(input) << ": " << result.text << '\n';
-  for (const std::string& path : outputs) std::cout << "  " << printable(path) << '\n';
+  std::cout << printable(path) << ": " << result.text << '\n';
+  for (const std::string& file : outputs.written) std::cout << "  " << printable(file) << '\n';
+  for (const std::string& file : outputs.removed)
+    std::cout << "  removed the stale " << printable(file) << '\n';
   std::cout.flush();
 }
 
-void Report::add_failure(const std::string& input, const std::string& message) {
-  add_record({{"/input", input}, {"/error", message}});
+void Report::add_failure(const std::string& path, const std::string& message) {
+  add_record({{"/input", path}, {"/error", message}});
   ++failed_;
-  print_error(input + ": " + message);
+  print_error(path + ": " + message);
 }
 
 bool Report::finish() {
@@ -45,6 +49,18 @@ Result describe_device(const Context& context) {
   const std::string type = context.device().type == FOVEAL_CPU ? "cpu" : "cuda";
   const std::string name = context.device_name();
   return {type + " (" + name + ")", {{"/type", type}, {"/name", name}}};
+}
+
+Result describe_axes(const Input& input) {
+  Json fields{{"/format", input.format()}, {"/axes", std::vector<int64_t>()}};
+  std::vector<std::string> parts;
+  for (const auto& [letter, size, use] : input.axes()) {
+    const std::string name(1, letter);
+    nest(fields, "/axes/" + std::to_string(parts.size()),
+         {{"/name", name}, {"/size", size}, {"/use", use}});
+    parts.push_back(joined(std::array{name, std::to_string(size), "(" + use + ")"}, " "));
+  }
+  return {input.format() + "; axes " + joined(parts, ", "), fields};
 }
 
 std::string message_of(const std::exception& error) {

@@ -12,9 +12,9 @@ class Report {
  public:
   Report(const Context& context, bool is_json);
 
-  void add_result(const std::string& input, const Result& result,
-                  const std::vector<std::string>& outputs);
-  void add_failure(const std::string& input, const std::string& message);
+  void add_result(const std::string& path, const Input& input, const Result& result,
+                  const Published& outputs);
+  void add_failure(const std::string& path, const std::string& message);
 
   // True if no file failed.
   bool finish();
@@ -28,6 +28,7 @@ class Report {
 };
 
 Result describe_device(const Context& context);
+Result describe_axes(const Input& input);
 
 std::string message_of(const std::exception& error);
 

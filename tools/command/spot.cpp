@@ -51,7 +51,7 @@ Raster look_again(Context& context, const Images& images, const Raster& gazes, i
   foveal::FoveateOptions options;
   building.layout = options.layout = images.layout();
   options.patch_height = options.patch_width = side;
-  const Tensor pixels = upload(context, images.pixels());
+  const Tensor pixels = lend(context, images.pixels());
   const foveal::Pyramid pyramid = foveal::pyramid(context, pixels, foveal::kSpotLevels, building);
   const Tensor points = context.upload(numbers.data(), gazes.shape);
   return download(context, foveal::foveate(context, pyramid, points, options));
@@ -128,12 +128,12 @@ class Spot : public Operation {
           if (!is_otsu) options_.threshold = parse_number<double>(text);
         });
     options.exclude("--threshold", {"--q"});
-    add_layout_option(options, layout_, "Of a .npy (default: by its shape)");
+    add_layout_option(options, layout_, "Of an array with unnamed axes (default: by its shape)");
   }
 
   void prepare(Context& context, Inputs& inputs) override {
     if (!weight_path_.empty()) {
-      weight_ = inputs.read_for_option(weight_path_);
+      weight_ = inputs.read_for_option(weight_path_).values;
       const std::vector<int64_t>& shape = weight_.shape;
       if ((shape.size() != 2 && (shape.size() != 4 || shape[0] != 1)) || weight_.size() == 0) {
         throw std::runtime_error(weight_path_ + ": its shape is " + io::shape_text(shape) +
@@ -144,8 +144,13 @@ class Spot : public Operation {
     check_result(foveal_spot_query, pixel.get(), &options_, FOVEAL_OUTPUT_COUNT);
   }
 
-  Result process(Context& context, Raster contents, OutputFiles& outputs) const override {
-    const Images images(std::move(contents), layout_);
+  Result process(Context& context, Input& input, OutputFiles& outputs) const override {
+    const Images images(input.arrange(2, layout_));
+    std::vector<std::string> suffixes{kTableSuffix, kLabelsSuffix};
+    images.add_picture_suffixes("overlay", suffixes);
+    images.add_picture_suffixes("patches", suffixes);
+    outputs.claim(kObjectsResult, suffixes);
+
     foveal_spot_options options = options_;
     options.layout = images.layout();
     options.max_components = likely_table_rows(images.height() * images.width());
@@ -158,11 +163,11 @@ class Spot : public Operation {
       weights = upload(context, filter_for(images.channels()));
       options.weight = weights.get();
     }
-    Found found = find(context, upload(context, images.pixels()), options);
+    Found found = find(context, lend(context, images.pixels()), options);
 
     if (!images.is_batch()) found.objects.count.shape.clear();
-    outputs.add(".objects.csv", io::write_text, object_table(found.objects));
-    outputs.add(".labels.tif", io::write_tiff, found.labels);
+    outputs.add(kTableSuffix, io::write_text, object_table(found.objects));
+    outputs.add(kLabelsSuffix, io::write_tiff, input.as_label_image(found.labels));
     const std::optional<Images> stand_in = images.stand_in_for_patches();
     if (stand_in) found.patches = look_again(context, *stand_in, found.gazes, options.patch_size);
     for (int64_t index = 0; index < images.count(); ++index) {

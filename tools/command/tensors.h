@@ -18,6 +18,15 @@ inline Tensor upload(Context& context, const Raster& raster) {
   return tensor;
 }
 
+// Likewise, but a CPU reads the raster itself, which must outlive the tensor.
+inline Tensor lend(Context& context, const Raster& raster) {
+  if (context.device().type != FOVEAL_CPU) return upload(context, raster);
+  std::vector<int64_t> shape = raster.shape;
+  return Tensor({const_cast<unsigned char*>(raster.bytes.data()), context.device(),
+                 static_cast<int32_t>(shape.size()), raster.dtype, shape.data(), nullptr, 0});
+}
+Tensor lend(Context& context, Raster&& raster) = delete;
+
 // An absent tensor gives an empty raster.
 inline Raster download(Context& context, const Tensor& tensor) {
   if (!tensor) return {};

@@ -1,7 +1,11 @@
 #include "tools/command/io/files.h"
 
+#include <sys/stat.h>
+#include <zlib.h>
+
 #include <array>
 #include <cerrno>
+#include <charconv>
 #include <cstring>
 #include <string_view>
 
@@ -15,6 +19,31 @@ File open_file(const std::string& path, const char* mode) {
   return file;
 }
 
+size_t size_of(std::FILE* file) {
+  struct stat status{};
+  if (fstat(fileno(file), &status) != 0) throw std::runtime_error(std::strerror(errno));
+  return status.st_size;
+}
+
+std::optional<int64_t> whole_number(std::string_view text) {
+  int64_t number = 0;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || stop != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+std::string checksum(const std::string& path) {
+  const File file = open_file(path, "rb");
+  std::vector<unsigned char> part(1 << 18);
+  uLong sum = 0;
+  while (std::feof(file.get()) == 0) {
+    const size_t bytes = std::fread(part.data(), 1, part.size(), file.get());
+    if (std::ferror(file.get()) != 0) throw std::runtime_error(std::strerror(errno));
+    sum = crc32(sum, part.data(), bytes);
+  }
+  return std::to_string(size_of(file.get())) + " bytes, CRC-32 " + std::to_string(sum);
+}
+
 void write_parts(const std::string& path, std::initializer_list<std::string_view> parts) {
   File file = open_file(path, "wb");
   for (const std::string_view part : parts) {
@@ -26,7 +55,14 @@ void write_parts(const std::string& path, std::initializer_list<std::string_view
 
 void write_text(const std::string& path, const std::string& text) { write_parts(path, {text}); }
 
+void require_rank(size_t axes) {
+  if (axes <= FOVEAL_MAX_RANK) return;
+  throw std::runtime_error("it has " + std::to_string(axes) + " axes, but may have " +
+                           std::to_string(FOVEAL_MAX_RANK));
+}
+
 void require_within_limit(const std::vector<int64_t>& shape, const ReadOptions& options) {
+  require_rank(shape.size());
   // An empty axis excuses no other: a result may lack it.
   double elements = 1;
   for (const int64_t extent : shape) elements *= std::max<int64_t>(extent, 1);
@@ -38,7 +74,7 @@ void require_within_limit(const std::vector<int64_t>& shape, const ReadOptions& 
            : std::to_string(options.max_elements) + " elements that --max-elements allows"));
 }
 
-Raster read_raster(const std::string& path, const ReadOptions& options) {
+Image read_image(const std::string& path, const ReadOptions& options) {
   using std::operator""sv;
   const File file = open_file(path, "rb");
   std::array<char, 8> start{};
@@ -49,14 +85,24 @@ Raster read_raster(const std::string& path, const ReadOptions& options) {
   const auto starts_with = [&](std::string_view text) {
     return magic.substr(0, text.size()) == text;
   };
-  if (starts_with("\x89PNG")) return read_png(file.get(), options);
-  if (starts_with("\xff\xd8\xff")) return read_jpeg(file.get(), options);
-  if (starts_with("\x93NUMPY")) return read_npy(file.get(), options);
-  for (const std::string_view tiff : {"II*\0"sv, "MM\0*"sv, "II+\0"sv, "MM\0+"sv}) {
-    if (starts_with(tiff)) return read_tiff(path, options);
-  }
-  throw std::runtime_error(magic.empty() ? "the file is empty"
-                                         : "it is not PNG, JPEG, TIFF or .npy");
+  if (magic.empty()) throw std::runtime_error("the file is empty");
+  const bool is_tiff = starts_with("II*\0"sv) || starts_with("MM\0*"sv) || starts_with("II+\0"sv) ||
+                       starts_with("MM\0+"sv);
+  const bool is_gzipped = starts_with("\x1f\x8b");
+  if (options.series && !is_tiff) throw std::runtime_error("it is not TIFF, so it has no --series");
+  if (!options.hdu.empty() && !is_gzipped && !starts_with(kFitsStart))
+    throw std::runtime_error("it is not FITS, so it has no --hdu");
+
+  if (is_tiff) return read_tiff(path, options);
+  if (is_gzipped) return read_gzipped_fits(path, options);
+  if (starts_with(kFitsStart)) return read_fits(file.get(), options);
+  if (starts_with("\x89PNG")) return Image::picture(read_png(file.get(), options), "PNG");
+  if (starts_with("\xff\xd8\xff")) return Image::picture(read_jpeg(file.get(), options), "JPEG");
+  if (!starts_with("\x93NUMPY"))
+    throw std::runtime_error("it is not PNG, JPEG, TIFF, FITS or .npy");
+  Raster array = read_npy(file.get(), options);
+  std::string axes(array.shape.size(), kUnnamed);
+  return {std::move(array), std::move(axes), ".npy"};
 }
 
 }  // namespace io

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include <array>
 
 #include "tools/command/io/formats.h"
@@ -17,12 +19,24 @@ namespace {
   throw std::runtime_error(std::string("corrupt JPEG: ") + message.data());
 }
 
+// Of the bytes that libjpeg has just passed over. Padding repeats one value, whereas damage ends
+// the pixels early and leaves their last bytes.
+bool skipped_only_padding(const jpeg_decompress_struct& jpeg) {
+  auto* file = static_cast<std::FILE*>(jpeg.client_data);
+  const int count = jpeg.err->msg_parm.i[0];
+  const int64_t end = std::ftell(file) - static_cast<int64_t>(jpeg.src->bytes_in_buffer);
+  std::string skipped(std::max(count, 1), '\0');
+  return pread(fileno(file), skipped.data(), skipped.size(), end - count) == count &&
+         skipped.find_first_not_of(count > 1 ? skipped[0] : '\0') == std::string::npos;
+}
+
 // Quirks of some cameras and editors that lose no pixel.
-bool is_harmless(j_common_ptr jpeg) {
-  const int warning = jpeg->err->msg_code;
-  const bool before_pixels = reinterpret_cast<j_decompress_ptr>(jpeg)->input_scan_number == 0;
-  return warning == JWRN_JFIF_MAJOR || warning == JWRN_NOT_SEQUENTIAL ||
-         (warning == JWRN_EXTRANEOUS_DATA && before_pixels);
+bool is_harmless(j_common_ptr common) {
+  const int warning = common->err->msg_code;
+  const jpeg_decompress_struct& jpeg = *reinterpret_cast<j_decompress_ptr>(common);
+  if (warning == JWRN_EXTRANEOUS_DATA)
+    return jpeg.input_scan_number == 0 || skipped_only_padding(jpeg);
+  return warning == JWRN_JFIF_MAJOR || warning == JWRN_NOT_SEQUENTIAL;
 }
 
 int orientation_of(const jpeg_decompress_struct& jpeg) {
@@ -57,6 +71,7 @@ struct JpegReader {
 Raster read_jpeg(std::FILE* file, const ReadOptions& options) {
   JpegReader reader;
   jpeg_decompress_struct& jpeg = reader.jpeg;
+  jpeg.client_data = file;
   jpeg_stdio_src(&jpeg, file);
   jpeg_save_markers(&jpeg, JPEG_APP0 + 1, 0xffff);
   jpeg_read_header(&jpeg, TRUE);

@@ -1,5 +1,3 @@
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <array>
 #include <cstdlib>
@@ -49,10 +47,6 @@ std::vector<int64_t> parse_shape(const char* text) {
     if (*end == 'L') ++end;  // As Python 2 wrote numbers.
     text = *end == ',' ? end + 1 : end;
   }
-  if (shape.size() > FOVEAL_MAX_RANK) {
-    throw std::runtime_error("it has " + std::to_string(shape.size()) + " axes, but may have " +
-                             std::to_string(FOVEAL_MAX_RANK));
-  }
   return shape;
 }
 
@@ -84,8 +78,7 @@ char letter_of(uint8_t code) {
 
 void require_data(std::FILE* file, foveal_dtype type, const std::vector<int64_t>& shape) {
   const auto bytes = static_cast<int64_t>(byte_count(type, shape));
-  struct stat status{};
-  if (fstat(fileno(file), &status) == 0 && status.st_size - std::ftell(file) < bytes)
+  if (static_cast<int64_t>(size_of(file)) - std::ftell(file) < bytes)
     corrupt("the file is cut short");
 }
 
@@ -111,10 +104,7 @@ Raster read_npy(std::FILE* file, const ReadOptions& options) {
   require_data(file, dtype, shape);
   Raster raster(dtype, shape);
   read_exactly(file, raster.bytes.data(), raster.bytes.size());
-  const int element = raster.dtype.bits / 8;
-  for (auto at = raster.bytes.begin(); type[1] == '>' && at != raster.bytes.end(); at += element) {
-    std::reverse(at, at + element);
-  }
+  if (type[1] == '>') swap_bytes(raster.bytes.data(), raster.bytes.size(), dtype);
   if (is_column_major) raster = from_column_major(raster);
   return without_float16(std::move(raster));
 }

@@ -26,19 +26,25 @@ struct PngReader {
   ~PngReader() { png_destroy_read_struct(&png, &info, nullptr); }
 };
 
+// libpng would pass over the chunk that counts an animation's frames, and give only the first.
 void read_bytes(png_structp png, png_bytep target, size_t bytes) {
   if (std::fread(target, 1, bytes, static_cast<std::FILE*>(png_get_io_ptr(png))) != bytes)
     png_error(png, "the file is cut short");
+  constexpr png_uint_32 kAnimationChunk = 'a' << 24 | 'c' << 16 | 'T' << 8 | 'L';
+  if ((png_get_io_state(png) & PNG_IO_MASK_LOC) == PNG_IO_CHUNK_DATA &&
+      png_get_io_chunk_type(png) == kAnimationChunk && bytes >= 4 && png_get_uint_32(target) > 1) {
+    throw std::runtime_error("it is an animated PNG of " + std::to_string(png_get_uint_32(target)) +
+                             " frames, which is not supported; save them as a TIFF stack");
+  }
 }
 
-std::optional<Palette> palette_of(const PngReader& reader, const ReadOptions& options) {
-  if (png_get_color_type(reader.png, reader.info) != PNG_COLOR_TYPE_PALETTE) return std::nullopt;
+Palette palette_of(const PngReader& reader) {
   png_colorp entries = nullptr;
   int count = 0;
   png_get_PLTE(reader.png, reader.info, &entries, &count);
   std::vector<Palette::Colour> colours(count);
   for (int i = 0; i < count; ++i) colours[i] = {entries[i].red, entries[i].green, entries[i].blue};
-  return Palette(std::move(colours), options.keeps_indices);
+  return Palette(std::move(colours));
 }
 
 int orientation_of(const PngReader& reader) {
@@ -59,13 +65,15 @@ Raster read_png(std::FILE* file, const ReadOptions& options) {
   png_read_info(reader.png, reader.info);
   const int64_t height = png_get_image_height(reader.png, reader.info);
   const int64_t width = png_get_image_width(reader.png, reader.info);
-  const std::optional<Palette> palette = palette_of(reader, options);
-  const bool is_rgb =
-      !palette && (png_get_color_type(reader.png, reader.info) & PNG_COLOR_MASK_COLOR) != 0;
+  const int colour_type = png_get_color_type(reader.png, reader.info);
+  const bool has_indices = colour_type == PNG_COLOR_TYPE_PALETTE;
+  std::optional<Palette> palette;
+  if (has_indices && !options.wants_classes) palette = palette_of(reader);
+  const bool is_rgb = !has_indices && (colour_type & PNG_COLOR_MASK_COLOR) != 0;
   const int stored_channels = is_rgb ? 3 : 1;
   require_within_limit({height, width, palette ? palette->channels() : stored_channels}, options);
 
-  if (palette) {
+  if (has_indices) {
     png_set_packing(reader.png);
   } else {
     png_set_expand_gray_1_2_4_to_8(reader.png);
@@ -81,7 +89,7 @@ Raster read_png(std::FILE* file, const ReadOptions& options) {
     for (int64_t y = 0; y < height; ++y) png_read_row(reader.png, raster.row(y), nullptr);
   }
   png_read_end(reader.png, reader.info);
-  if (palette) raster = palette->apply(std::move(raster));
+  if (palette) raster = palette->apply(raster);
   return upright(std::move(raster), orientation_of(reader));
 }
 

@@ -19,14 +19,12 @@ float value_of_float16(uint16_t bits) {
 
 }  // namespace
 
-Palette::Palette(std::vector<Colour> colours, bool keeps_indices)
+Palette::Palette(std::vector<Colour> colours)
     : colours_(std::move(colours)),
       is_grey_(std::all_of(colours_.begin(), colours_.end(),
-                           [](const Colour& c) { return c[0] == c[1] && c[1] == c[2]; })),
-      keeps_indices_(keeps_indices && !is_grey_) {}
+                           [](const Colour& c) { return c[0] == c[1] && c[1] == c[2]; })) {}
 
-Raster Palette::apply(Raster indices) const {
-  if (keeps_indices_) return indices;
+Raster Palette::apply(const Raster& indices) const {
   Raster result = Raster::picture(kUint8, indices.shape[0], indices.shape[1], channels());
   indices.with_elements([&](const auto* values) {
     const size_t pixels = indices.size();
@@ -53,9 +51,8 @@ Raster rgb_of_cmyk(const Raster& inks) {
 }
 
 Raster without_float16(Raster raster) {
-  if (!raster.has_type({FOVEAL_FLOAT, 16, 1})) return raster;
+  if (!raster.has_type(kFloat16)) return raster;
   Raster result(kFloat32, raster.shape);
-  result.has_channels = raster.has_channels;
   const auto* halves = reinterpret_cast<const uint16_t*>(raster.bytes.data());
   std::transform(halves, halves + raster.size(), reinterpret_cast<float*>(result.bytes.data()),
                  value_of_float16);
@@ -87,9 +84,7 @@ int exif_orientation(std::string_view exif) {
 Raster upright(Raster picture, int orientation) {
   if (orientation < 2 || orientation > 8) return picture;
   std::vector<int64_t> shape = picture.shape;
-  const int64_t channels = picture.has_channels ? shape[2] : 1;
-  std::vector<int64_t> strides{shape[1] * channels, channels, 1};
-  strides.resize(shape.size());
+  std::vector<int64_t> strides = picture.strides();
   if (orientation >= 5) {
     std::swap(shape[0], shape[1]);
     std::swap(strides[0], strides[1]);
@@ -103,9 +98,7 @@ Raster upright(Raster picture, int orientation) {
   const int turn = (orientation - 1) % 4;
   if (turn == 2 || turn == 3) flip(0);
   if (turn == 1 || turn == 2) flip(1);
-  Raster result = picture.strided(shape, strides, first);
-  result.has_channels = picture.has_channels;
-  return result;
+  return picture.strided(shape, strides, first);
 }
 
 }  // namespace io

@@ -12,15 +12,14 @@ class Palette {
  public:
   using Colour = std::array<uint8_t, 3>;
 
-  // `keeps_indices` has no effect if every entry is grey.
-  Palette(std::vector<Colour> colours, bool keeps_indices);
+  explicit Palette(std::vector<Colour> colours);
 
-  int channels() const { return is_grey_ || keeps_indices_ ? 1 : 3; }
-  Raster apply(Raster indices) const;
+  int channels() const { return is_grey_ ? 1 : 3; }
+  Raster apply(const Raster& indices) const;
 
  private:
   std::vector<Colour> colours_;
-  bool is_grey_, keeps_indices_;
+  bool is_grey_;
 };
 
 // Of unsigned values, over their type's whole range.

@@ -1,5 +1,7 @@
 #include "tools/command/io/tiff_file.h"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -14,11 +16,13 @@ namespace {
 thread_local std::array<char, 512> first_complaint{};
 thread_local bool lost_data = false;
 
-// For a tag beyond the file's end, and for pixels that a codec made up, libtiff only complains.
+// For a tag beyond the file's end, and for strips or pixels that it made up, libtiff only
+// complains.
 bool means_lost_data(std::string_view module, std::string_view format) {
   return format.find("IO error") != std::string_view::npos || module == "JPEGLib" ||
          module.substr(0, 10) == "Fax3Decode" || module == "Fax4Decode" ||
-         module == "PackBitsDecode" || module == "TIFFAdvanceDirectory";
+         module == "PackBitsDecode" || module == "TIFFAdvanceDirectory" ||
+         module == "TIFFFetchStripThing";
 }
 
 void note_error(const char* module, const char* format, va_list arguments) {
@@ -55,27 +59,39 @@ void Tiff::check(bool succeeded) const {
                            (first_complaint.front() != '\0' ? ": " : "") + first_complaint.data());
 }
 
-void write_tiff(const std::string& path, const Raster& raster) {
-  const Tiff tiff(path, raster.bytes.size() > INT32_MAX ? "w8" : "w");
-  const int64_t width = raster.shape.back();
-  const int64_t height = raster.shape[raster.shape.size() - 2];
-  std::vector<int32_t> row(width);  // libtiff may change what it is given.
-  for (const auto* next = raster.as<int32_t>(); next != raster.as<int32_t>() + raster.size();) {
-    TIFFSetField(tiff.get(), TIFFTAG_IMAGELENGTH, static_cast<uint32_t>(height));
-    TIFFSetField(tiff.get(), TIFFTAG_IMAGEWIDTH, static_cast<uint32_t>(width));
-    TIFFSetField(tiff.get(), TIFFTAG_BITSPERSAMPLE, 32);
-    TIFFSetField(tiff.get(), TIFFTAG_SAMPLESPERPIXEL, 1);
-    TIFFSetField(tiff.get(), TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_INT);
-    TIFFSetField(tiff.get(), TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK);
-    TIFFSetField(tiff.get(), TIFFTAG_COMPRESSION, COMPRESSION_ADOBE_DEFLATE);
-    TIFFSetField(tiff.get(), TIFFTAG_ROWSPERSTRIP, 64);
-    for (int64_t y = 0; y < height; ++y, next += width) {
-      std::copy_n(next, width, row.begin());
-      tiff.check(TIFFWriteScanline(tiff.get(), row.data(), y) == 1);
-    }
-    tiff.check(TIFFWriteDirectory(tiff.get()) == 1);
+std::pair<const void*, size_t> Tiff::find_array(uint32_t tag, TIFFDataType type) const {
+  const TIFFField* field = TIFFFindField(get(), tag, TIFF_ANY);
+  if (field == nullptr || TIFFFieldDataType(field) != type) return {};
+  const char* values = nullptr;
+  uint32_t count = 0;
+  uint16_t short_count = 0;
+  if (TIFFFieldPassCount(field) == 0) {
+    if (type == TIFF_ASCII && TIFFGetField(get(), tag, &values) == 1) count = std::strlen(values);
+  } else if (TIFFFieldReadCount(field) == TIFF_VARIABLE2) {
+    TIFFGetField(get(), tag, &count, &values);
+  } else {
+    TIFFGetField(get(), tag, &short_count, &values);
   }
-  tiff.check(TIFFFlush(tiff.get()) == 1);
+  return {values, values == nullptr ? 0 : count + short_count};
+}
+
+std::string Tiff::text(uint32_t tag) const {
+  const std::vector<char> letters = array<char>(tag, TIFF_ASCII);
+  return {letters.begin(), std::find(letters.begin(), letters.end(), '\0')};
+}
+
+void Tiff::go_to(uint64_t offset) const {
+  if (TIFFCurrentDirOffset(get()) != offset) check(TIFFSetSubDirectory(get(), offset) == 1);
+}
+
+void Tiff::read_at(uint64_t offset, unsigned char* target, size_t bytes) const {
+  while (bytes > 0) {
+    const ssize_t got = pread(TIFFFileno(get()), target, bytes, static_cast<off_t>(offset));
+    check(got > 0);
+    offset += got;
+    target += got;
+    bytes -= got;
+  }
 }
 
 }  // namespace io

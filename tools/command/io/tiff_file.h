@@ -3,12 +3,19 @@
 
 #include <tiffio.h>
 
+#include <array>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "tools/command/io/files.h"
 
 namespace io {
+
+// GeoTIFF's: the pixel scale, the tie points, the transformation and the keys' numbers.
+constexpr std::array<uint32_t, 4> kGeoNumberTags{33550, 33922, 34264, 34736};
+constexpr uint32_t kGeoKeysTag = 34735;
+constexpr uint32_t kGeoTextTag = 34737;
 
 class Tiff {
  public:
@@ -25,12 +32,25 @@ class Tiff {
     return fallback;
   }
 
+  // Of a tag that libtiff may not know. Empty if it is absent, or of another type.
+  template <typename Value>
+  std::vector<Value> array(uint32_t tag, TIFFDataType type) const {
+    const auto [values, count] = find_array(tag, type);
+    return {static_cast<const Value*>(values), static_cast<const Value*>(values) + count};
+  }
+  std::string text(uint32_t tag) const;
+
+  // Makes the directory at `offset` the current one.
+  void go_to(uint64_t offset) const;
+
+  uint64_t file_size() const { return TIFFGetSizeProc(get())(TIFFClientdata(get())); }
+  void read_at(uint64_t offset, unsigned char* target, size_t bytes) const;
+
  private:
+  std::pair<const void*, size_t> find_array(uint32_t tag, TIFFDataType type) const;
+
   std::unique_ptr<TIFF, decltype(&TIFFClose)> handle_{nullptr, TIFFClose};
   bool is_reading_;
 };
-
-// The current page, of `pages` that share the limit on elements.
-Raster read_page(const Tiff& tiff, int64_t pages, const ReadOptions& options);
 
 }  // namespace io
