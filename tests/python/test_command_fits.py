@@ -109,10 +109,12 @@ def test_every_compression_of_integers(compression, tile):
 
 @pytest.mark.parametrize("dtype", ["f4", "f8"])
 @pytest.mark.parametrize("dither", [-1, 1, 2])
-def test_quantised_floats(dtype, dither):
+@pytest.mark.parametrize("tile", [None, (24, 18), (8, 8)])
+def test_quantised_floats(dtype, dither, tile):
     sky = SKY.astype(dtype)
     sky[3, 4], sky[5, 6], sky[7] = np.nan, 0, 1.5  # A flat row cannot be quantised.
-    save(fits.CompImageHDU(sky, quantize_method=dither, dither_seed=5))
+    sky[20, 30] = np.inf
+    save(fits.CompImageHDU(sky, tile_shape=tile, quantize_method=dither, dither_seed=5))
     assert np.isnan(fits.getdata("a.fits")[3, 4])
     assert_as_astropy()
 
@@ -203,6 +205,19 @@ def test_a_header_that_contradicts_the_pixels_is_refused(kind, key, value, words
     save(getattr(fits, kind)(COUNTS))
     with_card(key, value)
     assert words in refusal()
+
+
+def test_tiles_that_are_not_compressed_are_named():
+    save(fits.CompImageHDU(COUNTS, compression_type="NOCOMPRESS"))
+    assert "NOCOMPRESS is not supported" in refusal()
+
+
+def test_a_tile_that_claims_more_bytes_takes_no_memory():
+    save(fits.CompImageHDU(COUNTS, compression_type="PLIO_1"))
+    contents = bytearray(Path("a.fits").read_bytes())
+    contents[2 * 2880] = 0x7F
+    Path("a.fits").write_bytes(contents)
+    assert "a tile is longer" in refusal("--threads 1", preexec_fn=with_little_memory)
 
 
 def test_a_tile_that_claims_more_pixels_fails_only_its_file():

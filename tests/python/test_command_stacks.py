@@ -204,6 +204,7 @@ def test_a_channel_is_picked_from_any_file():
 def test_colour_channels_count_after_each_other(kind):
     pixels = np.moveaxis(STACK[:, 0], 1, -1)
     save(pixels, "CYXS", kind)
+    np.testing.assert_array_equal(values_of("a.tif"), pixels)
     np.testing.assert_array_equal(values_of("a.tif", "--channel 4"), pixels[1, ..., 1])
     assert uses_of("spot a.tif") == "C:channels Y:y X:x C:channels"
 
@@ -249,6 +250,8 @@ GREEN = np.outer([0, 257, 0], np.arange(256)).astype(np.uint16)
         (PLANE, {"photometric": "miniswhite"}),
         (PLANE, {"extratags": [(274, "H", 1, 6)]}),
         (PLANE > 99, {}),
+        (STACK[0, :4, 0], {"description": "My own words"}),
+        (STACK, {"description": "My own words", "bigtiff": True, "byteorder": ">"}),
         (PLANE, {"metadata": {"gain": np.nan, "least": -np.inf}}),
         (STACK[0, :, 0], {"description": "shape=(5, 9, 11)", "metadata": None}),
         (PLANE, {"description": '{"camera": {"shape": [1, 2]}}', "metadata": None}),
@@ -321,6 +324,9 @@ def test_like_series_are_stacked_and_one_can_be_picked(ome):
 
     write(*STACK[0, :, 0])
     np.testing.assert_array_equal(values_of("a.tif"), STACK[0, :, 0])
+    many = STACK.reshape(2, 15, 9, 11)
+    write(*many)
+    np.testing.assert_array_equal(values_of("a.tif"), many)
     write(STACK[0, :, 0], PLANE[1:])
     assert "2 series, which differ in shape or type; pick one with --series" in refusal()
     np.testing.assert_array_equal(values_of("a.tif", "--series 1"), PLANE[1:])

@@ -186,7 +186,14 @@ Raster Input::take_to_reduce(const std::vector<int32_t>& reduced) {
 }
 
 Raster Input::in_file_order(Raster result) const {
-  if (result.shape.size() != order_.size()) return result;  // Channels were merged or added.
+  if (channels_.size() > 1) {
+    const auto place = std::find(order_.begin(), order_.end(), channels_[0]) - order_.begin();
+    const std::vector<int64_t> sizes = sizes_of(channels_);
+    if (result.shape[place] != io::element_count(sizes)) return result;
+    result.shape.insert(result.shape.erase(result.shape.begin() + place), sizes.begin(),
+                        sizes.end());
+  }
+  if (result.shape.size() != order_.size()) return result;  // It gained channels.
   return io::transposed(std::move(result), inverse_of(order_));
 }
 

@@ -51,10 +51,8 @@ class Fits {
 
   // As in astropy, the first is PRIMARY unless it has another name.
   std::string name(int hdu) const {
-    std::array<char, FLEN_VALUE> text{};
-    int status = 0;
-    fits_read_key(handle_, TSTRING, "EXTNAME", text.data(), nullptr, &status);
-    return status != 0 && hdu == 0 ? "PRIMARY" : text.data();
+    const std::string given = text("EXTNAME");
+    return given.empty() && hdu == 0 ? "PRIMARY" : given;
   }
 
   // Absent for a table, or an HDU with no data.
@@ -88,48 +86,88 @@ class Fits {
   Raster decompress(const FitsHeader& header) const {
     if (header.bitpix == LONGLONG_IMG)
       throw std::runtime_error("compressed FITS of 64-bit integers is not supported");
-    const auto count = [&](const char* name) -> double {
+    if (text("ZCMPTYPE") == "NOCOMPRESS" && !column("UNCOMPRESSED_DATA"))
+      throw std::runtime_error("FITS with tiles of NOCOMPRESS is not supported");
+    require_tiles(header);
+    int has_nan = 0;
+    if (header.bitpix > 0 || !(column("ZSCALE") || keyword<double>("ZSCALE", TDOUBLE)))
+      return read_tiles(header, nullptr, has_nan);
+    return header.bitpix == FLOAT_IMG ? read_quantised<float>(header)
+                                      : read_quantised<double>(header);
+  }
+
+ private:
+  static void check(int status) {
+    if (status == 0) return;
+    std::array<char, FLEN_STATUS> words{};
+    fits_get_errstatus(status, words.data());
+    refuse_fits(status < FILE_NOT_OPENED ? "a tile cannot be decoded" : words.data());
+  }
+
+  std::string text(const char* name) const {
+    std::array<char, FLEN_VALUE> value{};
+    int status = 0;
+    fits_read_key(handle_, TSTRING, name, value.data(), nullptr, &status);
+    return value.data();
+  }
+
+  std::optional<int> column(std::string name) const {
+    int number = 0;
+    int status = 0;
+    fits_get_colnum(handle_, CASEINSEN, name.data(), &number, &status);
+    return status == 0 ? std::optional(number) : std::nullopt;
+  }
+
+  // They are a table's rows, whose bytes lie in its heap. cfitsio takes the memory that one claims.
+  void require_tiles(const FitsHeader& header) const {
+    const auto count = [&](const char* name) {
       return keyword<LONGLONG>(name, TLONGLONG).value_or(0);
     };
-    if (header.data_start + count("NAXIS1") * count("NAXIS2") + count("PCOUNT") > file_size_)
+    const LONGLONG rows = count("NAXIS2");
+    const LONGLONG heap = count("PCOUNT");
+    if (static_cast<double>(rows) * count("NAXIS1") + header.data_start + heap > file_size_)
       refuse_fits("the file is cut short");
+    for (const char* name : {"COMPRESSED_DATA", "GZIP_COMPRESSED_DATA", "UNCOMPRESSED_DATA"}) {
+      const std::optional<int> number = column(name);
+      for (LONGLONG row = 1; number && row <= rows; ++row) {
+        LONGLONG length = 0;
+        int status = 0;
+        check(fits_read_descriptll(handle_, *number, row, &length, nullptr, &status));
+        if (length < 0 || length > heap) refuse_fits("a tile is longer than all of them");
+      }
+    }
+  }
+
+  Raster read_tiles(const FitsHeader& header, void* for_null, int& has_null) const {
     Raster values(header.stored_type(), header.shape());
     const std::map<int, int> types{{BYTE_IMG, TBYTE},
                                    {SHORT_IMG, TSHORT},
                                    {LONG_IMG, TINT},
                                    {FLOAT_IMG, TFLOAT},
                                    {DOUBLE_IMG, TDOUBLE}};
-    // Quantised floats mark NaN with an integer. Among others, this would hide infinities too.
-    float single = NAN;
-    double twice = NAN;
-    void* nan = header.bitpix == FLOAT_IMG ? static_cast<void*>(&single) : &twice;
-    int status = 0;
-    int has_nan = 0;
-    fits_set_bscale(handle_, 1, 0, &status);
     // Only as a box does it read more than three axes. They go fastest first.
     using Index = long;  // NOLINT(google-runtime-int): cfitsio's.
     std::vector<Index> ones(header.rank, 1);
     std::vector<Index> last(values.shape.rbegin(), values.shape.rend());
+    int status = 0;
+    fits_set_bscale(handle_, 1, 0, &status);
     check(fits_read_subset(handle_, types.at(header.bitpix), ones.data(), last.data(), ones.data(),
-                           header.bitpix < 0 && is_quantised() ? nan : nullptr, values.bytes.data(),
-                           &has_nan, &status));
+                           for_null, values.bytes.data(), &has_null, &status));
     return values;
   }
 
- private:
-  static void check(int status) {
-    if (status == 0) return;
-    std::array<char, FLEN_STATUS> text{};
-    fits_get_errstatus(status, text.data());
-    refuse_fits(text.data());
-  }
-
-  bool is_quantised() const {
-    std::string name = "ZSCALE";
-    int column = 0;
-    int status = 0;
-    return fits_get_colnum(handle_, CASEINSEN, name.data(), &column, &status) == 0 ||
-           keyword<double>("ZSCALE", TDOUBLE);
+  // An integer marks NaN. Asked for those, cfitsio also gives NaN for an infinity.
+  template <typename Real>
+  Raster read_quantised(const FitsHeader& header) const {
+    Real nan = NAN;
+    int has_nan = 0;
+    Raster values = read_tiles(header, &nan, has_nan);
+    if (has_nan == 0) return values;
+    const Raster plain = read_tiles(header, nullptr, has_nan);
+    std::transform(
+        plain.as<Real>(), plain.as<Real>() + plain.size(), values.as<Real>(), values.as<Real>(),
+        [](Real unmarked, Real marked) { return std::isinf(unmarked) ? unmarked : marked; });
+    return values;
   }
 
   size_t file_size_, padded_size_;

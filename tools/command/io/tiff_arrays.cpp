@@ -5,11 +5,6 @@
 namespace io {
 namespace {
 
-bool are_alike(const Page& one, const Page& other) {
-  return one.shape() == other.shape() && one.axes() == other.axes() &&
-         foveal::find_type(one.type()) == foveal::find_type(other.type());
-}
-
 int64_t planes_of(const Series& series) {
   return element_count(series.shape) / element_count(series.pages[0]->page.shape());
 }
@@ -25,12 +20,12 @@ void keep_chosen(std::vector<Series>& all, const ReadOptions& options) {
   }
   for (const Series& series : all) {
     if (series.shape != all[0].shape || series.axes != all[0].axes ||
-        !are_alike(series.pages[0]->page, all[0].pages[0]->page)) {
+        !series.pages[0]->page.is_like(all[0].pages[0]->page)) {
       throw std::runtime_error("it holds " + count +
                                " series, which differ in shape or type; pick one with --series");
     }
     for (size_t index = 0; index < series.pages.size(); ++index) {
-      if (!are_alike(series.pages[index]->page, series.pages[0]->page)) refuse_page(index);
+      if (!series.pages[index]->page.is_like(series.pages[0]->page)) refuse_page(index);
     }
   }
 }
@@ -38,19 +33,10 @@ void keep_chosen(std::vector<Series>& all, const ReadOptions& options) {
 // Where the planes of a series with one directory start, which is how ImageJ saves over 4 GB.
 uint64_t start_of_run(const Tiff& tiff, const Series& series) {
   const Directory& only = *series.pages[0];
-  tiff.go_to(only.offset);
-  const uint64_t start = TIFFGetStrileOffset(tiff.get(), 0);
-  const uint64_t bytes = byte_count(only.page.type(), series.shape);
-  bool is_run = only.page.compression == COMPRESSION_NONE && TIFFIsTiled(tiff.get()) == 0 &&
-                only.page.bits == only.page.type().bits && start > 0 && start <= tiff.file_size() &&
-                bytes <= tiff.file_size() - start &&
-                (only.offset < start || only.offset >= start + bytes);
-  uint64_t next = start;
-  for (uint32_t strip = 0; is_run && strip < TIFFNumberOfStrips(tiff.get()); ++strip) {
-    is_run = TIFFGetStrileOffset(tiff.get(), strip) == next;
-    next += TIFFGetStrileByteCount(tiff.get(), strip);
-  }
-  if (is_run) return start;
+  const uint64_t start = only.run.value_or(0);
+  const uint64_t end = start + byte_count(only.page.type(), series.shape);
+  if (only.run && end <= tiff.file_size() && (only.offset < start || only.offset >= end))
+    return start;
   throw std::runtime_error("corrupt or truncated TIFF: its metadata describes " +
                            std::to_string(planes_of(series)) +
                            " planes, but it has 1 page and not the pixels of the others; "
@@ -61,16 +47,23 @@ void read_series(const Tiff& tiff, const Series& series, std::optional<Marker> n
                  const ReadOptions& options, unsigned char* target) {
   const Page& page = series.pages[0]->page;
   if (planes_of(series) > static_cast<int64_t>(series.pages.size())) {
-    const size_t bytes = byte_count(page.type(), series.shape);
-    tiff.read_at(start_of_run(tiff, series), target, bytes);
-    if (TIFFIsByteSwapped(tiff.get()) != 0) swap_bytes(target, bytes, page.type());
-    return;
+    return read_run(tiff, start_of_run(tiff, series), page.type(), target,
+                    byte_count(page.type(), series.shape));
   }
+  const size_t bytes = byte_count(page.type(), page.shape());
   const Wanted wanted = Wanted::as_stored(page, no_data);
-  for (const Directory* directory : series.pages) {
-    tiff.go_to(directory->offset);
-    read_samples(tiff, wanted, options, target);
-    target += byte_count(page.type(), page.shape());
+  for (size_t index = 0, count = 0; index < series.pages.size(); index += count) {
+    const Directory& first = *series.pages[index];
+    count = 1;
+    if (!first.run) {
+      tiff.go_to(first.offset);
+      read_samples(tiff, wanted, options, target + index * bytes);
+      continue;
+    }
+    while (index + count < series.pages.size() &&
+           series.pages[index + count]->run == *first.run + count * bytes)
+      ++count;
+    read_run(tiff, *first.run, page.type(), target + index * bytes, count * bytes);
   }
 }
 

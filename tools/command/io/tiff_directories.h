@@ -11,6 +11,7 @@ namespace io {
 struct Directory {
   uint64_t offset;
   Page page;
+  std::optional<uint64_t> run;  // As from run_of().
   std::string description;
   bool is_page;  // Thumbnails, coarser levels and masks are not.
 };

@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <cstdarg>
 #include <cstring>
+#include <set>
 #include <stdexcept>
 #include <string_view>
 
@@ -21,8 +22,7 @@ thread_local bool lost_data = false;
 bool means_lost_data(std::string_view module, std::string_view format) {
   return format.find("IO error") != std::string_view::npos || module == "JPEGLib" ||
          module.substr(0, 10) == "Fax3Decode" || module == "Fax4Decode" ||
-         module == "PackBitsDecode" || module == "TIFFAdvanceDirectory" ||
-         module == "TIFFFetchStripThing";
+         module == "PackBitsDecode" || module == "TIFFFetchStripThing";
 }
 
 void note_error(const char* module, const char* format, va_list arguments) {
@@ -78,6 +78,53 @@ std::pair<const void*, size_t> Tiff::find_array(uint32_t tag, TIFFDataType type)
 std::string Tiff::text(uint32_t tag) const {
   const std::vector<char> letters = array<char>(tag, TIFF_ASCII);
   return {letters.begin(), std::find(letters.begin(), letters.end(), '\0')};
+}
+
+uint64_t Tiff::number_in(const unsigned char* bytes, size_t count) const {
+  uint64_t value = 0;
+  for (size_t i = 0; i < count; ++i)
+    value = value << 8 | bytes[TIFFIsBigEndian(get()) != 0 ? i : count - 1 - i];
+  return value;
+}
+
+uint64_t Tiff::number_at(uint64_t offset, size_t bytes) const {
+  std::array<unsigned char, 8> stored{};
+  read_at(offset, stored.data(), bytes);
+  return number_in(stored.data(), bytes);
+}
+
+std::vector<uint64_t> Tiff::directory_offsets() const {
+  std::vector<uint64_t> offsets;
+  std::set<uint64_t> seen;
+  for (uint64_t next = TIFFCurrentDirOffset(get()); next != 0;) {
+    if (!seen.insert(next).second) throw std::runtime_error("corrupt TIFF: its pages form a loop");
+    offsets.push_back(next);
+    next = number_at(next + count_bytes() + number_at(next, count_bytes()) * entry_bytes(),
+                     word_bytes());
+  }
+  return offsets;
+}
+
+std::string Tiff::raw_entry(uint16_t tag) const {
+  const size_t word = word_bytes();
+  const uint64_t start = TIFFCurrentDirOffset(get());
+  // libtiff has read this directory, and takes none that is long.
+  Bytes entries(number_at(start, count_bytes()) * entry_bytes());
+  read_at(start + count_bytes(), entries.data(), entries.size());
+  for (const unsigned char* entry = entries.end(); entry != entries.begin();) {
+    entry -= entry_bytes();
+    if (number_in(entry, 2) != tag) continue;
+    const uint64_t values = number_in(entry + 4, word);
+    check(values <= file_size());
+    const size_t bytes = values * TIFFDataWidth(static_cast<TIFFDataType>(
+                                      std::min<uint64_t>(number_in(entry + 2, 2), TIFF_IFD8)));
+    if (bytes <= word) return {entry + 4 + word, entry + 4 + word + bytes};
+    std::string text(bytes, '\0');
+    read_at(number_in(entry + 4 + word, word), reinterpret_cast<unsigned char*>(text.data()),
+            bytes);
+    return text;
+  }
+  return "";
 }
 
 void Tiff::go_to(uint64_t offset) const {

@@ -40,6 +40,12 @@ class Tiff {
   }
   std::string text(uint32_t tag) const;
 
+  // The bytes of the last entry with that tag, for those that libtiff drops. Empty if it has none.
+  std::string raw_entry(uint16_t tag) const;
+
+  // Where the current directory and those after it start. libtiff takes a cut link for the end.
+  std::vector<uint64_t> directory_offsets() const;
+
   // Makes the directory at `offset` the current one.
   void go_to(uint64_t offset) const;
 
@@ -47,6 +53,13 @@ class Tiff {
   void read_at(uint64_t offset, unsigned char* target, size_t bytes) const;
 
  private:
+  // A directory is a count, its entries and a link. An entry is a tag, a type, a count, and the
+  // values or their offset.
+  size_t word_bytes() const { return TIFFIsBigTIFF(get()) != 0 ? 8 : 4; }
+  size_t count_bytes() const { return TIFFIsBigTIFF(get()) != 0 ? 8 : 2; }
+  size_t entry_bytes() const { return 4 + 2 * word_bytes(); }
+  uint64_t number_at(uint64_t offset, size_t bytes) const;
+  uint64_t number_in(const unsigned char* bytes, size_t count) const;
   std::pair<const void*, size_t> find_array(uint32_t tag, TIFFDataType type) const;
 
   std::unique_ptr<TIFF, decltype(&TIFFClose)> handle_{nullptr, TIFFClose};

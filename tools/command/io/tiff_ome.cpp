@@ -64,7 +64,7 @@ void require_match(pugi::xml_node pixels, const Page& page) {
     refuse_ome("has planes of " + shape_text(size) + ", but a page is " +
                shape_text({page.height, page.width}));
   }
-  const std::map<std::string, std::string> other_names{
+  static const std::map<std::string, std::string> other_names{
       {"bit", "uint8"}, {"float", "float32"}, {"double", "float64"}};
   const std::string type = pixels.attribute("Type").value();
   const auto* claimed =

@@ -74,6 +74,12 @@ void prepare_codec(const Tiff& tiff, const Page& page) {
     refuse_tiff_with("compression " +
                      (codec != nullptr ? codec->name : std::to_string(page.compression)));
   }
+  if (page.compression == COMPRESSION_PACKBITS || page.compression == COMPRESSION_LERC) {
+    // tifffile can write one, and libtiff would give the differences for the values.
+    const std::string predictor = tiff.raw_entry(TIFFTAG_PREDICTOR);
+    if (predictor.find_first_of("\2\3") != std::string::npos)
+      refuse_tiff_with("a predictor for PackBits or LERC");
+  }
   if (page.photometric != PHOTOMETRIC_YCBCR) return;
   if (page.compression != COMPRESSION_JPEG || page.is_planar)
     refuse_tiff_with("YCbCr that is planar or not JPEG");
@@ -202,6 +208,7 @@ Page::Page(const Tiff& tiff)
       samples(tiff.field<uint16_t>(TIFFTAG_SAMPLESPERPIXEL)),
       photometric(tiff.field<uint16_t>(TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_MINISBLACK)),
       compression(tiff.field<uint16_t>(TIFFTAG_COMPRESSION)),
+      orientation(tiff.field<uint16_t>(TIFFTAG_ORIENTATION, ORIENTATION_TOPLEFT)),
       is_planar(tiff.field<uint16_t>(TIFFTAG_PLANARCONFIG) == PLANARCONFIG_SEPARATE) {
   if (tiff.field<uint32_t>(TIFFTAG_IMAGEDEPTH, 1) > 1) refuse_tiff_with("a volume within one page");
   tiff.check(height > 0 && width > 0 && samples > 0);
@@ -220,6 +227,12 @@ foveal_dtype Page::type() const {
                                               : std::to_string(bits) + "-bit samples");
 }
 
+bool Page::is_like(const Page& other) const {
+  return height == other.height && width == other.width && samples == other.samples &&
+         (samples == 1 || is_planar == other.is_planar) &&
+         foveal::find_type(type()) == foveal::find_type(other.type());
+}
+
 std::vector<int64_t> Page::shape() const {
   if (samples == 1) return {height, width};
   if (is_planar) return {samples, height, width};
@@ -230,6 +243,35 @@ Wanted Wanted::as_stored(const Page& page, std::optional<Marker> no_data) {
   Wanted wanted{std::vector<int>(page.samples), page.is_planar, no_data};
   std::iota(wanted.samples.begin(), wanted.samples.end(), 0);
   return wanted;
+}
+
+std::optional<uint64_t> run_of(const Tiff& tiff) {
+  const Page page(tiff);
+  if (page.compression != COMPRESSION_NONE || TIFFIsTiled(tiff.get()) != 0 ||
+      (page.bits != 8 && page.bits != 16 && page.bits != 32 && page.bits != 64) ||
+      page.photometric == PHOTOMETRIC_YCBCR ||
+      tiff.field<uint16_t>(TIFFTAG_FILLORDER) != FILLORDER_MSB2LSB)
+    return std::nullopt;
+  const uint64_t start = TIFFGetStrileOffset(tiff.get(), 0);
+  if (start == 0 || start + page.bytes() > tiff.file_size()) return std::nullopt;
+  uint64_t next = start;
+  for (uint32_t strip = 0, strips = TIFFNumberOfStrips(tiff.get()); strip < strips; ++strip) {
+    const uint64_t bytes = TIFFGetStrileByteCount(tiff.get(), strip);
+    if (bytes == 0 || TIFFGetStrileOffset(tiff.get(), strip) != next) return std::nullopt;
+    next += bytes;
+  }
+  return next - start == page.bytes() ? std::optional(start) : std::nullopt;
+}
+
+void read_run(const Tiff& tiff, uint64_t start, foveal_dtype type, unsigned char* target,
+              size_t bytes) {
+  // In parts that are still in the cache when their bytes are swapped.
+  constexpr size_t kPart = 1 << 20;
+  for (size_t done = 0; done < bytes; done += kPart) {
+    const size_t part = std::min(kPart, bytes - done);
+    tiff.read_at(start + done, target + done, part);
+    if (TIFFIsByteSwapped(tiff.get()) != 0) swap_bytes(target + done, part, type);
+  }
 }
 
 std::optional<Marker> no_data_of(const Tiff& tiff) {
@@ -245,6 +287,11 @@ std::optional<Marker> no_data_of(const Tiff& tiff) {
 
 void read_samples(const Tiff& tiff, const Wanted& wanted, const ReadOptions& options,
                   unsigned char* target) {
+  const Page page(tiff);
+  const bool is_as_stored = static_cast<int>(wanted.samples.size()) == page.samples &&
+                            (page.samples == 1 || wanted.is_planar == page.is_planar);
+  if (const std::optional<uint64_t> start = is_as_stored ? run_of(tiff) : std::nullopt)
+    return read_run(tiff, *start, page.type(), target, byte_count(page.type(), page.shape()));
   Tiles(tiff, wanted, options).read(target);
 }
 

@@ -18,8 +18,11 @@ struct Page {
   std::vector<int64_t> shape() const;
   std::string axes() const { return samples == 1 ? "YX" : is_planar ? "CYX" : "YXC"; }
 
+  bool is_like(const Page& other) const;  // In shape and type.
+  double bytes() const { return static_cast<double>(height) * width * samples * bits / 8; }
+
   int64_t height, width;
-  int bits, format, samples, photometric, compression;
+  int bits, format, samples, photometric, compression, orientation;
   bool is_planar;
 };
 
@@ -33,6 +36,13 @@ struct Wanted {
 };
 
 [[noreturn]] void refuse_tiff_with(const std::string& what);
+
+// Where the current page's samples start, if they lie there end to end as an array's do.
+std::optional<uint64_t> run_of(const Tiff& tiff);
+
+// Of `bytes` that start at a run.
+void read_run(const Tiff& tiff, uint64_t start, foveal_dtype type, unsigned char* target,
+              size_t bytes);
 
 // GDAL's, of the current page.
 std::optional<Marker> no_data_of(const Tiff& tiff);

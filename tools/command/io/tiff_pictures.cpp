@@ -64,13 +64,16 @@ Palette colour_map(const Tiff& tiff, const Page& page) {
   return Palette(std::move(colours));
 }
 
+bool is_plain_grey(const Page& page) {
+  return page.samples == 1 && page.photometric == PHOTOMETRIC_MINISBLACK &&
+         page.orientation == kUpright;
+}
+
 // The current page.
 class Picture {
  public:
   Picture(const Tiff& tiff, std::optional<Marker> no_data, const ReadOptions& options)
-      : page_(tiff),
-        wanted_{colour_samples(tiff, page_), false, no_data},
-        orientation_(tiff.field<uint16_t>(TIFFTAG_ORIENTATION)) {
+      : page_(tiff), wanted_{colour_samples(tiff, page_), false, no_data} {
     if (no_data) return;  // It speaks of the stored values, so those are data.
     if (page_.photometric == PHOTOMETRIC_PALETTE) {
       // Only a label image has more than 256 entries.
@@ -83,8 +86,8 @@ class Picture {
   }
 
   foveal_dtype type() const { return page_.type(); }
-  bool is_turned() const { return orientation_ >= 2 && orientation_ <= 8; }
-  bool is_transposed() const { return is_turned() && orientation_ >= 5; }
+  bool is_turned() const { return page_.orientation >= 2 && page_.orientation <= 8; }
+  bool is_transposed() const { return is_turned() && page_.orientation >= 5; }
 
   std::vector<int64_t> shape() const {
     std::vector<int64_t> shape{page_.height, page_.width};
@@ -99,7 +102,7 @@ class Picture {
       return read_samples(tiff, wanted_, options, target);
     Raster samples = Raster::picture(type(), page_.height, page_.width, stored_channels());
     read_samples(tiff, wanted_, options, samples.bytes.data());
-    const Raster shown = upright(colours_of(std::move(samples)), orientation_);
+    const Raster shown = upright(colours_of(std::move(samples)), page_.orientation);
     std::copy(shown.bytes.begin(), shown.bytes.end(), target);
   }
 
@@ -123,7 +126,6 @@ class Picture {
 
   Page page_;
   Wanted wanted_;
-  int orientation_;
   std::optional<Palette> palette_;
   bool is_cmyk_ = false, is_inverted_ = false, is_stretched_ = false;
 };
@@ -147,11 +149,19 @@ Image read_pictures(const Tiff& tiff, const std::vector<const Directory*>& pages
   require_within_limit(shape, options);
 
   Raster stack(first.type(), shape);
+  const size_t bytes = stack.bytes.size() / pages.size();
   for (size_t index = 0; index < pages.size(); ++index) {
-    tiff.go_to(pages[index]->offset);
+    const Directory& directory = *pages[index];
+    // Spares the pages of a long film a second reading of their directories.
+    if (directory.run && is_plain_grey(directory.page) && is_plain_grey(pages[0]->page) &&
+        directory.page.is_like(pages[0]->page)) {
+      read_run(tiff, *directory.run, stack.dtype, &stack.bytes[bytes * index], bytes);
+      continue;
+    }
+    tiff.go_to(directory.offset);
     const Picture picture(tiff, no_data, options);
     if (picture.shape() != first.shape() || !stack.has_type(picture.type())) refuse_page(index);
-    picture.read(tiff, options, &stack.bytes[stack.bytes.size() / pages.size() * index]);
+    picture.read(tiff, options, &stack.bytes[bytes * index]);
   }
   image.values = finished(std::move(stack), no_data, options);
   return image;

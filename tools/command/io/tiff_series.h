@@ -47,6 +47,7 @@ bool is_ome(const std::string& description);
 std::vector<Series> ome_series(const std::string& description, const std::vector<Directory>& listed,
                                const std::string& file_name);
 
+bool is_tifffile(const std::string& description);
 // None unless tifffile describes the first page.
 std::vector<Series> tifffile_series(const std::vector<const Directory*>& pages);
 std::string tifffile_description(const Image& image);

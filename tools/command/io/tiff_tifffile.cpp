@@ -10,7 +10,7 @@ using nlohmann::json;
 
 [[noreturn]] void refuse_tifffile(const std::string& fault) { refuse_metadata("tifffile", fault); }
 
-// Null if it is some other program's text.
+// Null if it is some other program's text, and discarded if it is damaged.
 json parse_description(std::string text) {
   const std::string old_start = "shape=(";
   if (text.rfind(old_start, 0) == 0)
@@ -23,7 +23,7 @@ json parse_description(std::string text) {
       text.replace(at, word.size(), word.size(), '1');
   }
   json parsed = json::parse(text, nullptr, /*allow_exceptions=*/false);
-  if (parsed.is_discarded()) refuse_tifffile("is not JSON");
+  if (parsed.is_discarded()) return parsed;
   if (!parsed.contains("shape") || !parsed["shape"].is_array()) return {};
   return parsed;
 }
@@ -97,10 +97,15 @@ Series series_at(const json& description, const std::vector<const Directory*>& p
 
 }  // namespace
 
+bool is_tifffile(const std::string& description) {
+  return !parse_description(description).is_null();
+}
+
 std::vector<Series> tifffile_series(const std::vector<const Directory*>& pages) {
   std::vector<Series> all;
   for (size_t first = 0; first < pages.size(); first += all.back().pages.size()) {
     const json description = parse_description(pages[first]->description);
+    if (description.is_discarded()) refuse_tifffile("is not JSON");
     if (description.is_null()) {
       if (first == 0) break;
       refuse_tifffile("describes only " + std::to_string(first) + " of the file's " +
