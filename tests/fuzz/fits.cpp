@@ -8,13 +8,12 @@
 
 #include "tests/fuzz/reading.h"
 
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): the sanitizers'
-// name.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the sanitizers' names.
 extern "C" [[gnu::weak]] void __sanitizer_set_death_callback(void (*callback)());
 
 // Each input forks, which takes longer the more freed memory is held back.
-// NOLINTNEXTLINE(bugprone-reserved-identifier, readability-identifier-naming): likewise.
 extern "C" const char* __asan_default_options() { return "quarantine_size_mb=4"; }
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
 
 namespace {
 

@@ -62,8 +62,10 @@ void require_labels_fit(const io::Image& image, size_t seed) {
 void read_as_file(Reader read, const uint8_t* data, size_t size) {
   io::Image image;
   try {
-    image = read(file_holding(data, size), {kMostElements, /*wants_classes=*/size % 2 == 1,
-                                            /*ignores_metadata=*/size % 7 == 0});
+    auto options = io::ReadOptions::up_to(kMostElements);
+    options.wants_classes = size % 2 == 1;
+    options.ignores_metadata = size % 7 == 0;
+    image = read(file_holding(data, size), options);
   } catch (const std::runtime_error& error) {
     require(*error.what() != '\0', "a refusal has a reason");
     return;

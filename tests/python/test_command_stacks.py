@@ -194,7 +194,7 @@ def test_a_channel_is_picked_from_any_file():
     )
     assert "3 channels, from 0, so no channel 3" in refusal("--channel 3")
 
-    np.save("unclear.npy", STACK[0])
+    np.save("unclear.npy", STACK[0, :4])
     line = "label unclear.npy --channel 1 --connectivity 26"
     assert "pass --axes" in run(line, status=1).stderr
     assert uses_of(f"{line} --axes ZCYX") == "Z:z C:picked Y:y X:x"

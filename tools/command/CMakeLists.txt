@@ -3,7 +3,7 @@ add_library(foveal_files STATIC
   io/bytes.cpp io/child_process.cpp io/files.cpp io/fits.cpp io/fits_hdu.cpp io/jpeg.cpp
   io/missing.cpp io/npy.cpp io/png.cpp io/raster.cpp io/samples.cpp io/tiff_arrays.cpp
   io/tiff_directories.cpp io/tiff_file.cpp io/tiff_imagej.cpp io/tiff_ome.cpp io/tiff_page.cpp
-  io/tiff_pictures.cpp io/tiff_read.cpp io/tiff_tifffile.cpp io/tiff_write.cpp)
+  io/tiff_pictures.cpp io/tiff_read.cpp io/tiff_tifffile.cpp io/tiff_tiles.cpp io/tiff_write.cpp)
 target_link_libraries(foveal_files
   PUBLIC foveal_settings PRIVATE foveal_codecs nlohmann_json::nlohmann_json)
 

@@ -21,7 +21,7 @@ class Batch {
   std::string folder_ = ".";
   int32_t device_ = 0;  // Its place among the choices.
   int32_t threads_ = foveal::ContextOptions().threads;
-  io::ReadOptions reading_{500'000'000};
+  io::ReadOptions reading_ = io::ReadOptions::up_to(500'000'000);
   std::string axes_;
   std::optional<int64_t> channel_;
   bool is_forced_ = false, is_verbose_ = false;

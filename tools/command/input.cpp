@@ -76,7 +76,9 @@ std::optional<size_t> Input::unnamed_channel_axis(size_t spatial_axes, int32_t l
   const size_t last = rank - 1;
   if (layout >= 0) return layout == FOVEAL_CHANNELS_LAST ? last : first;
   const auto is_few = [&](size_t axis) { return shape_[axis] <= kMostGuessedChannels; };
-  if (is_few(first) != is_few(last)) return is_few(first) ? first : last;
+  // Microscopes also put a volume's channels after its depth.
+  const bool may_follow_depth = spatial_axes == 3 && is_few(first + 1);
+  if (is_few(first) != is_few(last) && !may_follow_depth) return is_few(first) ? first : last;
   if (spatial_axes == 2 && rank > 3) return first;
   if (spatial_axes == 2 && has_planes())
     return channel_ || is_few(first) ? std::optional(first) : std::nullopt;
@@ -166,7 +168,7 @@ Arranged Input::arrange(size_t spatial_axes, int32_t layout) {
   order_.insert(order_.begin() + place, channels_.begin(), channels_.end());
   if (has_channels) shape.insert(shape.begin() + place, io::element_count(sizes_of(channels_)));
   arranged.values = io::transposed(std::move(file_.values), order_, first);
-  arranged.values.shape = shape;
+  arranged.values.shape = std::move(shape);
   return arranged;
 }
 

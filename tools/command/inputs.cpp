@@ -35,7 +35,9 @@ io::Image Inputs::read(const std::string& path, bool wants_classes) const {
 io::Image Inputs::read_for_option(const std::string& path) {
   protect(path);
   try {
-    return io::read_image(path, {options_.max_elements, false, options_.ignores_metadata});
+    auto options = io::ReadOptions::up_to(options_.max_elements);
+    options.ignores_metadata = options_.ignores_metadata;
+    return io::read_image(path, options);
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(path + ": " + error.what());
   }

@@ -12,9 +12,15 @@ struct ReadOptions {
   int64_t max_elements = kMostElements;  // A header that claims more is refused.
   // A palette gives its indices, and a missing integer is 0 in place of NaN.
   bool wants_classes = false;
-  bool ignores_metadata = false;    // A TIFF is then the stored values of its pages.
-  std::optional<int64_t> series{};  // One of a TIFF's arrays.
-  std::string hdu{};                // Of FITS, by number or name. Empty is the first image.
+  bool ignores_metadata = false;  // A TIFF is then the stored values of its pages.
+  std::optional<int64_t> series;  // One of a TIFF's arrays.
+  std::string hdu;                // Of FITS, by number or name. Empty is the first image.
+
+  static ReadOptions up_to(int64_t elements) {
+    ReadOptions options;
+    options.max_elements = elements;
+    return options;
+  }
 };
 
 // Takes PNG, JPEG, TIFF, FITS or .npy, by content. A picture comes upright, grey or RGB, and

@@ -12,7 +12,7 @@ namespace {
 template <typename Word, typename Swap>
 void swap_each(unsigned char* elements, size_t bytes, Swap swap) {
   auto* words = reinterpret_cast<Word*>(elements);
-  std::transform(words, words + bytes / sizeof(Word), words, swap);
+  std::transform(words, reinterpret_cast<Word*>(elements + bytes), words, swap);
 }
 
 }  // namespace

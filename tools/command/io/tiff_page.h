@@ -16,7 +16,7 @@ struct Page {
 
   // (y, x), (y, x, sample) or (sample, y, x).
   std::vector<int64_t> shape() const;
-  std::string axes() const { return samples == 1 ? "YX" : is_planar ? "CYX" : "YXC"; }
+  const char* axes() const { return samples == 1 ? "YX" : is_planar ? "CYX" : "YXC"; }
 
   bool is_like(const Page& other) const;  // In shape and type.
   double bytes() const { return static_cast<double>(height) * width * samples * bits / 8; }

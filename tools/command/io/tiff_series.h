@@ -9,15 +9,18 @@ namespace io {
 
 // One array.
 struct Series {
+  Series(std::string kind, std::vector<const Directory*> directories)
+      : format(std::move(kind)), pages(std::move(directories)) {}
+
   std::string format;
   // In row-major order. If the shape needs more than a lone page, their pixels follow its own.
   std::vector<const Directory*> pages;
-  std::vector<int64_t> shape{};
-  std::string axes{};
+  std::vector<int64_t> shape;
+  std::string axes;
   char outer_axis = kPages;  // That along which a file's series lie.
 
-  std::map<std::string, std::string> imagej{};  // As in Calibration.
-  double x_size = 0, y_size = 0;                // Of a pixel. 0 leaves it to the tags.
+  std::map<std::string, std::string> imagej;  // As in Calibration.
+  double x_size = 0, y_size = 0;              // Of a pixel. 0 leaves it to the tags.
 
   // As tifffile does, it leaves out an axis of one entry.
   void add_axis(char name, int64_t size) {

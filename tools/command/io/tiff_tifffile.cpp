@@ -59,7 +59,7 @@ std::string axes_in(const json& description, const std::vector<int64_t>& shape, 
   }
   // Unasked, tifffile stores any 3 or 4 planes as planar RGB, which therefore says nothing.
   const bool has_channels =
-      page.samples > 1 && !(page.is_planar && page.photometric == PHOTOMETRIC_RGB);
+      page.samples > 1 && (!page.is_planar || page.photometric != PHOTOMETRIC_RGB);
   const std::vector<int64_t> stored = page.shape();
   if (has_channels && shape.size() >= 3 &&
       std::equal(stored.begin(), stored.end(), shape.end() - 3))
@@ -71,7 +71,8 @@ std::string axes_in(const json& description, const std::vector<int64_t>& shape, 
 Series series_at(const json& description, const std::vector<const Directory*>& pages,
                  size_t first) {
   const Page& page = pages[first]->page;
-  Series series{"tifffile TIFF", {}, shape_in(description)};
+  Series series{"tifffile TIFF", {}};
+  series.shape = shape_in(description);
   const std::string claim = "has the shape " + shape_text(series.shape);
   if (!ends_in(series.shape, page.shape()))
     refuse_tifffile(claim + ", but a page is " + shape_text(page.shape()));

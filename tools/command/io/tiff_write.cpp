@@ -30,7 +30,7 @@ void describe(const Tiff& tiff, const Image& image) {
 }
 
 void set_resolution(const Tiff& tiff, const Calibration& calibration) {
-  if (!(calibration.x_resolution > 0 && calibration.y_resolution > 0)) return;
+  if (calibration.x_resolution <= 0 || calibration.y_resolution <= 0) return;
   TIFFSetField(tiff.get(), TIFFTAG_XRESOLUTION, calibration.x_resolution);
   TIFFSetField(tiff.get(), TIFFTAG_YRESOLUTION, calibration.y_resolution);
   TIFFSetField(tiff.get(), TIFFTAG_RESOLUTIONUNIT, calibration.resolution_unit);
