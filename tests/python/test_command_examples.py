@@ -35,6 +35,8 @@ def run_example(tmp_path):
     Image.fromarray(coins).save(tmp_path / "coins.png")
     frames = np.stack([np.roll(coins, shift) for shift in range(5)])
     tifffile.imwrite(tmp_path / "stack.tif", frames > 120)
+    cells = np.stack([255 - frames, frames], axis=1)
+    tifffile.imwrite(tmp_path / "cells.tif", cells, imagej=True, metadata={"axes": "ZCYX"})
     np.save(tmp_path / "frames.npy", frames)
     np.save(tmp_path / "sobel.npy", np.outer([1, 2, 1], [-1, 0, 1]))
 

@@ -355,7 +355,10 @@ def test_every_float16_is_read_exactly():
             "white-is-zero samples that are signed or float",
         ),
         (tiff(CAT, photometric="cielab"), "colour space"),
-        (with_tags(tiff(GREY, compression="zlib", predictor=True), Compression=32773), "a predictor"),
+        (
+            with_tags(tiff(GREY, compression="zlib", predictor=True), Compression=32773),
+            "a predictor",
+        ),
         (with_tags(tiff(GREY), Compression=34712), "compression 34712"),
         (tiff(PAGES, volumetric=True, tile=(2, 16, 16)), "a volume within one page"),
         (with_tags(tiff(GREY, rowsperstrip=8), ImageLength=99), "corrupt"),

@@ -30,12 +30,13 @@ class Quantile : public Operation {
   }
 
   void prepare(Context& context, Inputs& /*inputs*/) override {
-    quantiles_of(context, Raster(io::kFloat32, {1}), {});
+    quantiles_of(context, upload(context, Raster(io::kFloat32, {1})), {});
   }
 
   Result process(Context& context, Input& input, OutputFiles& outputs) const override {
     if (!axes_.empty()) outputs.claim("quantile", {".quantile.npy"});
-    Raster values = quantiles_of(context, input.take_to_reduce(axes_), axes_);
+    const Raster contents = input.take_to_reduce(axes_);
+    Raster values = quantiles_of(context, lend(context, contents), axes_);
     if (!axes_.empty()) {
       if (q_.size() == 1) values.shape.erase(values.shape.begin());
       outputs.add(".quantile.npy", io::write_npy, values);
@@ -54,16 +55,15 @@ class Quantile : public Operation {
 
  private:
   // No axes means all.
-  Raster quantiles_of(Context& context, const Raster& values, std::vector<int32_t> axes) const {
+  Raster quantiles_of(Context& context, const Tensor& x, std::vector<int32_t> axes) const {
     if (axes.empty()) {
-      axes.resize(values.shape.size() + 1);  // Never empty, which would give a null pointer.
+      axes.resize(x.shape().size() + 1);  // Never empty, which would give a null pointer.
       std::iota(axes.begin(), axes.end(), 0);
       axes.pop_back();
     }
     foveal_quantile_options options = options_;
     options.axes = axes.data();
     options.axis_count = static_cast<int32_t>(axes.size());
-    const Tensor x = lend(context, values);
     check_result(foveal_quantile_query, x.get(), q_.size(), &options);
     return download(context, foveal::quantile(context, x, q_, options));
   }

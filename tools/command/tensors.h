@@ -21,11 +21,9 @@ inline Tensor upload(Context& context, const Raster& raster) {
 // Likewise, but a CPU reads the raster itself, which must outlive the tensor.
 inline Tensor lend(Context& context, const Raster& raster) {
   if (context.device().type != FOVEAL_CPU) return upload(context, raster);
-  std::array<int64_t, FOVEAL_MAX_RANK> shape{};
-  std::copy_n(raster.shape.begin(), std::min(raster.shape.size(), shape.size()), shape.begin());
+  std::vector<int64_t> shape = raster.shape;
   return Tensor({const_cast<unsigned char*>(raster.bytes.data()), context.device(),
-                 static_cast<int32_t>(raster.shape.size()), raster.dtype, shape.data(), nullptr,
-                 0});
+                 static_cast<int32_t>(shape.size()), raster.dtype, shape.data(), nullptr, 0});
 }
 Tensor lend(Context& context, Raster&& raster) = delete;
 
