@@ -283,6 +283,13 @@ def two_pages(second, **options):
     return encoded(save)
 
 
+def test_pages_that_form_a_loop_are_refused():
+    contents = bytearray(tiff(GREY))
+    [entries] = struct.unpack_from("<H", contents, 8)
+    struct.pack_into("<I", contents, 10 + 12 * entries, 8)
+    assert "its pages form a loop" in refusal(contents, timeout=20)
+
+
 def test_a_thumbnail_is_not_a_page():
     assert_reads(two_pages(GREY[::4, ::4], subfiletype=1), GREY)
 

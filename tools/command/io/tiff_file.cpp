@@ -94,13 +94,27 @@ uint64_t Tiff::number_at(uint64_t offset, size_t bytes) const {
 }
 
 std::vector<uint64_t> Tiff::directory_offsets() const {
+  // Those of a stack often lie together, and one read then serves many.
+  std::array<unsigned char, 4096> window{};
+  uint64_t start = 0;
+  uint64_t end = 0;
+  const uint64_t size = file_size();
+  const auto number = [&](uint64_t offset, size_t bytes) {
+    check(offset < size && bytes <= size - offset);
+    if (offset < start || offset + bytes > end) {
+      start = offset;
+      end = std::min(start + window.size(), size);
+      read_at(start, window.data(), end - start);
+    }
+    return number_in(&window[offset - start], bytes);
+  };
   std::vector<uint64_t> offsets;
-  std::set<uint64_t> seen;
+  std::set<uint64_t> reached_backwards;
   for (uint64_t next = TIFFCurrentDirOffset(get()); next != 0;) {
-    if (!seen.insert(next).second) throw std::runtime_error("corrupt TIFF: its pages form a loop");
     offsets.push_back(next);
-    next = number_at(next + count_bytes() + number_at(next, count_bytes()) * entry_bytes(),
-                     word_bytes());
+    next = number(next + count_bytes() + number(next, count_bytes()) * entry_bytes(), word_bytes());
+    if (next <= offsets.back() && !reached_backwards.insert(next).second)
+      throw std::runtime_error("corrupt TIFF: its pages form a loop");
   }
   return offsets;
 }
