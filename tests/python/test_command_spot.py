@@ -1,6 +1,7 @@
 """foveal spot."""
 
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -88,6 +89,8 @@ WEIGHT = np.stack([KERNEL, -KERNEL[::-1], KERNEL / 2])[None]
         ("--channel-weights -1,0.5,2", {"channel_weights": [-1, 0.5, 2]}),
         ("--weight weight.npy", {"weight": WEIGHT}),
         ("--weight kernel.npy", {"weight": np.stack([KERNEL / 3] * 3)[None]}),
+        ("--sigma 1x3 --background-size 50x80", {"sigma": (1, 3), "background_size": (50, 80)}),
+        ("--threshold noise --snr 1", {"threshold": "noise", "snr": 1}),
         ("--threshold otsu", {"threshold": "otsu"}),
         ("--threshold -60.5 --dark", {"threshold": -60.5, "dark": True}),
         ("--layout channels_first", {}),
@@ -127,16 +130,66 @@ def test_a_batch_gives_what_its_images_give_alone(path):
             )
 
 
+def test_marking_most_of_the_frame_names_the_option_that_helps():
+    np.save("slide.npy", np.pad(np.full((20, 20), 40, np.uint8), 40, constant_values=220))
+    assert "of the image; for dark objects try --dark" in run("spot slide.npy").stdout
+    assert "--dark" in run_json("spot slide.npy")["files"][0]["images"][0]["why_most"]
+    assert re.search(
+        r": 1 object above -\d+\.?\d*( ->|$)", run("spot slide.npy --dark").stdout, re.M
+    )
+
+
+def test_grey_frames_are_a_batch_when_told_and_their_thresholds_are_printed():
+    np.save("frames.npy", np.stack([COINS, COINS // 2]))
+    low, high = sorted(foveal.spot(np.load("frames.npy"), layout="grey").threshold)
+    words = run("spot frames.npy --layout grey --device cpu").stdout
+    shown = re.search(r"in 2 images, above (\S+) to (\S+)", words).groups()
+    assert np.float32(shown).tolist() == [low, high]
+
+
+def test_a_fourth_band_counts_unless_it_is_alpha():
+    image = np.zeros((40, 40, 4), np.uint8)
+    image[10:20, 10:20, 3] = 255
+    np.save("rgba.npy", image)
+    tifffile.imwrite("bands.tif", image, photometric="rgb", extrasamples=[0], metadata=None)
+    assert [one["count"] for one in run_json("spot rgba.npy bands.tif")["files"]] == [0, 1]
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_volume_gets_a_table_labels_and_its_maximum_projection(device):
+    if device == "cuda":
+        need_gpu()
+    volume = np.zeros((20, 50, 60), np.uint8)
+    volume[2:7, 10:20, 10:20] = volume[13:18, 10:20, 10:20] = 200
+    volume[8:12, 30:40, 35:50] = 150
+    pair = np.stack([volume, volume], 1)
+    tifffile.imwrite("stack.tif", pair, imagej=True, metadata={"axes": "ZCYX"})
+    done = spot("stack.tif", "--connectivity", "26", "--sigma", "0", device=device)
+    assert "3 objects above" in done.stdout
+    assert written() == [f"stack.{suffix}" for suffix in SUFFIXES[:3]]
+    header, *rows = Path("out/stack.objects.csv").read_text().splitlines()
+    assert (header.split(",")[2], rows[0]) == ("z", "1,500,4,14.5,14.5,2,10,10,7,20,20")
+    np.testing.assert_array_equal(tifffile.imread("out/stack.labels.tif") > 0, volume > 0)
+    overlay = np.asarray(Image.open("out/stack.overlay.png"))
+    assert [overlay[y, x].tolist() for y, x in [(15, 15), (35, 40), (29, 40), (26, 40)]] == [
+        [255] * 3,
+        [191] * 3,
+        [0, 220, 255],
+        [255, 200, 0],
+    ]
+
+
 CLIPPED = np.minimum(COINS, 100)
 FLAT = np.full((30, 30), 7, np.uint8)
+NOISE = np.random.default_rng(0).normal(0, 1, (99, 99))
 NAN = np.full((30, 30), np.nan)
 
 
 @pytest.mark.parametrize(
     ("image", "options", "why"),
     [
-        (CLIPPED, "", f"{100 * (CLIPPED == 100).mean():.1f}% of the image is saturated"),
-        (np.maximum(COINS, 100), "--dark", "% of the image is saturated"),
+        (CLIPPED, "--q 0.95", f"{100 * (CLIPPED == 100).mean():.1f}% of the image is saturated"),
+        (np.maximum(COINS, 100), "--dark --q 0.95", "% of the image is saturated"),
         (CLIPPED, "--threshold 100", "the highest score is 100; lower --threshold"),
         (COINS, "--threshold 50 --dark", "the highest score is -1; lower --threshold"),
         (COINS, "--q 1", "the highest score is 252; lower --q"),
@@ -147,7 +200,9 @@ NAN = np.full((30, 30), np.nan)
         (NAN, "", "the whole score is NaN"),
         (NAN, "--threshold 1", "the whole score is NaN"),
         (NAN, "--threshold otsu", "the whole score is NaN"),
-        (np.array([[-np.inf, np.inf]]), "--threshold otsu", "infinities leave no threshold"),
+        (np.array([[-np.inf, np.inf]]), "--threshold otsu", "the whole score is NaN"),
+        (NOISE, "", "for faint objects try --threshold noise, and for dark objects try --dark"),
+        (NOISE, "--threshold noise --snr 9", "lower --snr"),
         (COINS, "--min-area 999999", "the area and border options removed them all"),
         (COINS, "--min-area 999999 --threshold otsu", "the area and border options"),
         (COINS, "--clear-border --threshold 0", "the area and border options"),
@@ -175,7 +230,13 @@ def test_finding_nothing_is_explained(image, options, why):
         (["good.png", "--connectivity", "5"], 1, "connectivity is 5"),
         (["good.png", "--sigma", "wide"], 2, "--sigma"),
         (["good.png", "--colour"], 2, "--colour"),
-        (["good.png", "--background-sigma", "500"], 1, "background_sigma is 500"),
+        (["good.png", "--background-sigma", "-5"], 1, "background_sigma is -5"),
+        (["good.png", "--q", "-1"], 1, "q is -1, but must be from 0 to 1"),
+        (["good.png", "--sigma", "-1"], 1, "sigma is -1"),
+        (["good.png", "--sigma", "1x2x3"], 1, "--sigma is for 3 axes, but there are 2"),
+        (["good.png", "--background-size", "0"], 1, "background_size is 0"),
+        (["good.png", "--connectivity", "26"], 1, "a volume needs Z"),
+        (["pair.npy"], 1, "pass --layout grey for a batch"),
         (["good.png", "--channel-weights", "1,2"], 1, "1 channel, but --channel-weights is for 2"),
         (["good.png", "--weight", "colour.npy"], 1, "1 channel, but --weight is for 3"),
         (["good.png", "--weight", "cube.npy"], 1, "cube.npy: its shape is [9, 9, 9]"),
@@ -190,6 +251,7 @@ def test_bad_input_gets_a_message_and_no_output(arguments, status, words):
     Path("notes.png").write_text("not a picture")
     np.save("line.npy", np.ones(9))
     np.save("cube.npy", np.ones((9, 9, 9)))
+    np.save("pair.npy", np.ones((2, 9, 9)))
     np.save("colour.npy", WEIGHT)
     done = spot(*arguments)
     assert (done.returncode, written()) == (status, [])

@@ -39,6 +39,15 @@ foveal::Field<Struct, Value> field_of(Value Struct::* member) {
 // For the command's own options. The library checks its own.
 void require_within(const std::string& name, int64_t value, int64_t lowest, int64_t highest);
 
+// From one value for all axes, or one for each.
+template <typename Value>
+std::vector<Value> for_each_axis(const std::string& option, std::vector<Value> given, size_t axes) {
+  if (given.size() == 1) given.resize(axes, given[0]);
+  if (given.size() == axes) return given;
+  throw std::runtime_error(option + " is for " + std::to_string(given.size()) +
+                           " axes, but there are " + std::to_string(axes));
+}
+
 // Those of one subcommand. Fields must outlive the parse.
 class Options {
  public:
@@ -108,6 +117,15 @@ class Options {
           for (const Number number : parse_numbers<Number>(text)) field.push_back(number);
         });
     allow_repeats(name);
+  }
+
+  // Joined by x, as in 2x1. What the field holds is the default.
+  template <typename Number>
+  void add_per_axis(const std::string& name, std::vector<Number>& field, const std::string& help) {
+    add(
+        name, std::is_integral_v<Number> ? "N|NxN" : "X|XxX", help,
+        [&field](const std::string& text) { field = parse_numbers<Number>(text, 'x'); },
+        field.empty() ? "" : number_text(field[0]));
   }
 
   void allow_repeats(const std::string& name);

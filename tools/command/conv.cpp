@@ -3,7 +3,6 @@
 #include <tuple>
 
 #include "runtime/ops/conv/options.h"
-#include "tools/command/images.h"
 #include "tools/command/io/files.h"
 #include "tools/command/operation.h"
 
@@ -28,14 +27,8 @@ class Conv : public Operation {
         "A .npy of [out, in / groups, kernel...], or [height, width] to filter each channel");
     options.require("--weight");
     options.add_text("--bias", "FILE", bias_path_, "A .npy of [out]");
-    options.add(
-        "--stride", "N|NxN", "One number, or one per axis",
-        [this](const std::string& text) { stride_ = parse_numbers<int32_t>(text, 'x'); },
-        number_text(stride_[0]));
-    options.add(
-        "--dilation", "N|NxN", "Likewise",
-        [this](const std::string& text) { dilation_ = parse_numbers<int32_t>(text, 'x'); },
-        number_text(dilation_[0]));
+    options.add_per_axis("--stride", stride_, "One number, or one per axis");
+    options.add_per_axis("--dilation", dilation_, "Likewise");
     const std::string same = field_of(&foveal_conv_options::padding).choices[FOVEAL_PADDING_SAME];
     options.add(
         "--padding", "N|NxN|" + same + "|valid", "Likewise, with 1:2 for before and after",
@@ -48,9 +41,10 @@ class Conv : public Operation {
         },
         number_text(padding_[0].first));
     options.add_fields(options_);
-    add_layout_option(
-        options, layout_,
-        "Of input and output, unless the file names its channels (default: channels_first)");
+    options.add_field(
+        foveal::kLayoutField<foveal_conv_options>.helped(
+            "Of input and output, unless the file names its channels (default: channels_first)"),
+        layout_);
   }
 
   void prepare(Context& /*context*/, Inputs& inputs) override {
@@ -94,7 +88,7 @@ class Conv : public Operation {
         is_filter_ ? (bias_ ? bias_->size() : 0) : weight_.shape[1] * options_.groups;
     const int64_t present =
         *(shape.end() - 1 - (options_.layout == FOVEAL_CHANNELS_LAST ? 0 : axes()));
-    return taken == 1 && present != 1 ? kNoChannels : options_.layout;
+    return taken == 1 && present != 1 ? FOVEAL_GREY : options_.layout;
   }
 
   Raster convolve(Context& context, Arranged arranged) const {

@@ -8,7 +8,7 @@
 namespace command {
 
 void add_layout_option(Options& options, int32_t& layout, const char* help) {
-  options.add_field(foveal::kLayoutField<foveal_spot_options>.helped(help), layout);
+  options.add_field(foveal::kImageLayoutField<foveal_spot_options>.helped(help), layout);
 }
 
 Images::Images(Arranged arranged)

@@ -61,7 +61,7 @@ bool Input::is_unnamed() const {
 }
 
 bool Input::may_be_volume() const {
-  const std::vector<size_t> others = all_but(channel_axes(2, kNoChannels));
+  const std::vector<size_t> others = all_but(channel_axes(2, FOVEAL_GREY));
   if (others.size() < 3) return false;
   const std::vector<size_t> leading = without(others, space_among(others, 2));
   return std::any_of(leading.begin(), leading.end(), [&](size_t axis) {
@@ -69,12 +69,17 @@ bool Input::may_be_volume() const {
   });
 }
 
+bool Input::may_be_frames_or_channels() const {
+  return is_unnamed() && !channel_ && shape_.size() == 3 && (shape_[0] == 2 || shape_[0] == 4);
+}
+
 std::optional<size_t> Input::unnamed_channel_axis(size_t spatial_axes, int32_t layout) const {
   const size_t rank = shape_.size();
-  if (rank <= spatial_axes || (layout == kNoChannels && !channel_)) return std::nullopt;
+  if (rank <= spatial_axes || (layout == FOVEAL_GREY && !channel_)) return std::nullopt;
   const size_t first = rank - spatial_axes - 1;
   const size_t last = rank - 1;
-  if (layout >= 0) return layout == FOVEAL_CHANNELS_LAST ? last : first;
+  if (layout == FOVEAL_CHANNELS_FIRST || layout == FOVEAL_CHANNELS_LAST)
+    return layout == FOVEAL_CHANNELS_LAST ? last : first;
   const auto is_few = [&](size_t axis) { return shape_[axis] <= kMostGuessedChannels; };
   // Microscopes also put a volume's channels after its depth.
   const bool may_follow_depth = spatial_axes == 3 && is_few(first + 1);
@@ -174,7 +179,7 @@ Arranged Input::arrange(size_t spatial_axes, int32_t layout) {
 
 Raster Input::take_to_reduce(const std::vector<int32_t>& reduced) {
   const std::vector<size_t> picked =
-      channel_ ? channel_axes(2, kNoChannels) : std::vector<size_t>();
+      channel_ ? channel_axes(2, FOVEAL_GREY) : std::vector<size_t>();
   const int64_t first = pick(picked);
   order_ = all_but(picked);
   const auto rank = static_cast<int32_t>(order_.size());

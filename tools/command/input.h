@@ -11,9 +11,8 @@ namespace command {
 
 using io::Raster;
 
-// Besides FOVEAL_CHANNELS_FIRST and _LAST, where an array whose axes have no names has channels.
+// Besides the library's layouts, where an array whose axes have no names has channels.
 constexpr int32_t kLayoutByShape = -1;
-constexpr int32_t kNoChannels = -2;  // Its leading axes are all a batch.
 
 // Values as the library takes them: [batch..., space...], with any channels before or after space.
 struct Arranged {
@@ -52,6 +51,9 @@ class Input {
   bool has_planes() const { return file_.axes.back() == 'X'; }
   // Whether a volume and a batch of images would differ.
   bool may_be_volume() const;
+  // Whether it is a bare stack of 2 or 4 planes, which are as often frames as channels.
+  bool may_be_frames_or_channels() const;
+  bool may_have_alpha() const { return file_.may_have_alpha; }
 
   // Gives the values up, with 1, 2 or 3 axes of space. `layout` is for an unnamed array.
   Arranged arrange(size_t spatial_axes, int32_t layout);

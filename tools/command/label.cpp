@@ -158,7 +158,7 @@ class Label : public Operation {
           "it is a stack, of shape " + io::shape_text(input.shape()) +
           "; pass --connectivity 6, 18 or 26 for a volume, or 4 or 8 for a batch");
     }
-    const Raster contents = one_channel(input.arrange(spatial_axes(), kNoChannels), "--channel");
+    const Raster contents = one_channel(input.arrange(spatial_axes(), FOVEAL_GREY), "--channel");
     outputs.claim(kObjectsResult, {kTableSuffix, kLabelsSuffix});
 
     foveal_label_options options = options_;
@@ -203,7 +203,7 @@ class Label : public Operation {
     const std::string names = shape == input.shape() ? input.given_names() : "";
     try {
       Input intensity(std::move(file), names, channel);
-      return one_channel(intensity.arrange(spatial_axes(), kNoChannels), "--intensity-channel");
+      return one_channel(intensity.arrange(spatial_axes(), FOVEAL_GREY), "--intensity-channel");
     } catch (const std::runtime_error& error) {
       throw std::runtime_error(intensity_path_ + ": " + error.what());
     }

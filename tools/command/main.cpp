@@ -72,6 +72,9 @@ Status run(int argc, char** argv, bool& is_json) {
   };
   add("spot", make_spot(), "Find and measure objects, and sample the largest");
   add("label", make_label(), "Label and measure a mask, an image or a volume");
+  add("gaussian", make_gaussian(), "Blur, leaving out missing pixels");
+  add("background", make_background(), "Find the smooth level that objects stand on");
+  add("threshold", make_threshold(), "Find the level that objects lie above");
   add("conv", make_conv(), "Convolve with a filter or a layer's weights");
   add("quantile", make_quantile(), "Find exact quantiles, of all values or along axes");
   add("foveate", make_foveate(), "Cut foveated patches around points of gaze");

@@ -33,11 +33,17 @@ class Operation {
   virtual Result process(Context& context, Input& input, OutputFiles& outputs) const = 0;
 };
 
+std::unique_ptr<Operation> make_background();
 std::unique_ptr<Operation> make_conv();
 std::unique_ptr<Operation> make_foveate();
+std::unique_ptr<Operation> make_gaussian();
 std::unique_ptr<Operation> make_label();
 std::unique_ptr<Operation> make_quantile();
 std::unique_ptr<Operation> make_spot();
+std::unique_ptr<Operation> make_threshold();
+
+// The constant of "auto", "otsu" or "noise".
+std::optional<int32_t> threshold_method(const std::string& name);
 
 inline Result array_result(const Raster& array) {
   return {foveal::find_type(array.dtype)->name + (" " + io::shape_text(array.shape)),

@@ -96,6 +96,26 @@ Raster draw_overlay(const Raster& image, const Raster& labels, const Raster& cho
   return picture;
 }
 
+Raster projection_of(const Raster& volume, bool takes_least) {
+  Raster plane = volume.slice(0);
+  volume.with_elements([&](const auto* value) {
+    auto* const first = plane.as<std::decay_t<decltype(*value)>>();
+    for (int64_t z = 0; z < volume.shape[0]; ++z) {
+      for (auto* kept = first; kept != first + plane.size(); ++kept, ++value) {
+        const bool is_beyond = takes_least ? *value < *kept : *value > *kept;
+        if (std::isfinite(*value) && (is_beyond || !std::isfinite(*kept))) *kept = *value;
+      }
+    }
+  });
+  return plane;
+}
+
+Raster projected_boxes(const Raster& boxes) {
+  Raster flat = boxes.strided({boxes.shape[0], 2, 2}, {6, 3, 1}, 1);
+  flat.shape = {boxes.shape[0], 4};
+  return flat;
+}
+
 Raster draw_patches(const Raster& patches) {
   const int64_t count = patches.shape[0];
   const int64_t height = patches.shape[1];

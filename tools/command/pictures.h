@@ -25,6 +25,11 @@ class Shading {
 // `image` is shaded, and (y, x, channel). Outlines every component and boxes the chosen ones.
 Raster draw_overlay(const Raster& image, const Raster& labels, const Raster& chosen_boxes);
 
+// Of (z, y, x), along z and without NaN: the greatest value, or the least.
+Raster projection_of(const Raster& volume, bool takes_least = false);
+// Boxes (k, 6) of a volume, as those of its projection.
+Raster projected_boxes(const Raster& boxes);
+
 // `patches` is shaded, and (k, y, x, channel). They go row by row in a square grid.
 Raster draw_patches(const Raster& patches);
 

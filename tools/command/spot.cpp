@@ -1,8 +1,8 @@
 // foveal spot.
 #include <cmath>
-#include <sstream>
 
 #include "runtime/ops/spot/options.h"
+#include "tools/command/findings.h"
 #include "tools/command/images.h"
 #include "tools/command/io/files.h"
 #include "tools/command/object_table.h"
@@ -57,76 +57,46 @@ Raster look_again(Context& context, const Images& images, const Raster& gazes, i
   return download(context, foveal::foveate(context, pyramid, points, options));
 }
 
-// Why nothing was found in one image.
-template <typename Real>
-std::string explain_none(const Raster& score, Real threshold, const foveal_spot_options& options) {
-  const auto* begin = score.as<Real>();
-  const auto* end = begin + score.size();
-  const auto numbers = std::count_if(begin, end, [](Real value) { return !std::isnan(value); });
-  if (numbers == 0) return "the whole score is NaN";
-  Real highest = -INFINITY;
-  for (const Real* value = begin; value != end; ++value) highest = std::fmax(highest, *value);
-  if (highest > threshold) return "the area and border options removed them all";
-
-  const auto at_highest = std::count(begin, end, highest);
-  std::string top = "the highest score is " + number_text(highest);
-  if (options.threshold_mode == FOVEAL_THRESHOLD_FIXED) return top + "; lower --threshold";
-  if (at_highest == numbers) return "the score is " + number_text(highest) + " everywhere";
-  if (std::isnan(threshold)) return "the score's infinities leave no threshold";
-  if (options.threshold_mode == FOVEAL_THRESHOLD_OTSU) return top;
-  if (options.q == 1 || at_highest == 1) return top + "; lower --q";
-  std::ostringstream text;
-  text.precision(3);
-  text << 100.0 * at_highest / numbers
-       << "% of the image is saturated at the highest score; lower --q";
-  return text.str();
-}
-
-template <typename Real>
-Result describe(const Images& images, const Found& found, const foveal_spot_options& options) {
-  Result result;
-  const int64_t total = found.objects.total();
-  result.text = counted(total, "object", "objects");
-  result.fields = {{"/count", total}};
-  if (images.is_batch()) result.text += " in " + counted(images.count(), "image", "images");
-  for (int64_t index = 0; index < images.count(); ++index) {
-    const int32_t count = found.objects.count.as<int32_t>()[index];
-    const Real threshold = found.threshold.as<Real>()[index];
-    Json image{{"/count", count}, {"/threshold", real_json(threshold)}};
-    if (!images.is_batch()) result.text += " above " + number_text(threshold);
-    if (count == 0) {
-      const std::string why = explain_none(found.score.slice(index), threshold, options);
-      image.push_back({"/why_none", why});
-      result.text += images.is_batch() ? "\n  none in image " + std::to_string(index) + ": " + why
-                                       : " (" + why + ")";
-    }
-    nest(result.fields, "/images/" + std::to_string(index), image);
+// Pictures are named as for images, so a batch of volumes stands in as one of their projections.
+Images projections_of(const Raster& volumes, const std::vector<int64_t>& batch, bool is_dark) {
+  Raster all(volumes.dtype, {volumes.shape[0], volumes.shape[2], volumes.shape[3]});
+  for (int64_t index = 0; index < volumes.shape[0]; ++index) {
+    const Raster plane = projection_of(volumes.slice(index), is_dark);
+    std::copy(plane.bytes.begin(), plane.bytes.end(), all.row(index));
   }
-  return result;
+  split_batch(all, batch);
+  return Images({std::move(all), batch, false, false});
 }
 
 class Spot : public Operation {
  public:
   void add_options(Options& options) override {
-    options.set_examples(
-        {"foveal spot sky.jpg -o found --q 0.99 --min-area 20",
-         "foveal spot coins.png -o found --background-sigma 30 --q 0.68 --min-area 100"});
+    options.set_examples({"foveal spot coins.png -o found --min-area 100",
+                          "foveal spot sky.jpg -o found --background-size 64 --threshold noise",
+                          "foveal spot cells.tif -o found --channel 1 --connectivity 26"});
+    options.add_per_axis("--sigma", sigma_,
+                         "Blur before thresholding: one number, or one per axis");
+    options.add_per_axis("--background-size", background_size_,
+                         "Subtract the medians of cells of this size, to even the light");
     options.add_fields(options_);
     options.add_numbers("--channel-weights", channel_weights_,
                         "Sum the channels with these weights (default: their mean)");
     options.add_text("-w,--weight", "FILE", weight_path_,
                      "A .npy of [1, channels, height, width] or [height, width] to filter with, in "
-                     "place of the sigmas and --channel-weights");
-    options.exclude("--weight", {"--sigma", "--background-sigma", "--channel-weights"});
-    const std::string otsu =
-        field_of(&foveal_spot_options::threshold_mode).choices[FOVEAL_THRESHOLD_OTSU];
+                     "place of the blur, the background and --channel-weights");
+    options.exclude("--weight",
+                    {"--sigma", "--background-sigma", "--background-size", "--channel-weights"});
     options.add(
-        "--threshold", "X|" + otsu, "In place of --q, cut at this score or by Otsu's method",
-        [this, otsu](const std::string& text) {
-          const bool is_otsu = text == otsu;
-          options_.threshold_mode = is_otsu ? FOVEAL_THRESHOLD_OTSU : FOVEAL_THRESHOLD_FIXED;
-          if (!is_otsu) options_.threshold = parse_number<double>(text);
-        });
+        "--threshold", "X|auto|otsu|noise", "Cut at this score, or where this method says",
+        [this](const std::string& text) {
+          options_.threshold_mode = threshold_method(text).value_or(FOVEAL_THRESHOLD_FIXED);
+          if (options_.threshold_mode == FOVEAL_THRESHOLD_FIXED)
+            options_.threshold = parse_number<double>(text);
+        },
+        foveal::kThresholdNames.at(options_.threshold_mode));
+    options.add(
+        "-q,--q", "X", "Instead, cut at this quantile of the score",
+        [this](const std::string& text) { q_ = parse_number<double>(text); }, "", 0, 1);
     options.exclude("--threshold", {"--q"});
     add_layout_option(options, layout_, "Of an array with unnamed axes (default: by its shape)");
   }
@@ -140,11 +110,46 @@ class Spot : public Operation {
                                  ", but must be [1, channels, height, width] or [height, width]");
       }
     }
-    const Tensor pixel = context.allocate(io::kUint8, {1, 1});
+    set_sizes();
+    const Tensor pixel = context.allocate(io::kUint8, {1, 1, 1});
     check_result(foveal_spot_query, pixel.get(), &options_, FOVEAL_OUTPUT_COUNT);
   }
 
   Result process(Context& context, Input& input, OutputFiles& outputs) const override {
+    return takes_volumes() ? in_volumes(context, input, outputs)
+                           : in_images(context, input, outputs);
+  }
+
+ private:
+  bool takes_volumes() const { return options_.connectivity != 4 && options_.connectivity != 8; }
+
+  // The library takes -1 and 0 for what is not set.
+  void set_sizes() {
+    const size_t axes = takes_volumes() ? 3 : 2;
+    const auto require = [](bool holds, const std::string& name, double value, const char* rule) {
+      if (!holds)
+        throw std::runtime_error(name + " is " + number_text(value) + ", but must be " + rule);
+    };
+    if (q_) require(*q_ != FOVEAL_UNSET, "q", *q_, "from 0 to 1");
+    options_.q = q_.value_or(FOVEAL_UNSET);
+    for (size_t axis = 0; axis < axes; ++axis) {
+      const double sigma = options_.sigmas[axis] = for_each_axis("--sigma", sigma_, axes)[axis];
+      require(sigma != FOVEAL_UNSET, "sigma", sigma, "at least 0");
+      if (background_size_.empty()) continue;
+      options_.background_size[axis] =
+          for_each_axis("--background-size", background_size_, axes)[axis];
+      require(options_.background_size[axis] != 0, "background_size", 0, "at least 1");
+    }
+  }
+
+  Result in_images(Context& context, Input& input, OutputFiles& outputs) const {
+    const bool has_weights = !channel_weights_.empty() || !weight_path_.empty();
+    if (layout_ == kLayoutByShape && !has_weights && input.may_be_frames_or_channels()) {
+      throw std::runtime_error(
+          "its shape " + io::shape_text(input.shape()) +
+          " may be frames or channels; pass --layout grey for a batch of grey images, --layout "
+          "channels_first for one image, or --connectivity 26 for a volume");
+    }
     const Images images(input.arrange(2, layout_));
     std::vector<std::string> suffixes{kTableSuffix, kLabelsSuffix};
     images.add_picture_suffixes("overlay", suffixes);
@@ -155,19 +160,18 @@ class Spot : public Operation {
     options.layout = images.layout();
     options.max_components = likely_table_rows(images.height() * images.width());
     Tensor weights;
-    if (!channel_weights_.empty()) {
-      require_channels(images.channels(), "--channel-weights", channel_weights_.size());
-      weights = context.upload(channel_weights_.data(), {images.channels()});
-      options.channel_weights = weights.get();
-    } else if (!weight_path_.empty()) {
-      weights = upload(context, filter_for(images.channels()));
+    const bool ends_in_four = images.channels() == 4 && images.layout() == FOVEAL_CHANNELS_LAST;
+    if (!weight_path_.empty()) {
+      const bool has_alpha = ends_in_four && input.may_have_alpha();
+      weights = upload(context, filter_for(images.channels(), has_alpha));
       options.weight = weights.get();
+    } else if (!channel_weights_.empty() || (ends_in_four && !input.may_have_alpha())) {
+      weights = context.upload(weights_for(images.channels()).data(), {images.channels()});
+      options.channel_weights = weights.get();
     }
     Found found = find(context, lend(context, images.pixels()), options);
 
-    if (!images.is_batch()) found.objects.count.shape.clear();
-    outputs.add(kTableSuffix, io::write_text, object_table(found.objects));
-    outputs.add(kLabelsSuffix, io::write_tiff, input.as_label_image(found.labels));
+    Result result = report(found, images.is_batch(), input, outputs);
     const std::optional<Images> stand_in = images.stand_in_for_patches();
     if (stand_in) found.patches = look_again(context, *stand_in, found.gazes, options.patch_size);
     for (int64_t index = 0; index < images.count(); ++index) {
@@ -180,30 +184,89 @@ class Spot : public Operation {
       outputs.add(images.picture_suffix("patches", index), io::write_png,
                   draw_patches(shade_patches(images.for_drawing(found.patches, index))));
     }
-    return found.threshold.has_type(io::kFloat32) ? describe<float>(images, found, options)
-                                                  : describe<double>(images, found, options);
+    return result;
   }
 
- private:
+  Result in_volumes(Context& context, Input& input, OutputFiles& outputs) const {
+    if (!weight_path_.empty()) throw std::runtime_error("--weight is for images, not volumes");
+    Arranged arranged = input.arrange(3, layout_ == kLayoutByShape ? FOVEAL_GREY : layout_);
+    if (arranged.values.size() == 0) throw std::runtime_error("it has no pixels");
+    arranged.merge_batch();
+    const Raster volumes = mixed(context, arranged);
+    const Images views = projections_of(volumes, arranged.batch, options_.dark != 0);
+    std::vector<std::string> suffixes{kTableSuffix, kLabelsSuffix};
+    views.add_picture_suffixes("overlay", suffixes);
+    outputs.claim(kObjectsResult, suffixes);
+
+    foveal_spot_options options = options_;
+    options.max_components = likely_table_rows(volumes.strides()[0]);
+    Found found = find(context, lend(context, volumes), options);
+    for (int64_t index = 0; index < views.count(); ++index) {
+      const Raster view = views.for_drawing(views.pixels(), index);
+      outputs.add(views.picture_suffix("overlay", index), io::write_png,
+                  draw_overlay(Shading(view)(view), projection_of(found.labels.slice(index)),
+                               projected_boxes(found.chosen_bbox.slice(index))));
+    }
+    return report(found, views.is_batch(), input, outputs);
+  }
+
+  // Adds the table and the labels.
+  Result report(Found& found, bool is_batch, const Input& input, OutputFiles& outputs) const {
+    Result result = describe_findings({found.objects.count, found.objects.area, found.threshold,
+                                       std::move(found.score), found.labels.strides()[0]},
+                                      is_batch, options_);
+    if (!is_batch) found.objects.count.shape.clear();
+    outputs.add(kTableSuffix, io::write_text, object_table(found.objects));
+    outputs.add(kLabelsSuffix, io::write_tiff, input.as_label_image(found.labels));
+    return result;
+  }
+
+  // (n, z, y, x). The library's volumes have no channels, so a convolution mixes them.
+  Raster mixed(Context& context, Arranged& volumes) const {
+    Raster& values = volumes.values;
+    if (!volumes.has_channels && channel_weights_.empty()) return std::move(values);
+    if (!volumes.has_channels) values.shape.insert(values.shape.begin() + 1, 1);
+    foveal::ConvOptions options;
+    options.layout = volumes.is_channels_last ? FOVEAL_CHANNELS_LAST : FOVEAL_CHANNELS_FIRST;
+    const int axis = volumes.is_channels_last ? 4 : 1;
+    const int64_t channels = values.shape[axis];
+    const Tensor weights = context.upload(weights_for(channels).data(), {1, channels, 1, 1, 1});
+    Raster mix =
+        download(context, foveal::conv(context, lend(context, values), weights, {}, options));
+    mix.shape.erase(mix.shape.begin() + axis);
+    return mix;
+  }
+
+  std::vector<double> weights_for(int64_t channels) const {
+    if (channel_weights_.empty()) return std::vector(channels, 1.0 / static_cast<double>(channels));
+    require_channels(channels, "--channel-weights", channel_weights_.size());
+    return channel_weights_;
+  }
+
   static void require_channels(int64_t channels, const std::string& option, int64_t given) {
     if (channels == given) return;
     throw std::runtime_error("it has " + counted(channels, "channel", "channels") + ", but " +
                              option + " is for " + std::to_string(given));
   }
 
-  // A plain kernel filters the mean of the channels.
-  Raster filter_for(int64_t channels) const {
+  // A plain kernel filters the mean of the channels, less any alpha.
+  Raster filter_for(int64_t channels, bool has_alpha) const {
     const std::vector<int64_t>& shape = weight_.shape;
     if (shape.size() == 4) {
       require_channels(channels, "--weight", shape[1]);
       return weight_;
     }
-    return weight_.strided({1, channels, shape[0], shape[1]}, {0, 0, shape[1], 1})
-        .mapped<double>([&](auto tap) { return static_cast<double>(tap) / channels; });
+    const int64_t used = channels - (has_alpha ? 1 : 0);
+    Raster filter = weight_.strided({1, channels, shape[0], shape[1]}, {0, 0, shape[1], 1})
+                        .mapped<double>([&](auto tap) { return static_cast<double>(tap) / used; });
+    std::fill(filter.as<double>() + used * weight_.size(), filter.as<double>() + filter.size(), 0);
+    return filter;
   }
 
   foveal_spot_options options_ = foveal::SpotOptions();
-  std::vector<double> channel_weights_;
+  std::vector<double> sigma_{options_.sigma}, channel_weights_;
+  std::vector<int64_t> background_size_;
+  std::optional<double> q_;
   std::string weight_path_;
   Raster weight_;
   int32_t layout_ = kLayoutByShape;

@@ -17,10 +17,7 @@ struct Fields<foveal_spot_options> {
   using Struct = foveal_spot_options;
   static constexpr std::tuple kAll{
       kImageLayoutField<Struct>,
-      FOVEAL_FIELD(sigma)
-          .by_default(1.5)
-          .within(0, kWidestSigma)
-          .helped("Blur before thresholding"),
+      FOVEAL_FIELD(sigma).by_default(1.5).within(0, kWidestSigma),
       FOVEAL_FIELD(background_sigma)
           .within(0, kWidestSigma)
           .helped("Subtract this wider blur, to even the light; 0 is none"),
@@ -28,7 +25,7 @@ struct Fields<foveal_spot_options> {
       FOVEAL_FIELD(weight),
       FOVEAL_FIELD(threshold_mode).by_default(FOVEAL_THRESHOLD_AUTO).one_of(kThresholdNames),
       FOVEAL_FIELD(dark).flag().helped("Find dark objects, by negating the score"),
-      FOVEAL_FIELD(q).by_default(FOVEAL_UNSET).helped("Quantile of the score to cut at"),
+      FOVEAL_FIELD(q).by_default(FOVEAL_UNSET),
       FOVEAL_FIELD(connectivity).by_default(8).helped("4 or 8; for volumes 6, 18 or 26"),
       kClearBorderField<Struct>,
       kMinAreaField<Struct>.by_default(9),

@@ -30,6 +30,7 @@ struct Image {
   std::string axes;    // A letter for each, as in "TZCYX".
   std::string format;  // For people, as in "OME-TIFF" or "FITS, HDU 1".
   Calibration calibration{};
+  bool may_have_alpha = true;  // Unless the reader has taken it out.
 
   // Of (y, x) or (y, x, channel).
   static Image picture(Raster values, std::string format) {

@@ -138,7 +138,7 @@ Image read_pictures(const Tiff& tiff, const std::vector<const Directory*>& pages
   const std::optional<Marker> no_data = no_data_of(tiff);
   const Picture first(tiff, no_data, options);
   std::vector<int64_t> shape = first.shape();
-  Image image{{}, shape.size() == 2 ? "YX" : "YXC", "TIFF", calibration_of(tiff)};
+  Image image{{}, shape.size() == 2 ? "YX" : "YXC", "TIFF", calibration_of(tiff), false};
   if (first.is_transposed())
     std::swap(image.calibration.x_resolution, image.calibration.y_resolution);
   if (first.is_turned()) image.calibration.geo_numbers.clear();  // They place the stored rows.
