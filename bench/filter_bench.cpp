@@ -14,7 +14,8 @@ using Filter = std::function<Call(Device&, const Tensor&)>;
 void add_filter(const std::string& name, const std::string& kind, const Filter& filter,
                 const std::string& peer = "") {
   for (const auto& [device, size] : {std::pair{"cpu", ":2048x2048"}, {"cuda", ":2160x3840"}}) {
-    add_on(name, device, kSets,
+    // A CPU's peer keeps to one image, and so does foveal.
+    add_on(name, device, device == std::string("cpu") ? 1 : kSets,
            [=, workload = kind + size](Device& on) { return filter(on, on.workload(workload)); });
   }
   if (!peer.empty()) add_peer(name, "cpu", peer, kind + ":2048x2048");

@@ -1,5 +1,7 @@
-"""Draws gazes.jpg and spot.jpg beside this file, with foveal, Pillow and scikit-image."""
+"""Draws the JPEGs beside this file, with foveal and its command, Pillow and scikit-image."""
 
+import subprocess
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -43,24 +45,42 @@ def draw_gazes() -> Image.Image:
     return sheet
 
 
+def side_by_side(panels: list[Image.Image]) -> Image.Image:
+    """Of one height."""
+    padded = [np.pad(panel, [(0, 0), (0, GAP), (0, 0)], constant_values=255) for panel in panels]
+    return picture(np.hstack(padded)[:, :-GAP])
+
+
 def draw_spots() -> Image.Image:
-    """The examples of docs/spot.md, without and with their background."""
-    cases: list[tuple[NDArray[Any], float, dict[str, Any]]] = [
-        (data.coins(), 30, {"q": 0.68, "min_area": 100}),
-        (data.page(), 8, {"sigma": 0, "dark": True, "q": 0.88}),
+    """The examples of docs/spot.md, each cut to a square."""
+    faint = {"sigma": 1, "background_size": 64, "threshold": "noise", "min_area": 3}
+    cases: list[tuple[NDArray[Any], dict[str, Any], tuple[int, int, int]]] = [
+        (data.cell(), {}, (246, 220, 303)),
+        (data.hubble_deep_field(), faint, (100, 300, 303)),
+        (data.coins(), {"min_area": 100, "background_size": 100}, (0, 0, 303)),
+        (data.page(), {"sigma": 0, "dark": True, "background_size": 32}, (0, 0, 191)),
     ]
-    rows = []
-    for image, background, options in cases:
-        panels = []
-        for sigma in (None, background):
-            labels = foveal.spot(image, background_sigma=sigma, **options).labels
-            panel = np.dstack([image] * 3)
-            panel[segmentation.find_boundaries(labels, mode="inner")] = (255, 40, 0)
-            panels.append(np.pad(panel, [(0, GAP), (0, GAP), (0, 0)], constant_values=255))
-        rows.append(np.hstack(panels))
-    return picture(np.vstack(rows)[:-GAP, :-GAP])
+    panels = []
+    for image, options, (left, top, side) in cases:
+        panel = np.array(picture(image).convert("RGB"))
+        outline = segmentation.find_boundaries(foveal.spot(image, **options).labels, mode="outer")
+        panel[outline] = (255, 40, 0)
+        panels.append(picture(panel[top : top + side, left : left + side]).resize((303, 303)))
+    return side_by_side(panels)
+
+
+def draw_demo() -> Image.Image:
+    """Part of the command's overlay of the deep field, and its patches."""
+    field = Path(data.data_dir, "hubble_deep_field.jpg")
+    with tempfile.TemporaryDirectory() as folder:
+        subprocess.run(["foveal", "spot", field, "--patch-size", "130", "-o", folder], check=True)
+        overlay, patches = (
+            Image.open(Path(folder, f"{field.stem}.{name}.png")) for name in ("overlay", "patches")
+        )
+        return side_by_side([overlay.crop((0, 0, 760, patches.height)), patches])
 
 
 if __name__ == "__main__":
     draw_gazes().save(HERE / "gazes.jpg", quality=85)
     draw_spots().save(HERE / "spot.jpg", quality=85, subsampling=0)
+    draw_demo().save(HERE / "demo.jpg", quality=85, subsampling=0)

@@ -70,22 +70,28 @@ struct Surface {
   };
 
   Halide::Var x{"x"}, y{"y"}, z{"z"}, n{"n"};
+  // Per axis, for each pixel: {the cell before it, the next one's share}.
+  std::array<Halide::Func, 3> places{Halide::Func("place_x"), Halide::Func("place_y"),
+                                     Halide::Func("place_z")};
   Halide::Func wider{"wider"}, output{"surface"};
 
   // A cell without a value takes its image's `fallback`.
   Surface(const Halide::ImageParam& grid, const Halide::ImageParam& fallback,
           const std::array<Axis, 3>& axes) {
     using Halide::Expr;
-    const auto between = [&](int axis, const Expr& pixel, auto at) {
+    const auto last = [&](int axis) { return grid.dim(axis).extent() - 1; };
+    const auto typed = [&](const Expr& number) { return Halide::cast(grid.type(), number); };
+    for (int axis = 0; axis < 3; ++axis) {
       const auto& [first, pitch] = axes.at(axis);
-      const Expr last = grid.dim(axis).extent() - 1;
       const Expr cell =
-          Halide::clamp((pixel - first - pitch / 2) / pitch, 0, Halide::max(last - 1, 0));
-      const auto typed = [&](const Expr& number) { return Halide::cast(grid.type(), number); };
-      const Expr share =
-          (typed(pixel - first - cell * pitch) - typed(pitch - 1) / 2) / typed(pitch);
-      const Expr rise = at(Halide::min(cell + 1, last)) - at(cell);
-      return at(cell) + share * rise;
+          Halide::clamp((x - first - pitch / 2) / pitch, 0, Halide::max(last(axis) - 1, 0));
+      places.at(axis)(x) = {
+          cell, (typed(x - first - cell * pitch) - typed(pitch - 1) / 2) / typed(pitch)};
+    }
+    const auto between = [&](int axis, const Expr& pixel, auto at) {
+      const Halide::Tuple place = places.at(axis)(pixel);
+      const Expr cell = Halide::unsafe_promise_clamped(place[0], 0, last(axis));
+      return at(cell) + place[1] * (at(Halide::min(cell + 1, last(axis))) - at(cell));
     };
     wider(x, y, z, n) = between(0, x, [&](const Expr& cell) {
       const Expr value = grid(cell, y, z, n);

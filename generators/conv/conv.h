@@ -22,6 +22,7 @@ struct Conv : Columns {
     int depth = 1;             // Input channels are taken this many at a time.
     Halide::Expr parts;        // If defined, shares of the channels that are summed on their own.
     bool blocked = false;      // The schedule ends a running sum before it passes kLongestBlock.
+    bool bias_last = false;    // It is added to the sum, rather than starting it.
     bool in_double = false;    // For a schedule that cannot.
     bool fixed_steps = false;  // Stride and dilation are constants, so taps can share their loads.
     bool output_in_fours = false;  // Along its dense axis, aligned.
@@ -74,10 +75,11 @@ struct Conv : Columns {
     const Halide::Type sums = partition.in_double ? Halide::Float(64) : weights.type();
     const Expr zero = Halide::Internal::make_zero(sums);
     bias(c, g) = weight(bias_row);
-    product(x, y, z, c, g, n, part) =
-        Halide::select(part == 0, Halide::cast(sums, bias(c, g)), zero);
+    const Expr own_bias = Halide::select(part == 0, Halide::cast(sums, bias(c, g)), zero);
+    product(x, y, z, c, g, n, part) = partition.bias_last ? zero : own_bias;
     product(x, y, z, c, g, n, part) += filters(c, channel, at_x, at_y, at_z, g) *
                                        columns(x, y, z, channel, at_x, at_y, at_z, g, n);
+    if (partition.bias_last) product(x, y, z, c, g, n, part) += own_bias;
 
     if (is_split) {
       share = Halide::RDom(0, (steps - 1) / steps_per_part + 1, "share");

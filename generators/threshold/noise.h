@@ -4,7 +4,6 @@
 
 #include <Halide.h>
 
-#include <array>
 #include <vector>
 
 #include "generators/common/float_bits.h"
@@ -61,13 +60,12 @@ struct Sample {
 };
 
 struct NoiseCut {
-  static constexpr int kShares = 32, kLanes = kShares * kShares;
+  static constexpr int kShares = 16, kLanes = kShares * kShares, kSteps = 8;  // Of a piece.
 
-  Halide::Var lane{"lane"}, n{"n"};
+  Halide::Var lane{"lane"}, piece{"piece"}, n{"n"};
   // Of the sample's heights above Otsu's threshold: {count, sum, sum of squares}, and the count and
   // the sum of those that are positive. Each Func adds up the one before.
-  std::array<Halide::Func, 3> moments{Halide::Func("lane_moments"), Halide::Func("share_moments"),
-                                      Halide::Func("moments")};
+  Halide::Func by_lane{"by_lane"}, by_share{"by_share"}, by_piece{"by_piece"}, moments{"moments"};
   Halide::Func output{"thresholds"};
 
   // `values` is row 2 of a Sample, and `quantiles` (n, row, share) of its others. With Otsu's
@@ -103,13 +101,14 @@ struct NoiseCut {
                                const Halide::Expr& noise) {
     using Halide::cast;
     using Halide::Expr;
-    const auto add_up = [&](Halide::Func& sums, const Halide::Tuple& terms) {
-      sums(lane, n) = Halide::Tuple(std::vector<Expr>(terms.size(), 0.0f));
-      sums(lane, n) += terms;
+    const auto add_up = [&](const Halide::FuncRef& sums, const Halide::Tuple& terms) {
+      Halide::FuncRef target = sums;
+      target = Halide::Tuple(std::vector<Expr>(terms.size(), 0.0f));
+      target += terms;
     };
-    const Halide::RDom step(0, (values.width() - 1) / kLanes + 1, "step"),
-        share(0, kShares, "share");
-    const Expr index = step * kLanes + lane;
+    const Halide::RDom step(0, kSteps, "step"), share(0, kShares, "share");
+    const Halide::RDom pieces(0, (values.width() - 1) / (kSteps * kLanes) + 1, "pieces");
+    const Expr index = (piece * kSteps + step) * kLanes + lane;
     const Expr value = values(within(index, values.width()), n);
     const Expr counts = index < values.width() && is_present(value);
     // In units of the noise, float32 holds the squares for any type.
@@ -118,12 +117,13 @@ struct NoiseCut {
     const Expr far = cast(value.type(), 1e9f);
     const Expr height =
         cast<float>(Halide::clamp((either(counts, value, cut) - cut) / unit, -far, far));
-    add_up(moments[0], {cast<float>(counts), height, height * height, cast<float>(height > 0),
-                        Halide::max(height, 0.0f)});
-    add_up(moments[1], moments[0](share * kShares + lane, n));
-    add_up(moments[2], moments[1](share, n));
+    add_up(by_lane(lane, piece, n), {cast<float>(counts), height, height * height,
+                                     cast<float>(height > 0), Halide::max(height, 0.0f)});
+    add_up(by_share(lane, piece, n), by_lane(share * kShares + lane, piece, n));
+    add_up(by_piece(piece, n), by_share(share, piece, n));
+    add_up(moments(n), by_piece(pieces, n));
 
-    const auto sum = [&](int i) { return cast<double>(moments[2](0, n)[i]); };
+    const auto sum = [&](int i) { return cast<double>(moments(n)[i]); };
     const Expr gap = sum(4) * sum(0) - sum(3) * sum(1);
     const Expr variance = sum(2) * sum(0) - sum(1) * sum(1);
     return gap * gap > real(0.76) * variance * sum(3) * (sum(0) - sum(3));

@@ -15,13 +15,14 @@
 namespace foveal {
 
 struct Otsu {
-  static constexpr int kBins = 256;
+  static constexpr int kGroup = 16, kBins = kGroup * kGroup;
   // The pieces' ranges are merged in so many shares, and then those.
   static constexpr int kShares = 64;
 
   // As for a Histogram, but a short row takes fewer steps.
   struct Partition {
     int lanes, most_steps, ways;
+    int steps_together = 1;
   };
 
   Halide::Var n{"n"};
@@ -33,8 +34,10 @@ struct Otsu {
   // {the first bin's lower edge, the width of all, bins per unit, 1 if no value is finite, a power
   // of two that scales the values, and with them the first three, to where nothing overflows}
   Halide::Func grid{"grid"};
+  // Sums and searches over the bins go by groups, which keeps a GPU's loops short.
+  Halide::Func group_sums{"group_sums"}, group_best{"group_best"};
   Halide::Func classes{"classes"}, separation{"separation"}, best{"best"}, output{"thresholds"};
-  Halide::RDom steps, lanes, pieces, shares{0, kShares, "shares"}, bins{0, kBins, "bins"};
+  Halide::RDom steps, lanes, pieces, shares{0, kShares, "shares"}, some{0, kGroup, "some"};
 
   Otsu(const Halide::ImageParam& rows, const Halide::Expr& has_bytes, const Partition& partition)
       : counts(histogram_of(rows.dim(0).extent(), partition)),
@@ -67,7 +70,10 @@ struct Otsu {
   }
 
   Histogram histogram_of(const Expr& length, const Partition& partition) const {
-    const Expr step_count = Halide::min((length - 1) / partition.lanes + 1, partition.most_steps);
+    const int together = partition.steps_together;
+    const Expr step_count = Halide::min((length - 1) / (partition.lanes * together) + 1,
+                                        partition.most_steps / together) *
+                            together;
     return {length, {n}, kBins, 1, {partition.lanes, 1, step_count, partition.ways}};
   }
 
@@ -114,23 +120,41 @@ struct Otsu {
   // Sums are exact, so cuts between the same two classes tie, and the first is taken.
   void define_choice() {
     using Halide::cast;
-    const Expr below = Halide::select(bins <= bin, counts.total(bins, n), 0);
-    const Expr above = counts.total(bins, n) - below;
-    classes(bin, n) = {0, cast<int64_t>(0), 0, cast<int64_t>(0)};
-    const Halide::Tuple sums = classes(bin, n);
-    classes(bin, n) = {sums[0] + below, sums[1] + cast<int64_t>(below) * bins, sums[2] + above,
-                       sums[3] + cast<int64_t>(above) * bins};
-    const auto sum = [&](int index) { return cast<double>(classes(bin, n)[index]); };
+    // {count, sum}
+    const auto own = [&](const Expr& at) {
+      const Expr count = cast<int64_t>(counts.total(at, n));
+      return Halide::Tuple(count, count * at);
+    };
+    const Expr zero = cast<int64_t>(0);
+    group_sums(bin, n) = {zero, zero};
+    group_sums(bin, n) += own(bin * kGroup + some);
+    // Those of the bins up to this one, and then those of all.
+    const Expr group = bin / kGroup;
+    const Expr mate = group * kGroup + some;
+    const auto below = [&](int i) {
+      return Halide::select(some < group, group_sums(some, n)[i], zero) +
+             Halide::select(mate <= bin, own(mate)[i], zero);
+    };
+    classes(bin, n) = {zero, zero, zero, zero};
+    classes(bin, n) +=
+        Halide::Tuple(below(0), below(1), group_sums(some, n)[0], group_sums(some, n)[1]);
+    const Halide::Tuple found = classes(bin, n);
+    const Halide::Tuple sums{found[0], found[1], found[2] - found[0], found[3] - found[1]};
+    const auto sum = [&](int index) { return cast<double>(sums[index]); };
     const Expr gap = sum(1) * sum(2) - sum(3) * sum(0);
-    separation(bin, n) =
-        Halide::select(has_bytes_,
-                       separation_of({cast<int64_t>(sums[0]), sums[1]},
-                                     {cast<int64_t>(sums[2]), sums[3]}, grid(n)[0]),
-                       gap * gap / Halide::max(sum(0) * sum(2), real(1)));
+    separation(bin, n) = Halide::select(
+        has_bytes_, separation_of({sums[0], sums[1]}, {sums[2], sums[3]}, grid(n)[0]),
+        gap * gap / Halide::max(sum(0) * sum(2), real(1)));
 
-    best(n) = {0, real(0)};
-    best(n) = {Halide::select(separation(bins, n) > best(n)[1], bins, best(n)[0]),
-               Halide::max(separation(bins, n), best(n)[1])};
+    // {bin, separation}
+    const auto keep_best = [&](const Halide::FuncRef& so_far, const Halide::Tuple& other) {
+      Halide::FuncRef target = so_far;
+      target = {0, real(0)};
+      target = {Halide::select(other[1] > so_far[1], other[0], so_far[0]),
+                Halide::max(other[1], so_far[1])};
+    };
+    keep_best(group_best(bin, n), {bin * kGroup + some, separation(bin * kGroup + some, n)});
+    keep_best(best(n), group_best(some, n));
     const Expr place = cast<double>(best(n)[0]) + Halide::select(has_bytes_, real(0), real(0.5));
     const Expr centre =
         Halide::strict_float((grid(n)[0] + place / kBins * grid(n)[1]) / grid(n)[4]);

@@ -35,6 +35,10 @@ void schedule_gpu(Surface& p, const Knobs& knobs) {
         .never_partition_all();
     fuse_all(stage, {p.x, p.y, p.z}, block).gpu_blocks(block, p.n);
   }
+  // Their divisions would cost a thread more than its rows do.
+  for (const int axis : {1, 2}) p.places.at(axis).compute_at(p.output, block).gpu_threads(p.x);
+  p.places[1].bound_extent(p.x, knobs["rows"]);
+  p.places[2].bound_extent(p.x, 1);
 }
 
 }  // namespace foveal

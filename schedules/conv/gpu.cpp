@@ -13,6 +13,13 @@ namespace {
 
 bool is_gemm(const Knobs& knobs) { return knobs.has("gemm") || knobs.has("split"); }
 
+// How a blocked sum is best kept depends on how the assembler then places its registers. These two
+// kinds of variant measured fastest with a plan of their own, and with the bias last.
+bool stores_fours(const Knobs& knobs) { return is_gemm(knobs) && knobs.has("store4"); }
+bool has_small_parts(const Knobs& knobs) {
+  return knobs.has("split") && knobs["tile_x"] * knobs["tile_c"] <= 16;
+}
+
 }  // namespace
 
 Conv::Partition gpu_partition(const Window& window, const Halide::Expr& outputs,
@@ -23,6 +30,7 @@ Conv::Partition gpu_partition(const Window& window, const Halide::Expr& outputs,
   partition.reach.flat = is_gemm(knobs);
   partition.reach.past_channels = partition.depth > 1 || knobs.has("split");
   if (knobs.has("split")) partition.parts = gemm_parts(window, outputs, input, workers, knobs);
+  partition.bias_last = knobs.has("blocked") && (stores_fours(knobs) || has_small_parts(knobs));
   return partition;
 }
 
@@ -40,10 +48,8 @@ void add_gpu_passes(const Conv& p, const Knobs& knobs, Halide::Pipeline pipeline
   pipeline.add_custom_lowering_pass(new WholeTiles(p.product.name()));
   if (!p.partition.blocked) return;
   BlockedSums::Plan plan{kLongestBlock, kLongestBlock / 3};  // Short pieces fill a block well.
-  // Aligned totals tie the sums to pairs of registers, which suits only a tile stored in fours.
-  if (is_gemm(knobs) && knobs.has("store4")) plan.alignment = 4;
-  // Small tiles serve small layers, whose parts are short. A large tile's copy slows the other.
-  plan.spares_short = knobs.has("split") && knobs["tile_x"] * knobs["tile_c"] <= 16;
+  plan.alignment = stores_fours(knobs) ? 4 : 1;
+  plan.spares_short = has_small_parts(knobs);
   pipeline.add_custom_lowering_pass(new BlockedSums(p.product.name(), plan));
 }
 

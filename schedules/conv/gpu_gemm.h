@@ -10,6 +10,8 @@
 //   registers             the most that a thread may take, which only the assembler is told
 #pragma once
 
+#include <vector>
+
 #include "generators/conv/conv.h"
 #include "schedules/common/directives.h"
 
@@ -118,7 +120,9 @@ class GemmSchedule {
     for (const Halide::Var& axis : {p_.y, p_.z, p_.g, p_.n, p_.part})
       p_.product.bound_extent(axis, 1);
     Halide::Stage update = p_.product.update();
-    for (Halide::Stage stage : {Halide::Stage(p_.product), update}) {
+    std::vector<Halide::Stage> stages{p_.product, update};
+    if (p_.partition.bias_last) stages.push_back(p_.product.update(1));
+    for (Halide::Stage& stage : stages) {
       split_tile(stage, kRoundUp, true);
       stage.unroll(dense_.lane);
     }
@@ -148,7 +152,7 @@ class GemmSchedule {
     p_.filters.split(p_.c, p_.c, lane, kQuad, kRoundUp).vectorize(lane);
     copy(p_.filters, c_, p_.c, p_.ci);
     const Halide::Var first("first_quad");
-    p_.product.rename(c_.quad, first);
+    (p_.partition.bias_last ? p_.product.update(1) : p_.product).rename(c_.quad, first);
     p_.bias.compute_at(p_.product, first)
         .store_in(Halide::MemoryType::Register)
         .vectorize(p_.c, kQuad);

@@ -26,6 +26,8 @@ void schedule_cpu(Otsu& p, const Knobs& knobs) {
   p.output.parallel(p.n);
   p.counts.total.compute_at(p.output, p.n);
   p.separation.compute_at(p.output, p.n).vectorize(p.bin, lanes);
+  p.group_sums.compute_at(p.output, p.n);
+  p.group_best.compute_at(p.output, p.n);
   p.classes.compute_at(p.separation, p.bin).vectorize(p.bin).update().vectorize(p.bin);
 }
 
@@ -60,8 +62,10 @@ void schedule_cpu(Sample& p, const Knobs& knobs) {
 // A task takes an image.
 void schedule_cpu(NoiseCut& p, const Knobs& knobs) {
   p.output.parallel(p.n);
-  for (Halide::Func& sums : p.moments) sums.compute_at(p.output, p.n);
-  for (Halide::Func sums : {p.moments[0], p.moments[1]}) {
+  p.moments.compute_at(p.output, p.n);
+  p.by_piece.compute_at(p.moments, p.moments.rvars()[0]);
+  for (Halide::Func sums : {p.by_lane, p.by_share}) {
+    sums.compute_at(p.moments, p.moments.rvars()[0]);
     sums.vectorize(p.lane, knobs.lanes());
     sums.update().reorder(p.lane, sums.rvars()[0]).vectorize(p.lane, knobs.lanes());
   }

@@ -21,8 +21,8 @@ def command(line, status=0):
     ("line", "most", "words"),
     [
         ("spot dot.npy --max-elements {}", 2**31 - 1, "--max-elements is"),
-        ("spot dot.npy --sigma {}", 128, "sigma is"),
-        ("spot dot.npy --background-sigma {}", 128, "background_sigma is"),
+        ("spot dot.npy --sigma {}", 1_000_000, "sigma is"),
+        ("spot dot.npy --background-sigma {}", 1_000_000, "background_sigma is"),
         ("spot dot.npy --patch-size 1 --top-k {}", 4096, "top_k is"),
         ("spot dot.npy --top-k 0 --patch-size {}", 16384, "patch_size is"),
         ("spot dot.npy --extent {}", 10**6, "extent is"),

@@ -58,10 +58,10 @@ def test_files_hold_what_the_library_finds(device):
     np.testing.assert_allclose(sheet[2:66, 68:132], host["patches"][1], atol=0.5)
 
 
-def test_the_demo_image_holds_about_541_objects():
+def test_the_demo_image_holds_about_394_objects():
     assert spot(Path(data.data_dir) / "hubble_deep_field.jpg").returncode == 0
     rows = Path("out/hubble_deep_field.objects.csv").read_text().splitlines()[1:]
-    assert abs(len(rows) - 541) <= 5
+    assert abs(len(rows) - 394) <= 5
 
 
 def test_the_table_holds_every_object(rng):

@@ -104,7 +104,8 @@ def test_planes_that_tifffile_stores_as_colour_are_an_array(planes):
     tifffile.imwrite("a.tif", np.uint8(volume))
     run("label a.tif --connectivity 6")
     np.testing.assert_array_equal(tifffile.imread("a.labels.tif"), ndimage.label(volume)[0])
-    assert uses_of("spot a.tif") == "Q:channels Y:y X:x"
+    assert uses_of("spot a.tif --layout channels_first") == "Q:channels Y:y X:x"
+    assert uses_of("foveate a.tif") == "Q:channels Y:y X:x"
 
 
 def test_more_planes_than_channels_are_a_batch_and_interleaved_samples_are_channels():

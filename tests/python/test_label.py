@@ -203,8 +203,8 @@ def test_the_command_takes_volumes_and_stacks(command, rng):
     ("line", "status", "words"),
     [
         ("cube.npy", 1, "pass --connectivity"),
-        ("colour.png", 1, "it is in colour"),
-        ("flat.npy --connectivity 26", 1, "at least 3 axes"),
+        ("colour.png", 1, "3 channels that differ"),
+        ("flat.npy --connectivity 26", 1, "a volume has 3 axes"),
         ("flat.npy --connectivity 5", 1, "connectivity is 5"),
         ("flat.npy --multivalue", 1, "needs integers"),
         ("flat.npy --multivalue --threshold 1", 2, "excludes"),

@@ -51,6 +51,7 @@ Choice describe(const View& rows, int64_t shares, bool is_smooth) {
       .trait(tag::kSmooth, is_smooth && length >= 1 << 20)
       .trait(tag::kLong, length >= 1 << 20)
       .trait(tag::kSeveral, shares > 1)
+      .trait(tag::kFew, count <= 64 && length > 512)
       .trait(tag::kMany, length <= 32768 || (count >= 128 && length <= count * 1024))
       .shape({count, length, shares});
 }

@@ -56,6 +56,7 @@ class QuantileTest : public QuantileFixture {
     for (const int length : {1 << 20, 1100001}) {
       Random random(length);
       Floats rows = awkward(random, {2, length});
+      for (float& value : rows.values) value = std::isinf(value) ? 0 : value;  // To spot, missing.
       std::sort(rows.values.begin(), rows.values.begin() + length);
       const Tensor images = upload(Floats({2, 1, 1, length}, rows.values), 1);
       for (const double q : {0.0, 0.37, 1.0}) {
