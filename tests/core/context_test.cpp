@@ -119,9 +119,11 @@ TEST(Variants, EveryKernelHasATestThatForcesItsVariants) {
     const std::string name = foveal_variant_name(index);
     kernels.insert(name.substr(0, name.find('.')));
   }
-  EXPECT_THAT(kernels, testing::ElementsAre("aim", "conv", "cutoff", "detail", "foveate", "im2col",
-                                            "label", "otsu", "pack_weights", "pyramid", "quantile",
-                                            "repack", "score"));
+  EXPECT_THAT(kernels,
+              testing::ElementsAre("aim", "cells", "conv", "cutoff", "detail", "enlarge", "foveate",
+                                   "gaps", "im2col", "label", "mend", "neighbours", "noise_cut",
+                                   "otsu", "pack_weights", "pyramid", "quantile", "repack",
+                                   "sample", "score", "shrink", "spread", "surface"));
 }
 
 }  // namespace
