@@ -1,4 +1,4 @@
-"""Scores `spot` with no options on a folder of NAME.png, each beside its labels in NAME.truth.png."""
+"""Scores `spot` on a folder of NAME.png, each beside its labels in NAME.truth.png."""
 
 import argparse
 from pathlib import Path

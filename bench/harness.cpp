@@ -93,6 +93,7 @@ int main(int argc, char** argv) {
   if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 1;
   bench::add_spot_benchmarks();
   bench::add_filter_benchmarks();
+  bench::add_objects_benchmarks();
   bench::add_label_benchmarks();
   bench::add_conv_benchmarks();
   bench::add_quantile_benchmarks();

@@ -54,6 +54,7 @@ inline std::string joined(const foveal::Shape& numbers) { return support::joined
 
 void add_spot_benchmarks();
 void add_filter_benchmarks();
+void add_objects_benchmarks();
 void add_label_benchmarks();
 void add_conv_benchmarks();
 void add_quantile_benchmarks();

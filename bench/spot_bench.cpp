@@ -21,7 +21,7 @@ void add_up_to(const std::string& name, int32_t last_output, const Change& chang
     // The table is in the order of the steps that make them.
     bool is_wanted = true;
     foveal::for_each_field<foveal_spot_outputs>([&](const auto& field) {
-      if constexpr (std::is_pointer_v<decltype(field.usual)>) {
+      if constexpr (std::is_same_v<decltype(field.usual), const foveal_tensor*>) {
         if (!is_wanted) return;
         outputs.*field.member =
             device.output(foveal_spot_query, frame.get(), &options, field.output).get();

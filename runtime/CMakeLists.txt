@@ -6,7 +6,10 @@ set(core_operations common repack)
 # An operation that calls others names them here.
 set(background_needs quantile)
 set(threshold_needs quantile)
-set(spot_needs label conv gaussian background threshold quantile pyramid foveate)
+set(distance_needs label)
+set(watershed_needs label)
+set(measure_needs label)
+set(spot_needs label conv gaussian background threshold quantile distance watershed measure pyramid foveate)
 
 file(GLOB operations CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/ops ops/*)
 list(REMOVE_ITEM operations ${core_operations})
@@ -20,17 +23,21 @@ include(${PROJECT_SOURCE_DIR}/cmake/Kernels.cmake)
 
 if(FOVEAL_HAS_CUDA)
   # Only device code goes through nvcc, so nothing links the CUDA runtime.
-  set(fatbin ${kernel_dir}/fvl_components.fatbin)
   list(TRANSFORM FOVEAL_CUDA_ARCHITECTURES REPLACE ".+" "-gencode=arch=compute_\\0,code=sm_\\0"
        OUTPUT_VARIABLE machine_code)
-  add_custom_command(
-    OUTPUT ${fatbin}
-    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++17 -Xfatbin=-compress-all ${machine_code}
-            -gencode=arch=compute_75,code=compute_75 -I${PROJECT_SOURCE_DIR} -MD -MF ${fatbin}.d
-            ${CMAKE_CURRENT_SOURCE_DIR}/ops/label/cuda/kernels.cu -o ${fatbin}
-    DEPFILE ${fatbin}.d
-    VERBATIM)
-  set_source_files_properties(ops/label/cuda_stage.cpp PROPERTIES OBJECT_DEPENDS ${fatbin}
-                              COMPILE_OPTIONS -Wa,-I${kernel_dir})
+  foreach(operation label watershed measure)
+    set(fatbin ${kernel_dir}/fvl_${operation}_stage.fatbin)
+    # Without fused arithmetic, real results have the CPU's bits.
+    add_custom_command(
+      OUTPUT ${fatbin}
+      COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++17 -fmad=false -Xfatbin=-compress-all ${machine_code}
+              -gencode=arch=compute_75,code=compute_75 -I${PROJECT_SOURCE_DIR}
+              -I${CMAKE_CURRENT_SOURCE_DIR}/include -MD -MF ${fatbin}.d
+              ${CMAKE_CURRENT_SOURCE_DIR}/ops/${operation}/cuda/kernels.cu -o ${fatbin}
+      DEPFILE ${fatbin}.d
+      VERBATIM)
+    set_source_files_properties(ops/${operation}/cuda_stage.cpp PROPERTIES OBJECT_DEPENDS ${fatbin}
+                                COMPILE_OPTIONS -Wa,-I${kernel_dir})
+  endforeach()
   target_include_directories(foveal_runtime_settings SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 endif()

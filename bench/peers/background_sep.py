@@ -10,7 +10,7 @@ from .workloads import Array
 
 
 def prepare(image: Array, _threads: int) -> Timer:
-    """Checks the result. SEP takes a clipped mode for the median, so they agree only to the noise, 5."""
+    """Checks the result. SEP takes a clipped mode, so they agree only to the noise, 5."""
 
     def run() -> Array:
         level: Array = sep.Background(image, bw=64, bh=64).back()

@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from skimage import data
 
+from . import objects
+
 Array = NDArray[Any]
 Bytes = NDArray[np.uint8]
 
@@ -98,4 +100,6 @@ def make(name: str) -> Array:
         return make("frame:2160x3840")
     *kind, size = name.split(":")
     shape = [int(side) for side in size.split("x")]
+    if kind[0] == "objects":
+        return objects.make(kind[1], tuple(shape))
     return _mask(kind[1], shape) if kind[0] == "mask" else _values(kind[0], shape)

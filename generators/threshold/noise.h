@@ -77,8 +77,7 @@ struct NoiseCut {
       const Expr found = quantiles(n, row, int{share});
       return Halide::cast<double>(or_zero(is_present(found), found));
     };
-    // The lower quartile of |a - b|, for Gaussian noise of deviation 1.
-    const Expr noise = value(1, kQuartile) / real(0.4506);
+    const Expr noise = value(1, kQuartile) / real(kQuartileOfNoise);
     const Expr median = value(0, kMedian);
     // The lower class of Gaussian noise reaches 1.6 deviations below its median. Sparse counts of
     // photons reach less far, and make up for it with a long tail above.

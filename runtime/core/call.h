@@ -41,6 +41,13 @@ class Call {
   void return_scratch(void* memory) noexcept;
 
   void zero(const View& dense) const;
+  // Those of an array of optional views that are there.
+  template <typename Views>
+  void zero_all(const Views& views) const {
+    for (const std::optional<View>& view : views) {
+      if (view) zero(*view);
+    }
+  }
   void fill(const View& dense_floats, float value) const;
 
   // Runs body(0) to body(count - 1) on the context's threads, and rethrows the first failure.

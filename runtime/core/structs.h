@@ -84,7 +84,7 @@ Struct read_options(const Struct* given) {
   return in_range(read_struct("options", given));
 }
 
-// Calls body(name, tensor, constant) for each output that the caller wants.
+// Calls body(name, tensor, constant) for each tensor that the caller wants.
 template <typename Struct, typename Body>
 void for_each_output(const Struct* given, Body body) {
   require(given != nullptr, "outputs is null");
@@ -92,7 +92,7 @@ void for_each_output(const Struct* given, Body body) {
   require_supported(outputs.reserved == 0, "outputs.reserved");
   for_each_field<Struct>([&](const auto& field) {
     const auto& tensor = outputs.*field.member;
-    if constexpr (std::is_pointer_v<std::remove_reference_t<decltype(tensor)>>) {
+    if constexpr (std::is_same_v<decltype(field.usual), const foveal_tensor*>) {
       if (tensor != nullptr) body(field.name, tensor, field.output);
     }
   });

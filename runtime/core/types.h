@@ -71,6 +71,17 @@ constexpr const TypeRow* find_type(foveal_dtype dtype) {
   return nullptr;
 }
 
+// The unsigned integers of its width.
+constexpr Type bits_type(Type type) {
+  return find_type({FOVEAL_UINT, row_of(type).dtype.bits, 1})->type;
+}
+
+// Of an integer type, held to INT32_MAX. Read as unsigned, negative labels lie above it.
+constexpr int64_t largest_label(Type type) {
+  const int bits = row_of(type).dtype.bits - (row_of(type).dtype.code == FOVEAL_INT ? 1 : 0);
+  return bits < 31 ? (int64_t{1} << bits) - 1 : INT32_MAX;
+}
+
 constexpr const TypeRow* find_type(std::string_view name) {
   for (const TypeRow& row : kTypeTable) {
     if (name == row.name) return &row;

@@ -86,4 +86,10 @@ struct View {
   View reshaped(const Dims& extents) const { return dense(data, {type, extents}); }
 };
 
+// For a kernel that only moves and compares elements.
+inline View as_bits(View view) {
+  view.type = bits_type(view.type);
+  return view;
+}
+
 }  // namespace foveal

@@ -28,6 +28,7 @@ namespace foveal::cuda {
   X(cuLibraryUnload)               \
   X(cuLibraryGetKernel)            \
   X(cuLaunchKernel)                \
+  X(cuLaunchCooperativeKernel)     \
   X(cuMemPoolCreate)               \
   X(cuMemPoolTrimTo)               \
   X(cuMemPoolSetAttribute)         \

@@ -27,9 +27,13 @@ void launch(Module& module, const char* kernel, const Launch& shape, void** argu
   if (x < 0 || x > kMostElements) fail(FOVEAL_INTERNAL_ERROR, kernel, " needs ", x, " blocks");
   CUkernel function = nullptr;
   check(driver().cuLibraryGetKernel(&function, loaded(module), kernel), "find a GPU kernel");
-  check(driver().cuLaunchKernel(reinterpret_cast<CUfunction>(function), x, y, z, shape.threads[0],
-                                shape.threads[1], shape.threads[2], shape.shared_bytes,
-                                static_cast<CUstream>(stream), arguments, nullptr),
+  const auto queue = [&](auto launcher, auto... rest) {
+    return launcher(reinterpret_cast<CUfunction>(function), x, y, z, shape.threads[0],
+                    shape.threads[1], shape.threads[2], shape.shared_bytes,
+                    static_cast<CUstream>(stream), arguments, rest...);
+  };
+  check(shape.together ? queue(driver().cuLaunchCooperativeKernel)
+                       : queue(driver().cuLaunchKernel, nullptr),
         "launch a GPU kernel");
 }
 

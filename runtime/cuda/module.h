@@ -11,6 +11,7 @@ struct Launch {
   std::array<int64_t, 3> blocks;
   std::array<int, 3> threads;
   int shared_bytes = 0;
+  bool together = false;  // All blocks run at once, and so can wait for each other.
 };
 
 // A fat binary: machine code for the build's architectures, and PTX for the rest. It is loaded

@@ -1,3 +1,4 @@
+#include "generators/label/holes.h"
 #include "generators/label/label.h"
 #include "schedules/common/directives.h"
 
@@ -20,6 +21,25 @@ void schedule_gpu(Label& p, const Knobs& knobs) {
   if (knobs["vector"] > 1) p.pixel.split(p.x, p.x, lane, knobs["vector"]).vectorize(lane);
   unroll_into_registers(p.pixel, {p.mask, tx}, {p.x, p.y});
   if (p.background.defined()) unroll_into_registers(p.background, {p.mask, tx}, {});
+}
+
+// Knobs: threads per block, a pixel each.
+void schedule_gpu(Holes& p, const Knobs& knobs) {
+  const Halide::Var block("block"), thread("thread");
+  const Halide::RVar blocks("blocks"), threads("threads");
+  for (Halide::Func stage : {p.witness.compute_root(), p.disputed.compute_root(), p.output}) {
+    stage.gpu_tile(p.pixel, block, thread, knobs["threads"], kGuard)
+        .gpu_blocks(p.n)
+        .never_partition_all();
+  }
+  for (Halide::Func table : {p.witness, p.disputed}) {
+    table.update()
+        .allow_race_conditions()
+        .split(p.around.y, blocks, threads, knobs["threads"], kGuard)
+        .gpu_threads(threads)
+        .gpu_blocks(blocks, p.n)
+        .never_partition_all();
+  }
 }
 
 void schedule_gpu(Cutoff& p, const Knobs& knobs) {

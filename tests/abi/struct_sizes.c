@@ -14,6 +14,7 @@ static int64_t shape[3] = {1, 1, 1};
 static int64_t five = 5;
 static const foveal_tensor kImage = {pixels, {FOVEAL_CPU, 0}, 3, {FOVEAL_FLOAT, 32, 1}, shape, NULL,
                                      0};
+static const foveal_tensor kLabels = {pixels, {FOVEAL_CPU, 0}, 3, {FOVEAL_INT, 32, 1}, shape, NULL, 0};
 static const foveal_tensor kGaze = {pixels, {FOVEAL_CPU, 0}, 1, {FOVEAL_FLOAT, 32, 1}, &five, NULL,
                                     0};
 
@@ -49,6 +50,12 @@ int main(void) {
   TRY_SIZES(conv_options, foveal_conv_query(&kImage, &kImage, given, &spec))
   TRY_SIZES(quantile_options, foveal_quantile_query(&kImage, 1, given, &spec))
   TRY_SIZES(threshold_options, foveal_threshold_query(&kImage, given, &spec))
+  TRY_SIZES(distance_options, foveal_distance_query(&kImage, given, &spec))
+  TRY_SIZES(expand_options, foveal_expand_query(&kLabels, given, &spec))
+  TRY_SIZES(watershed_options, foveal_watershed_query(&kImage, given, FOVEAL_OUTPUT_COUNT, &spec))
+  TRY_SIZES(regions_outputs, foveal_watershed(context, &kImage, given, NULL))
+  TRY_SIZES(measure_options, foveal_measure_query(&kLabels, given, FOVEAL_OUTPUT_AREA, &spec))
+  TRY_SIZES(measure_outputs, foveal_measure(context, &kLabels, given, NULL))
   TRY_SIZES(pyramid_options, foveal_pyramid_query(&kImage, given, 1, &spec))
   TRY_SIZES(foveate_options, foveal_foveate_query(&kImage, 1, &kGaze, given, &spec))
   TRY_SIZES(spot_options, foveal_spot_query(&kImage, given, FOVEAL_OUTPUT_PATCHES, &spec))

@@ -120,10 +120,11 @@ TEST(Variants, EveryKernelHasATestThatForcesItsVariants) {
     kernels.insert(name.substr(0, name.find('.')));
   }
   EXPECT_THAT(kernels,
-              testing::ElementsAre("aim", "cells", "conv", "cutoff", "detail", "enlarge", "foveate",
-                                   "gaps", "im2col", "label", "mend", "neighbours", "noise_cut",
-                                   "otsu", "pack_weights", "pyramid", "quantile", "repack",
-                                   "sample", "score", "shrink", "spread", "surface"));
+              testing::ElementsAre("aim", "cells", "conv", "cutoff", "detail", "enlarge",
+                                   "envelope", "foveate", "gaps", "holes", "im2col", "label",
+                                   "mend", "nearest", "neighbours", "noise_cut", "otsu",
+                                   "pack_weights", "pyramid", "quantile", "repack", "sample",
+                                   "score", "select", "shrink", "spread", "surface", "sweep"));
 }
 
 }  // namespace

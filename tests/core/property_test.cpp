@@ -63,6 +63,11 @@ TEST_P(PropertyTest, Quantile) { check_cases(quantile_case); }
 TEST_P(PropertyTest, Gaussian) { check_cases(gaussian_case); }
 TEST_P(PropertyTest, Background) { check_cases(background_case); }
 TEST_P(PropertyTest, Threshold) { check_cases(threshold_case); }
+TEST_P(PropertyTest, Distance) { check_cases(distance_case); }
+TEST_P(PropertyTest, Expand) { check_cases(expand_case); }
+TEST_P(PropertyTest, Watershed) { check_cases(watershed_case); }
+TEST_P(PropertyTest, Select) { check_cases(select_case); }
+TEST_P(PropertyTest, Measure) { check_cases(measure_case); }
 TEST_P(PropertyTest, Pyramid) { check_cases(pyramid_case); }
 TEST_P(PropertyTest, Foveate) { check_cases(foveate_case); }
 TEST_P(PropertyTest, Spot) { check_cases(spot_case); }

@@ -32,6 +32,7 @@ class StreamTest : public SpotFixture {
 };
 
 TEST_P(StreamTest, AGraphReplaysOnNewPixelsAndOutlivesLaterCalls) {
+  options.split = FOVEAL_SPLIT_PEAKS;
   const Tensor images = upload(frame(1));
   const Outputs replayed = spot(images);  // The warm-up.
   cudaGraph_t graph = nullptr;
@@ -69,6 +70,7 @@ struct Keeping {
 
 TEST_P(StreamTest, AGraphCanBeClonedAndNestedAndOutlivesItsContext) {
   for (const bool has_allocator : {false, true}) {
+    options.split = has_allocator ? FOVEAL_SPLIT_NONE : FOVEAL_SPLIT_SHAPE;
     Keeping allocator{context(), {}};
     foveal_context_options settings = context_options();
     settings.stream = stream;
@@ -106,6 +108,7 @@ TEST_P(StreamTest, AGraphCanBeClonedAndNestedAndOutlivesItsContext) {
 
 // The stream is held shut while the call is made, with the copy of its pixels still queued.
 TEST_P(StreamTest, ACallKeepsTheStreamsOrderAndDoesNotWait) {
+  options.split = FOVEAL_SPLIT_SHAPE;
   const Tensor source = upload(frame(1));
   const Outputs expected = spot(source);
   const Tensor images = upload(frame(2));

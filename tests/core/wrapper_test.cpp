@@ -210,6 +210,37 @@ TEST_P(WrapperTest, SpotFillsEveryOutput) {
   EXPECT_THAT(get<float>(found.patches), testing::AllOf(testing::SizeIs(4), Each(testing::Gt(1))));
 }
 
+TEST_P(WrapperTest, FindsDistancesAndBasins) {
+  const foveal::Tensor image = put<uint8_t>({0, 5, 0, 0, 3}, {1, 5});
+  EXPECT_THAT(get<float>(foveal::distance(wrapper(), image)), ElementsAre(0, 1, 0, 0, 1));
+  EXPECT_THAT(get<uint8_t>(foveal::expand(wrapper(), image, 1)), ElementsAre(5, 5, 5, 3, 3));
+  const foveal::Regions basins = foveal::watershed(wrapper(), image);
+  EXPECT_THAT(get<int32_t>(basins.labels), ElementsAre(1, 1, 2, 2, 2));
+  const foveal::Regions kept = foveal::select(wrapper(), basins.labels, put<uint8_t>({0, 1}, {2}));
+  EXPECT_THAT(get<int32_t>(kept.labels), ElementsAre(0, 0, 1, 1, 1));
+  EXPECT_THAT(get<int32_t>(kept.count), ElementsAre(1));
+  foveal::WatershedOptions options;
+  options.markers = image.get();
+  EXPECT_FALSE(foveal::watershed(wrapper(), image, options).count);
+}
+
+TEST_P(WrapperTest, MeasureAndSpotGiveARowForEveryLabel) {
+  const foveal::Properties shapes =
+      foveal::measure(wrapper(), put<int32_t>({9000, 9000, 1}, {1, 3}));
+  EXPECT_EQ(get<int32_t>(shapes.area).at(8999), 2);
+  EXPECT_TRUE(shapes[FOVEAL_OUTPUT_EULER_NUMBER] && !shapes.intensity_sum);
+  std::vector<uint8_t> dots(10000);
+  for (size_t i = 0; i < dots.size(); i += 2) dots[i] = 7;
+  foveal::SpotOptions options;
+  options.sigma = 0;
+  options.min_area = 1;
+  options.threshold_mode = FOVEAL_THRESHOLD_FIXED;
+  const foveal::Spots spots =
+      foveal::spot(wrapper(), put(dots, {1, 10000}), options, {}, {FOVEAL_OUTPUT_INTENSITY_SUM});
+  EXPECT_EQ(get<double>(spots.properties.intensity_sum), std::vector<double>(5000, 7));
+  EXPECT_TRUE(spots.labels && !spots.properties.extent);
+}
+
 TEST_P(WrapperTest, ATensorOutlivesItsContext) {
   const std::array<float, 2> values{1, 2};
   const foveal::Tensor tensor = foveal::Context(context_options()).upload(values.data(), {2});

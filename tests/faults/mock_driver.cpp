@@ -103,6 +103,13 @@ CUresult cuLaunchKernel(CUfunction /*kernel*/, unsigned /*blocks_x*/, unsigned b
   return fits ? attempt([] { ++mock_driver.launches; }) : CUDA_ERROR_INVALID_VALUE;
 }
 
+CUresult cuLaunchCooperativeKernel(CUfunction kernel, unsigned blocks_x, unsigned blocks_y,
+                                   unsigned blocks_z, unsigned x, unsigned y, unsigned z,
+                                   unsigned shared_bytes, CUstream stream, void** arguments) {
+  return cuLaunchKernel(kernel, blocks_x, blocks_y, blocks_z, x, y, z, shared_bytes, stream,
+                        arguments, nullptr);
+}
+
 CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* /*properties*/) {
   if (!mock_driver.has_pools) return CUDA_ERROR_NOT_SUPPORTED;
   return attempt([&] { *pool = reinterpret_cast<CUmemoryPool>(&blocks); });

@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <functional>
 
+#include "runtime/ops/measure/options.h"
 #include "tests/fuzz/abi_inputs.h"
 
 namespace {
@@ -46,9 +47,10 @@ class Fuzzer {
   Fuzzer(const uint8_t* data, size_t size) : in_(data, size), tensors_(in_) {}
 
   void run() {
-    const auto operation = in_.among({&Fuzzer::label, &Fuzzer::cleanup, &Fuzzer::conv,
-                                      &Fuzzer::im2col, &Fuzzer::quantile, &Fuzzer::pyramid,
-                                      &Fuzzer::foveate, &Fuzzer::spot, &Fuzzer::filter});
+    const auto operation = in_.among(
+        {&Fuzzer::label, &Fuzzer::cleanup, &Fuzzer::conv, &Fuzzer::im2col, &Fuzzer::quantile,
+         &Fuzzer::pyramid, &Fuzzer::foveate, &Fuzzer::spot, &Fuzzer::filter, &Fuzzer::distance,
+         &Fuzzer::watershed, &Fuzzer::select, &Fuzzer::measure});
     auto options = defaults(foveal_context_options_init);
     options.threads = in_.rarely() ? in_.small(0, 3) : 1;
     if (in_.rarely()) options.device = {in_.among({1, 0, -1, 3}), in_.small(0, 1)};
@@ -324,6 +326,98 @@ class Fuzzer {
     });
   }
 
+  void maybe_spacing(double (&spacing)[3]) {
+    if (in_.byte() % 2 == 0) return;
+    for (double& side : spacing) side = in_.real(4);
+  }
+
+  // Or expand.
+  void distance() {
+    const foveal_tensor* image = tensors_.input(tensors_.shape(2, 4, 100), kLabelTypes);
+    auto options = defaults(foveal_distance_options_init);
+    auto growing = defaults(foveal_expand_options_init);
+    options.ndim = growing.ndim = in_.small(2, 3);
+    options.squared = in_.small(0, 1);
+    if (in_.byte() % 2 == 0) {
+      maybe_spacing(options.spacing);
+      const auto* given = sized(options);
+      const foveal_tensor* result =
+          output([&](auto* spec) { return foveal_distance_query(image, given, spec); });
+      return call([&] { return foveal_distance(context_, image, result, given); });
+    }
+    maybe_spacing(growing.spacing);
+    const auto* given = sized(growing);
+    const foveal_tensor* result =
+        output([&](auto* spec) { return foveal_expand_query(image, given, spec); });
+    call([&] { return foveal_expand(context_, image, in_.real(20), result, given); });
+  }
+
+  template <typename Query>
+  foveal_regions_outputs regions(Query query) {
+    auto outputs = defaults(foveal_regions_outputs_init);
+    if (in_.byte() % 4 != 3)
+      outputs.labels = output([&](auto* spec) { return query(FOVEAL_OUTPUT_LABELS, spec); });
+    if (in_.byte() % 2 == 1)
+      outputs.count =
+          output([&](auto* spec) { return query(in_.rarely() ? in_.small(0, 30) : 1, spec); });
+    return outputs;
+  }
+
+  void watershed() {
+    const Shape shape = tensors_.shape(2, 4, 100);
+    const foveal_tensor* image = tensors_.input(shape, kLabelTypes);
+    auto options = defaults(foveal_watershed_options_init);
+    options.connectivity = in_.rarely() ? in_.small(0, 27) : in_.among({8, 4, 6, 18, 26});
+    options.depth = in_.byte() % 2 == 1 ? in_.real(50) : 0;
+    if (in_.byte() % 4 == 3) options.markers = tensors_.input(shape, kLabelTypes);
+    if (in_.byte() % 4 == 3) options.mask = tensors_.input(shape, kLabelTypes);
+    const auto* given = sized(options);
+    const auto outputs = regions([&](int32_t which, auto* spec) {
+      return foveal_watershed_query(image, given, which, spec);
+    });
+    call([&] { return foveal_watershed(context_, image, sized(outputs), given); });
+  }
+
+  void select() {
+    const int32_t ndim = in_.small(2, 3);
+    Shape shape = tensors_.shape(2, 4, 100);
+    const foveal_tensor* labels = tensors_.input(shape, kLabelTypes);
+    shape.resize(shape.size() - std::min<size_t>(std::clamp(ndim, 2, 3), shape.size()));
+    shape.push_back(in_.number(0, 300));
+    const foveal_tensor* keep = tensors_.input(shape, {kBool, kUint8});
+    const auto outputs = regions([&](int32_t which, auto* spec) {
+      return foveal_select_query(labels, keep, ndim, which, spec);
+    });
+    call([&] { return foveal_select(context_, labels, keep, ndim, sized(outputs)); });
+  }
+
+  template <typename Query>
+  foveal_measure_outputs columns(Query query) {
+    auto outputs = defaults(foveal_measure_outputs_init);
+    foveal::for_each_field<foveal_measure_outputs>([&](const auto& field) {
+      if constexpr (std::is_pointer_v<decltype(field.usual)>) {
+        if (in_.byte() % 4 == 3)
+          outputs.*field.member = output([&](auto* spec) { return query(field.output, spec); });
+      }
+    });
+    return outputs;
+  }
+
+  void measure() {
+    const Shape shape = tensors_.shape(2, 4, 100);
+    const foveal_tensor* labels = tensors_.input(shape, kLabelTypes);
+    auto options = defaults(foveal_measure_options_init);
+    options.ndim = in_.small(2, 3);
+    options.max_label = in_.number(0, 300);
+    maybe_spacing(options.spacing);
+    if (in_.byte() % 4 != 3) options.intensity = tensors_.input(shape, kLabelTypes);
+    const auto* given = sized(options);
+    const auto outputs = columns([&](int32_t which, auto* spec) {
+      return foveal_measure_query(labels, given, which, spec);
+    });
+    call([&] { return foveal_measure(context_, labels, sized(outputs), given); });
+  }
+
   void spot() {
     auto options = defaults(foveal_spot_options_init);
     options.layout = in_.small(0, 2);
@@ -349,6 +443,9 @@ class Fuzzer {
     options.top_k = in_.small(0, 6);
     options.patch_size = in_.small(1, 12);
     options.extent = in_.real(3);
+    options.split = in_.small(0, 2);
+    if (in_.byte() % 4 == 3) options.depth = in_.real(3);
+    maybe_spacing(options.spacing);
     const auto* given = sized(options);
     auto outputs = defaults(foveal_spot_outputs_init);
     const auto maybe = [&](const foveal_tensor*& field, int32_t which) {
@@ -367,6 +464,11 @@ class Fuzzer {
     maybe(outputs.chosen_bbox, FOVEAL_OUTPUT_CHOSEN_BBOX);
     maybe(outputs.gazes, FOVEAL_OUTPUT_GAZES);
     maybe(outputs.patches, FOVEAL_OUTPUT_PATCHES);
+    if (in_.byte() % 2 == 1) {
+      outputs.properties = sized(columns([&](int32_t which, auto* spec) {
+        return foveal_spot_query(images, given, FOVEAL_OUTPUT_PROPERTIES + which, spec);
+      }));
+    }
     const double work =
         elements_of(images) * elements_of(options.weight) + 300 * elements_of(outputs.patches);
     call([&] { return foveal_spot(context_, images, sized(outputs), given); }, work);

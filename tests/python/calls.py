@@ -22,6 +22,16 @@ OPERATIONS = {
     "gaussian": lambda x, _, **on: foveal.gaussian(x, 0, **on),
     "background": lambda x, _, **on: foveal.background(x, 999, **on),
     "threshold": lambda x, _, **on: foveal.threshold(x, "otsu", **on),
+    "distance": lambda x, _, **on: foveal.distance(
+        foveal.remove_small(x, 0, threshold=0.01, **on), **on
+    ),
+    "watershed": lambda x, _, **on: foveal.watershed(x, depth=0.3, **on).labels,
+    "measure": lambda x, _, **on: foveal.measure(
+        foveal.watershed(x, **on).labels, x, max_label=99, **on
+    )["intensity_std"],
+    "spot_split": lambda x, _, **on: foveal.spot(
+        x, sigma=0, threshold=0.1, split="shape", properties=["extent"], max_components=9, **on
+    ).properties["extent"],
     "foveate": lambda x, ones, **on: foveal.foveate(
         foveal.pyramid(x, levels=3, kind="laplacian", **on), ones, patch_size=8, **on
     ),

@@ -22,7 +22,11 @@ from foveal import _core
         (foveal.threshold, _core.threshold_options, ""),
         (foveal.pyramid, _core.pyramid_options, "levels"),
         (foveal.foveate, _core.foveate_options, "patch_size"),
-        (foveal.spot, _core.spot_options, ""),
+        (foveal.distance, _core.distance_options, ""),
+        (foveal.expand, _core.expand_options, ""),
+        (foveal.watershed, _core.watershed_options, ""),
+        (foveal.measure, _core.measure_options, "properties"),
+        (foveal.spot, _core.spot_options, "properties"),
     ],
 )
 def test_no_keyword_is_misspelt(function, table, others):

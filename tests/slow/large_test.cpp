@@ -116,6 +116,42 @@ TEST_P(LargeTest, LabelsTheLargestImagesAndVolumes) {
   }
 }
 
+TEST_P(LargeTest, MeasuresTheLargestImages) {
+  for (const Shape& shape : {Shape{46340, 46340}, Shape{2, kLongestSide - 1}}) {
+    const auto labels = filled<uint8_t>(shape, 1);
+    auto options = defaults(foveal_measure_options_init);
+    options.max_label = 1;
+    options.intensity = *labels;
+    const Tensor major = poisoned<double>({1}), centre = poisoned<double>({1, 2}),
+                 euler = poisoned<int32_t>({1});
+    auto outputs = defaults(foveal_measure_outputs_init);
+    outputs.axis_major_length = major;
+    outputs.centroid_weighted = centre;
+    outputs.euler_number = euler;
+    ASSERT_OK(foveal_measure(context(), *labels, &outputs, &options));
+    const auto height = static_cast<double>(shape[0]), width = static_cast<double>(shape[1]);
+    EXPECT_DOUBLE_EQ(major.read<double>()(0), 4 * std::sqrt((width * width - 1) / 12));
+    EXPECT_THAT(centre.read<double>().values, ElementsAre((height - 1) / 2, (width - 1) / 2));
+    EXPECT_EQ(euler.read<int32_t>()(0), 1);
+  }
+}
+
+TEST_P(LargeTest, FindsDistancesAndBasinsPastFourGibibytesOfScratch) {
+  const Shape shape{24000, 24000};
+  const auto mask = filled<uint8_t>(shape, 1);
+  mask->set(0, 0);
+  mask->set(-1, 0);
+  const auto distances = filled<float>(shape, -1);
+  ASSERT_OK(foveal_distance(context(), *mask, *distances, nullptr));
+  EXPECT_EQ(distances->get(23999), 23999);
+  EXPECT_EQ(distances->get(-1 - 3 - 4 * 24000), 5);
+  const Tensor count = poisoned<int32_t>({});
+  auto outputs = defaults(foveal_regions_outputs_init);
+  outputs.count = count;
+  ASSERT_OK(foveal_watershed(context(), *distances, &outputs, nullptr));
+  EXPECT_EQ(count.read<int32_t>().values[0], 2);
+}
+
 TEST_P(LargeTest, CleansABatchOfMoreThan2To31Elements) {
   const Shape shape{5, 1 << 15, 1 << 14};
   const auto images = two_dots(shape);

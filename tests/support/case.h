@@ -57,7 +57,7 @@ class Case {
     return tensor;
   }
   const Tensor* output(const foveal_spec& spec);
-  // With that chance, an output of label or spot, which then is in `wanted`; otherwise null.
+  // With that chance, an output from a struct of them, which then is in `wanted`; otherwise null.
   template <typename Query, typename Options>
   const foveal_tensor* optional_output(Query query, const foveal_tensor* image,
                                        const Options& options, int32_t which, double chance = 0.6) {
@@ -111,6 +111,11 @@ std::unique_ptr<Case> quantile_case(const Case::Origin& origin);
 std::unique_ptr<Case> gaussian_case(const Case::Origin& origin);
 std::unique_ptr<Case> background_case(const Case::Origin& origin);
 std::unique_ptr<Case> threshold_case(const Case::Origin& origin);
+std::unique_ptr<Case> distance_case(const Case::Origin& origin);
+std::unique_ptr<Case> expand_case(const Case::Origin& origin);
+std::unique_ptr<Case> watershed_case(const Case::Origin& origin);
+std::unique_ptr<Case> select_case(const Case::Origin& origin);
+std::unique_ptr<Case> measure_case(const Case::Origin& origin);
 std::unique_ptr<Case> pyramid_case(const Case::Origin& origin);
 std::unique_ptr<Case> foveate_case(const Case::Origin& origin);
 std::unique_ptr<Case> spot_case(const Case::Origin& origin);
@@ -118,7 +123,7 @@ std::unique_ptr<Case> spot_case(const Case::Origin& origin);
 using CaseMaker = decltype(&label_case);
 
 // An operation that joins this list is covered by the tests of faults, threads and memory.
-inline constexpr std::array<std::pair<const char*, CaseMaker>, 12> kOperations{
+inline constexpr std::array<std::pair<const char*, CaseMaker>, 17> kOperations{
     {{"label", label_case},
      {"cleanup", cleanup_case},
      {"conv", conv_case},
@@ -128,6 +133,11 @@ inline constexpr std::array<std::pair<const char*, CaseMaker>, 12> kOperations{
      {"gaussian", gaussian_case},
      {"background", background_case},
      {"threshold", threshold_case},
+     {"distance", distance_case},
+     {"expand", expand_case},
+     {"watershed", watershed_case},
+     {"select", select_case},
+     {"measure", measure_case},
      {"pyramid", pyramid_case},
      {"foveate", foveate_case},
      {"spot", spot_case}}};

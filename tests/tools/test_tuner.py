@@ -364,7 +364,7 @@ def test_dispatch_takes_the_nearest_row_of_its_own_device(tmp_path):
             tool("kernels", "--output", tmp_path, *compiling)
     halide = next((ROOT / ".venv").glob("lib/*/site-packages/halide/include"))
     commands = run(
-        ROOT / ".venv/bin/ninja", "-C", BUILD, "-t", "commands", "-s", "bin/foveal_measure"
+        ROOT / ".venv/bin/ninja", "-C", BUILD, "-t", "commands", "-s", "bin/foveal_runner"
     )
     sources = " ".join(map(str, [*tmp_path.glob("*.cpp"), *tmp_path.glob("*.o")]))
     includes = " ".join(
@@ -373,8 +373,8 @@ def test_dispatch_takes_the_nearest_row_of_its_own_device(tmp_path):
     (tmp_path / "bin").mkdir()
     shutil.copy(BUILD / "bin/foveal_describe", tmp_path / "bin")
     relink = commands.replace(
-        "-o bin/foveal_measure",
-        f"-std=c++17 -O0 {includes} {sources} -o {tmp_path}/bin/foveal_measure",
+        "-o bin/foveal_runner",
+        f"-std=c++17 -O0 {includes} {sources} -o {tmp_path}/bin/foveal_runner",
     )
     run("bash", "-c", re.sub(r"-Wl,--dependency-file=\S+", "", relink), cwd=BUILD)
 

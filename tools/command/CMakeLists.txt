@@ -9,8 +9,8 @@ target_link_libraries(foveal_files
 
 add_executable(foveal_command
   batch.cpp conv.cpp filters.cpp findings.cpp foveate.cpp images.cpp input.cpp inputs.cpp label.cpp
-  main.cpp object_table.cpp output_files.cpp pictures.cpp quantile.cpp report.cpp spot.cpp text.cpp
-  command_line.cpp json.cpp output_record.cpp)
+  main.cpp measure.cpp object_table.cpp output_files.cpp pictures.cpp planes.cpp properties.cpp
+  quantile.cpp report.cpp spot.cpp text.cpp command_line.cpp json.cpp output_record.cpp)
 target_link_libraries(foveal_command
   PRIVATE foveal_files foveal::foveal CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(foveal_command PROPERTIES OUTPUT_NAME foveal)

@@ -11,36 +11,10 @@
 #include "tools/command/io/files.h"
 #include "tools/command/object_table.h"
 #include "tools/command/operation.h"
+#include "tools/command/planes.h"
 
 namespace command {
 namespace {
-
-// A mask is often saved with three equal channels, and a fourth that makes it opaque.
-Raster one_channel(Arranged arranged, const std::string& option) {
-  Raster& image = arranged.values;
-  if (image.size() == 0) throw std::runtime_error("it has no pixels");
-  if (!arranged.has_channels) return std::move(image);
-  const size_t axis = arranged.is_channels_last ? image.shape.size() - 1 : arranged.batch.size();
-  const int64_t channels = image.shape[axis];
-  const int64_t run = image.strides()[axis] * (image.dtype.bits / 8);
-  const auto* const start = image.bytes.begin();
-  const bool may_have_alpha = arranged.is_channels_last && channels == 4;
-  bool are_equal = true;
-  bool are_equal_but_for_alpha = may_have_alpha;
-  for (const auto* at = start; at != image.bytes.end(); at += channels * run) {
-    are_equal = are_equal && std::equal(at + run, at + channels * run, at);
-    are_equal_but_for_alpha = are_equal_but_for_alpha && std::equal(at + run, at + 3 * run, at) &&
-                              std::equal(at + 3 * run, at + 4 * run, start + 3 * run);
-    if (are_equal || are_equal_but_for_alpha) continue;
-    throw std::runtime_error("it has " + std::to_string(channels) +
-                             " channels that differ, but label takes one; pick it with " + option +
-                             ", or try foveal spot");
-  }
-  std::vector<size_t> others(image.shape.size());
-  std::iota(others.begin(), others.end(), 0);
-  others.erase(others.begin() + axis);
-  return io::transposed(std::move(image), others);
-}
 
 // For an image of 64-bit integers, whose threshold a double may not hold. Otherwise absent.
 Tensor whole_threshold(Context& context, const Raster& image, long double threshold) {
@@ -74,8 +48,8 @@ int32_t opposite(int32_t connectivity) {
 }
 
 // Labels a second time only if the table proves too short.
-std::pair<Raster, Objects> measure(Context& context, const Tensor& image,
-                                   foveal_label_options options) {
+std::pair<Raster, Objects> label_objects(Context& context, const Tensor& image,
+                                         foveal_label_options options) {
   const foveal::Shape& shape = image.shape();
   const size_t batch_axes =
       check_result(foveal_label_query, image.get(), &options, FOVEAL_OUTPUT_COUNT).size();
@@ -101,9 +75,14 @@ std::pair<Raster, Objects> measure(Context& context, const Tensor& image,
   objects.area = download(context, found.area);
   objects.centroid = download(context, found.centroid);
   objects.bbox = download(context, found.bbox);
-  if (options.compact == 0) objects.first = download(context, found.first);
-  for (const Tensor& column : {found.intensity_min, found.intensity_max, found.intensity_mean}) {
-    if (column) objects.intensities.push_back(download(context, column));
+  if (options.compact == 0)
+    objects.names = download(context, found.first).mapped<int32_t>([](auto first) {
+      return static_cast<int32_t>(first) + 1;
+    });
+  if (options.intensity != nullptr) {
+    objects.more = {{"intensity_min", download(context, found.intensity_min)},
+                    {"intensity_max", download(context, found.intensity_max)},
+                    {"intensity_mean", download(context, found.intensity_mean)}};
   }
   return {download(context, labels), std::move(objects)};
 }
@@ -132,10 +111,8 @@ class Label : public Operation {
     options.add("--keep-largest", "N", "Then keep only this many objects, of each value",
                 [this](const std::string& text) { keep_largest_ = parse_number<int64_t>(text); });
     options.add_fields(options_);
-    options.exclude("--multivalue", {"--threshold", "--fill-holes"});
-    options.add_text("--intensity", "FILE", intensity_path_,
-                     "An image of the same shape, to measure in each object");
-    options.add_index("--intensity-channel", intensity_channel_, "Its channel, if not --channel");
+    options.exclude("--multivalue", {"--threshold"});
+    intensity_.add_options(options);
   }
 
   void prepare(Context& context, Inputs& inputs) override {
@@ -145,9 +122,7 @@ class Label : public Operation {
       throw std::runtime_error("--keep-largest is " + std::to_string(*keep_largest_) +
                                ", but must not be negative");
     }
-    if (!intensity_path_.empty()) intensity_ = inputs.read_for_option(intensity_path_);
-    if (intensity_channel_ && !intensity_)
-      throw std::runtime_error("--intensity-channel needs --intensity");
+    intensity_.read(inputs);
   }
 
   bool wants_classes() const override { return options_.multivalue != 0; }
@@ -163,8 +138,9 @@ class Label : public Operation {
 
     foveal_label_options options = options_;
     const Tensor intensity =
-        intensity_ ? upload(context, intensity_for(input, *intensity_, contents.shape.size()))
-                   : Tensor();
+        intensity_.is_given()
+            ? upload(context, intensity_.values_for(input, spatial_axes(), contents.shape.size()))
+            : Tensor();
     options.intensity = intensity.get();
     const Tensor threshold =
         options.use_threshold != 0 ? whole_threshold(context, contents, long_threshold_) : Tensor();
@@ -178,7 +154,7 @@ class Label : public Operation {
       image = foveal::keep_largest(context, image, *keep_largest_,
                                    cleanup_options(options.connectivity, options));
     }
-    auto [labels, objects] = measure(context, image, options);
+    auto [labels, objects] = label_objects(context, image, options);
 
     outputs.add(kTableSuffix, io::write_text, object_table(objects));
     outputs.add(kLabelsSuffix, io::write_tiff, input.as_label_image(std::move(labels)));
@@ -195,26 +171,11 @@ class Label : public Operation {
     return options_.connectivity == 4 || options_.connectivity == 8 ? 2 : 3;
   }
 
-  // `rank` is that of the arranged input.
-  Raster intensity_for(const Input& input, io::Image file, size_t rank) const {
-    const std::vector<int64_t>& shape = file.values.shape;
-    const bool has_channels = shape.size() > rank;
-    const auto channel = intensity_channel_ || !has_channels ? intensity_channel_ : input.channel();
-    const std::string names = shape == input.shape() ? input.given_names() : "";
-    try {
-      Input intensity(std::move(file), names, channel);
-      return one_channel(intensity.arrange(spatial_axes(), FOVEAL_GREY), "--intensity-channel");
-    } catch (const std::runtime_error& error) {
-      throw std::runtime_error(intensity_path_ + ": " + error.what());
-    }
-  }
-
   foveal_label_options options_ = foveal::LabelOptions();
   bool has_connectivity_ = false, fills_holes_ = false;
   long double long_threshold_ = 0;
-  std::optional<int64_t> keep_largest_, intensity_channel_;
-  std::string intensity_path_;
-  std::optional<io::Image> intensity_;
+  std::optional<int64_t> keep_largest_;
+  IntensityFile intensity_;
 };
 
 }  // namespace

@@ -72,6 +72,7 @@ Status run(int argc, char** argv, bool& is_json) {
   };
   add("spot", make_spot(), "Find and measure objects, and sample the largest");
   add("label", make_label(), "Label and measure a mask, an image or a volume");
+  add("measure", make_measure(), "Measure the labels that another tool made");
   add("gaussian", make_gaussian(), "Blur, leaving out missing pixels");
   add("background", make_background(), "Find the smooth level that objects stand on");
   add("threshold", make_threshold(), "Find the level that objects lie above");

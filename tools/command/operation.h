@@ -38,6 +38,7 @@ std::unique_ptr<Operation> make_conv();
 std::unique_ptr<Operation> make_foveate();
 std::unique_ptr<Operation> make_gaussian();
 std::unique_ptr<Operation> make_label();
+std::unique_ptr<Operation> make_measure();
 std::unique_ptr<Operation> make_quantile();
 std::unique_ptr<Operation> make_spot();
 std::unique_ptr<Operation> make_threshold();

@@ -8,6 +8,7 @@
 #include "tools/command/object_table.h"
 #include "tools/command/operation.h"
 #include "tools/command/pictures.h"
+#include "tools/command/properties.h"
 
 namespace command {
 namespace {
@@ -15,26 +16,38 @@ namespace {
 // Each has the batch axis.
 struct Found {
   Objects objects;
+  Raster pixel_area;  // The table's may be scaled.
   Raster threshold, labels, chosen_bbox, gazes, patches;
   Raster score;  // Only if some image has no objects.
 };
 
-Found find(Context& context, const Tensor& input, foveal_spot_options options) {
+Found find(Context& context, const Tensor& input, foveal_spot_options options,
+           const foveal::Outputs& columns) {
+  const bool is_scaled = options.spacing[0] != FOVEAL_UNSET;
+  foveal::Outputs properties = columns;
+  if (is_scaled) properties.insert(properties.end(), {FOVEAL_OUTPUT_AREA, FOVEAL_OUTPUT_CENTROID});
   check_result(foveal_spot_query, input.get(), &options, FOVEAL_OUTPUT_PATCHES);
   foveal::Spots spots = foveal::spot(
       context, input, options,
       {FOVEAL_OUTPUT_SCORE, FOVEAL_OUTPUT_THRESHOLD, FOVEAL_OUTPUT_LABELS, FOVEAL_OUTPUT_COUNT,
        FOVEAL_OUTPUT_AREA, FOVEAL_OUTPUT_BBOX, FOVEAL_OUTPUT_CENTROID, FOVEAL_OUTPUT_CHOSEN_BBOX,
-       FOVEAL_OUTPUT_GAZES, FOVEAL_OUTPUT_PATCHES});
+       FOVEAL_OUTPUT_GAZES, FOVEAL_OUTPUT_PATCHES},
+      properties);
   const auto host = [&](const Tensor& tensor) { return download(context, tensor); };
   const Raster counts = host(spots.count);
   const auto [fewest, most] = count_range(counts);
   if (most > options.max_components) {
     options.max_components = most;
     spots = {};
-    return find(context, input, options);
+    return find(context, input, options, columns);
   }
-  return {{counts, host(spots.area), host(spots.centroid), host(spots.bbox), {}, {}},
+  return {{counts,
+           host(is_scaled ? spots.properties.area : spots.area),
+           host(is_scaled ? spots.properties.centroid : spots.centroid),
+           host(spots.bbox),
+           {},
+           download_columns(context, spots.properties, columns)},
+          host(spots.area),
           host(spots.threshold),
           host(spots.labels),
           host(spots.chosen_bbox),
@@ -73,6 +86,7 @@ class Spot : public Operation {
   void add_options(Options& options) override {
     options.set_examples({"foveal spot coins.png -o found --min-area 100",
                           "foveal spot sky.jpg -o found --background-size 64 --threshold noise",
+                          "foveal spot nuclei.tif -o found --split shape --properties all",
                           "foveal spot cells.tif -o found --channel 1 --connectivity 26"});
     options.add_per_axis("--sigma", sigma_,
                          "Blur before thresholding: one number, or one per axis");
@@ -98,6 +112,11 @@ class Spot : public Operation {
         "-q,--q", "X", "Instead, cut at this quantile of the score",
         [this](const std::string& text) { q_ = parse_number<double>(text); }, "", 0, 1);
     options.exclude("--threshold", {"--q"});
+    options.add_choice("--split", split_, field_of(&foveal_spot_options::split).choices,
+                       "Part objects that touch: round ones by shape, or at their peaks");
+    options.add("--depth", "X", "More splits less (default: 0.75 pixels, or the score's noise)",
+                [this](const std::string& text) { depth_ = parse_number<double>(text); });
+    properties_.add_options(options, "none");
     add_layout_option(options, layout_, "Of an array with unnamed axes (default: by its shape)");
   }
 
@@ -113,6 +132,9 @@ class Spot : public Operation {
     set_sizes();
     const Tensor pixel = context.allocate(io::kUint8, {1, 1, 1});
     check_result(foveal_spot_query, pixel.get(), &options_, FOVEAL_OUTPUT_COUNT);
+    columns_ = properties_.columns(true, takes_volumes() ? 3 : 2, false);
+    for (const int32_t column : columns_)
+      check_result(foveal_spot_query, pixel.get(), &options_, FOVEAL_OUTPUT_PROPERTIES + column);
   }
 
   Result process(Context& context, Input& input, OutputFiles& outputs) const override {
@@ -132,6 +154,10 @@ class Spot : public Operation {
     };
     if (q_) require(*q_ != FOVEAL_UNSET, "q", *q_, "from 0 to 1");
     options_.q = q_.value_or(FOVEAL_UNSET);
+    if (depth_) require(*depth_ != FOVEAL_UNSET, "depth", *depth_, "at least 0");
+    options_.depth = depth_.value_or(FOVEAL_UNSET);
+    options_.split = split_;
+    properties_.write_spacing(options_.spacing, axes);
     for (size_t axis = 0; axis < axes; ++axis) {
       const double sigma = options_.sigmas[axis] = for_each_axis("--sigma", sigma_, axes)[axis];
       require(sigma != FOVEAL_UNSET, "sigma", sigma, "at least 0");
@@ -169,7 +195,7 @@ class Spot : public Operation {
       weights = context.upload(weights_for(images.channels()).data(), {images.channels()});
       options.channel_weights = weights.get();
     }
-    Found found = find(context, lend(context, images.pixels()), options);
+    Found found = find(context, lend(context, images.pixels()), options, columns_);
 
     Result result = report(found, images.is_batch(), input, outputs);
     const std::optional<Images> stand_in = images.stand_in_for_patches();
@@ -200,7 +226,7 @@ class Spot : public Operation {
 
     foveal_spot_options options = options_;
     options.max_components = likely_table_rows(volumes.strides()[0]);
-    Found found = find(context, lend(context, volumes), options);
+    Found found = find(context, lend(context, volumes), options, columns_);
     for (int64_t index = 0; index < views.count(); ++index) {
       const Raster view = views.for_drawing(views.pixels(), index);
       outputs.add(views.picture_suffix("overlay", index), io::write_png,
@@ -212,7 +238,7 @@ class Spot : public Operation {
 
   // Adds the table and the labels.
   Result report(Found& found, bool is_batch, const Input& input, OutputFiles& outputs) const {
-    Result result = describe_findings({found.objects.count, found.objects.area, found.threshold,
+    Result result = describe_findings({found.objects.count, found.pixel_area, found.threshold,
                                        std::move(found.score), found.labels.strides()[0]},
                                       is_batch, options_);
     if (!is_batch) found.objects.count.shape.clear();
@@ -266,7 +292,10 @@ class Spot : public Operation {
   foveal_spot_options options_ = foveal::SpotOptions();
   std::vector<double> sigma_{options_.sigma}, channel_weights_;
   std::vector<int64_t> background_size_;
-  std::optional<double> q_;
+  std::optional<double> q_, depth_;
+  int32_t split_ = FOVEAL_SPLIT_NONE;
+  PropertyOptions properties_;
+  foveal::Outputs columns_;
   std::string weight_path_;
   Raster weight_;
   int32_t layout_ = kLayoutByShape;

@@ -1,5 +1,5 @@
 // A shape of a tuning table, as calls of the C interface on random data. docs/tuning.md lists the
-// words. foveal_measure times the calls, and foveal_describe notes the kernels that they run.
+// words. foveal_runner times the calls, and foveal_describe notes the kernels that they run.
 #pragma once
 
 #include <foveal/foveal.hpp>

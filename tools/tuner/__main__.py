@@ -52,7 +52,7 @@ def _instruction_set(arguments: argparse.Namespace) -> str:
         return str(arguments.instruction_set)
     for name in reversed(INSTRUCTION_SETS):
         probe = parse_operation("quantile length=1")
-        with Runner(arguments.build / "bin/foveal_measure", ["cpu", "1", name], probe) as runner:
+        with Runner(arguments.build / "bin/foveal_runner", ["cpu", "1", name], probe) as runner:
             try:
                 runner.ask("which")
             except RejectedError:
@@ -68,7 +68,7 @@ def _folder_to_fill(arguments: argparse.Namespace) -> Folder:
         request = repr(
             [arguments.device, arguments.instruction_set, arguments.threads, *map(str, operations)]
         )
-        runner = (arguments.build / "bin/foveal_measure").read_bytes()
+        runner = (arguments.build / "bin/foveal_runner").read_bytes()
         path = (
             arguments.build / "tuning" / hashlib.sha256(request.encode() + runner).hexdigest()[:8]
         )
@@ -136,7 +136,7 @@ def _run(arguments: argparse.Namespace) -> None:
 def _which(arguments: argparse.Namespace) -> None:
     words = [arguments.device or "cpu", "0", _instruction_set(arguments)]
     for operation in _operations(arguments):
-        with Runner(arguments.build / "bin/foveal_measure", words, operation) as runner:
+        with Runner(arguments.build / "bin/foveal_runner", words, operation) as runner:
             print(f"{operation}: {runner.ask('which')}")
 
 

@@ -77,7 +77,7 @@ def _compile(tools: Toolchain, folder: Folder, variant: Variant, timeout: float)
 
 def _make_portable(folder: Folder, build: Path) -> None:
     (folder.path / "candidates").mkdir(parents=True, exist_ok=True)
-    for program in (build / "bin/foveal_measure", describer()):
+    for program in (build / "bin/foveal_runner", describer()):
         run(["strip", "-o", folder.path / program.name, program])
     for pattern in (
         "tools/kernels/*.py",

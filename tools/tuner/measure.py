@@ -27,7 +27,7 @@ class RejectedError(Exception):
 
 
 class Runner:
-    """A foveal_measure process. After a rejection it is not trusted again."""
+    """A foveal_runner process. After a rejection it is not trusted again."""
 
     def __init__(
         self, program: Path, words: Sequence[str], operation: Operation | None = None
@@ -68,7 +68,7 @@ class Runner:
 
 def _identify_machine(folder: Folder, words: Sequence[str], threads: int) -> None:
     try:
-        with Runner(folder.path / "foveal_measure", words) as runner:
+        with Runner(folder.path / "foveal_runner", words) as runner:
             bandwidth, flops, name = runner.ask("").split(maxsplit=2)
     except RejectedError as error:
         raise TuningError(str(error)) from None
@@ -114,7 +114,7 @@ def _measure_until_rejection(
 ) -> None:
     """Stops when `until` seconds are left."""
     default = operation.default(folder.device)
-    with Runner(folder.path / "foveal_measure", words, operation) as runner:
+    with Runner(folder.path / "foveal_runner", words, operation) as runner:
         try:
             runner.ask(f"reference {default.name}")
         except RejectedError as error:

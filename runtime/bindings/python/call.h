@@ -93,7 +93,26 @@ struct Operation {
     for (Slot field : table.fields) {
       field.offset += end;
       if (parameter.role == Role::kOptions) inputs.push_back(field);
-      if (field.output >= 0) outputs.push_back(field);
+      if (field.table != nullptr) {
+        place_nested(field);
+      } else if (field.output >= 0) {
+        outputs.push_back(field);
+      }
+    }
+  }
+
+  // A struct of outputs within another. Its names are "FIELD.NAME", and its constants are added to
+  // the field's.
+  void place_nested(const Slot& pointer) {
+    const size_t start = defaults.size();
+    structs.emplace_back(pointer.offset, start);
+    defaults.insert(defaults.end(), pointer.table->defaults.begin(), pointer.table->defaults.end());
+    for (Slot field : pointer.table->fields) {
+      if (field.output < 0) continue;
+      field.name = nb::str("{}.{}").format(pointer.name, field.name).release();
+      field.offset += start;
+      field.output += pointer.output;
+      outputs.push_back(field);
     }
   }
 };

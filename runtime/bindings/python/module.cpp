@@ -61,7 +61,9 @@ void bind_table(nb::module_& module, const char* name) {
       }
     }
     defaults[slot.name] = usual;
-    if (field.output >= 0) outputs.push_back(field.name);
+    using Target = std::remove_const_t<std::remove_pointer_t<Value>>;
+    if constexpr (kHasTable<Target>) slot.table = &table_of<Target>;
+    if (field.output >= 0 && slot.table == nullptr) outputs.push_back(field.name);
     table_of<Struct>.fields.push_back(slot);
   });
   if (!outputs.empty()) return bind_names(module, name, outputs);
@@ -192,6 +194,17 @@ void bind_the_rest(nb::module_& module) {
   module.attr("MAX_LEVELS") = int{FOVEAL_MAX_LEVELS};
   module.attr("MAX_CONV_AXES") = std::extent_v<decltype(foveal_conv_options::stride)>;
   module.attr("MAX_THREADS") = std::get<0>(foveal::Fields<foveal_context_options>::kAll).highest;
+  // The columns of measure that there are for such labels.
+  module.def("columns", [](bool has_intensity, bool is_volume, bool has_square_pixels) {
+    std::vector<const char*> names;
+    foveal::for_each_field<foveal_measure_outputs>([&](const auto& field) {
+      const bool is_column = field.output >= 0 && field.output != FOVEAL_OUTPUT_LARGEST;
+      if (is_column &&
+          foveal::lack_of(field.output, has_intensity, is_volume, has_square_pixels) == nullptr)
+        names.push_back(field.name);
+    });
+    return names;
+  });
   module.def("version", foveal_version);
   module.def("gaze",
              [](int64_t height, int64_t width, double x, double y, double sigma, double radius) {

@@ -1,5 +1,5 @@
-/* foveal: labelling, filters, thresholds, quantiles, pyramids and foveated sampling on CPUs and
- * NVIDIA GPUs. This C99 header is the whole interface, and it only ever grows.
+/* foveal: finding, splitting and measuring objects, filters, quantiles and foveated sampling on
+ * CPUs and NVIDIA GPUs. This C99 header is the whole interface, and it only ever grows.
  *
  * Errors     Functions return a foveal_status and leave the reason in foveal_last_error(). Nothing
  *            aborts, throws or prints. A call refused as FOVEAL_INVALID_ARGUMENT,
@@ -18,8 +18,8 @@
  *            After one warm-up call it can be captured in a CUDA graph, which can be cloned or
  *            nested. Outside a capture, memory that did not come from CUDA is refused.
  * Results    The same call on the same device gives the same bits at any thread count, and in any
- *            floating-point mode. Labels, their statistics and quantiles are also the same on CPU
- *            and GPU.
+ *            floating-point mode. Labels, their statistics, distances and quantiles are also the
+ *            same on CPU and GPU.
  */
 #ifndef FOVEAL_FOVEAL_H
 #define FOVEAL_FOVEAL_H
@@ -66,6 +66,7 @@ enum { FOVEAL_INT = 0, FOVEAL_UINT = 1, FOVEAL_FLOAT = 2, FOVEAL_BOOL = 6 };
 /* FOVEAL_GREY images have no channel axis: [H, W] or a batch [N, H, W]. It is not for conv. */
 enum { FOVEAL_CHANNELS_FIRST = 0, FOVEAL_CHANNELS_LAST = 1, FOVEAL_GREY = 2 };
 enum { FOVEAL_MAX_RANK = 12 };
+enum { FOVEAL_UNSET = -1 }; /* An option that is not given. */
 
 typedef struct foveal_device {
   int32_t type; /* FOVEAL_CPU or FOVEAL_CUDA. */
@@ -206,7 +207,7 @@ typedef struct foveal_label_outputs {
   const foveal_tensor* intensity_mean;
 } foveal_label_outputs;
 
-/** Names an output of label or spot in a query. */
+/** Names an output in a query. */
 enum {
   FOVEAL_OUTPUT_LABELS = 0,
   FOVEAL_OUTPUT_COUNT = 1,
@@ -223,7 +224,20 @@ enum {
   FOVEAL_OUTPUT_PATCHES = 12,
   FOVEAL_OUTPUT_INTENSITY_MIN = 13,
   FOVEAL_OUTPUT_INTENSITY_MAX = 14,
-  FOVEAL_OUTPUT_INTENSITY_MEAN = 15
+  FOVEAL_OUTPUT_INTENSITY_MEAN = 15,
+  FOVEAL_OUTPUT_INTENSITY_STD = 16,
+  FOVEAL_OUTPUT_INTENSITY_SUM = 17,
+  FOVEAL_OUTPUT_CENTROID_WEIGHTED = 18,
+  FOVEAL_OUTPUT_AXIS_MAJOR_LENGTH = 19,
+  FOVEAL_OUTPUT_AXIS_MINOR_LENGTH = 20,
+  FOVEAL_OUTPUT_EQUIVALENT_DIAMETER_AREA = 21,
+  FOVEAL_OUTPUT_EXTENT = 22,
+  FOVEAL_OUTPUT_ECCENTRICITY = 23,
+  FOVEAL_OUTPUT_ORIENTATION = 24,
+  FOVEAL_OUTPUT_PERIMETER_CROFTON = 25,
+  FOVEAL_OUTPUT_EULER_NUMBER = 26,
+  FOVEAL_OUTPUT_LARGEST = 27,
+  FOVEAL_OUTPUT_PROPERTIES = 256 /* Added to a column's constant, for one of spot's properties. */
 };
 
 FOVEAL_API foveal_status foveal_label_options_init(foveal_label_options* options, size_t size);
@@ -251,7 +265,7 @@ typedef struct foveal_cleanup_options {
   uint32_t struct_size;
   int32_t connectivity; /* Default 0: 8, or for foveal_fill_holes 4, the background's. */
   int32_t use_threshold;
-  int32_t multivalue; /* Not for foveal_fill_holes. The result is then the input's values. */
+  int32_t multivalue; /* With it the result holds the input's values. */
   double threshold;
   const foveal_tensor* thresholds;
   int64_t border; /* Only for foveal_fill_holes. Default 0. Otherwise holes may touch the border. */
@@ -276,7 +290,8 @@ FOVEAL_API foveal_status foveal_keep_largest(foveal_context* context, const fove
                                              const foveal_cleanup_options* options);
 
 /** Adds to the foreground the background's components of at most max_area pixels (INT64_MAX for
- * any) that touch no border. */
+ * any) that touch no border. With multivalue a hole takes the value that it touches, and stays
+ * empty if it touches several. */
 FOVEAL_API foveal_status foveal_fill_holes(foveal_context* context, const foveal_tensor* image,
                                            int64_t max_area, const foveal_tensor* output,
                                            const foveal_cleanup_options* options);
@@ -477,6 +492,165 @@ FOVEAL_API foveal_status foveal_threshold(foveal_context* context, const foveal_
                                           const foveal_tensor* output,
                                           const foveal_threshold_options* options);
 
+/* ---- distance and expand --------------------------------------------------------------------- */
+
+typedef struct foveal_distance_options {
+  uint32_t struct_size;
+  int32_t ndim; /* Default 2: how many trailing axes make one image, 2 or 3. */
+  /* A pixel's size along each of those, outermost first: all from 1e-15 to 1e15, or all
+   * FOVEAL_UNSET (default) for 1. */
+  double spacing[3];
+  int64_t squared; /* Default 0. Otherwise the result is the distance's square. */
+} foveal_distance_options;
+
+FOVEAL_API foveal_status foveal_distance_options_init(foveal_distance_options* options,
+                                                      size_t size);
+FOVEAL_API foveal_status foveal_distance_query(const foveal_tensor* mask,
+                                               const foveal_distance_options* options,
+                                               foveal_spec* spec);
+
+/** The Euclidean distance from each pixel to the nearest zero, as SciPy's distance_transform_edt.
+ * It is infinite in an image without one.
+ *
+ * @param mask   Any real type. NaN counts as zero.
+ * @param output In the mask's shape, float32. With squared and no spacing it is int64 and exact,
+ *               and INT64_MAX stands for infinity. */
+FOVEAL_API foveal_status foveal_distance(foveal_context* context, const foveal_tensor* mask,
+                                         const foveal_tensor* output,
+                                         const foveal_distance_options* options);
+
+/** As for foveal_distance. */
+typedef struct foveal_expand_options {
+  uint32_t struct_size;
+  int32_t ndim;
+  double spacing[3];
+} foveal_expand_options;
+
+FOVEAL_API foveal_status foveal_expand_options_init(foveal_expand_options* options, size_t size);
+FOVEAL_API foveal_status foveal_expand_query(const foveal_tensor* labels,
+                                             const foveal_expand_options* options,
+                                             foveal_spec* spec);
+
+/** Gives each zero within `distance` of an object the label of the nearest. Of equally near pixels
+ * the one of least x counts, then of least y, then of least z.
+ *
+ * @param labels   Any integer type, or bool.
+ * @param distance At least 0, in the units of the spacing. It may be infinite.
+ * @param output   In the type and shape of labels. */
+FOVEAL_API foveal_status foveal_expand(foveal_context* context, const foveal_tensor* labels,
+                                       double distance, const foveal_tensor* output,
+                                       const foveal_expand_options* options);
+
+/* ---- watershed and select -------------------------------------------------------------------- */
+
+/** Each is optional. */
+typedef struct foveal_regions_outputs {
+  uint32_t struct_size;
+  uint32_t reserved;           /* Zero. */
+  const foveal_tensor* labels; /* int32, in the image's shape; 0 is background. */
+  const foveal_tensor* count;  /* int32 [...] */
+} foveal_regions_outputs;
+
+typedef struct foveal_watershed_options {
+  uint32_t struct_size;
+  int32_t connectivity; /* As for foveal_label. Default 8. */
+  double depth;         /* At least 0 (default), in the image's units. Not with markers. */
+  /* Default NULL. Otherwise integers in the image's shape. The labels then have their type and
+   * their numbers, and there is no count. */
+  const foveal_tensor* markers;
+  /* Default NULL: all pixels. Otherwise any real type in the image's shape; 0 and NaN lie outside.
+   */
+  const foveal_tensor* mask;
+} foveal_watershed_options;
+
+FOVEAL_API foveal_status foveal_regions_outputs_init(foveal_regions_outputs* outputs, size_t size);
+FOVEAL_API foveal_status foveal_watershed_options_init(foveal_watershed_options* options,
+                                                       size_t size);
+FOVEAL_API foveal_status foveal_watershed_query(const foveal_tensor* image,
+                                                const foveal_watershed_options* options,
+                                                int32_t output, foveal_spec* spec);
+
+/** Cuts the mask into basins around the image's minima, or around the markers.
+ *
+ * An edge joins two neighbours in the mask. Edges are in the order of their higher value, then
+ * their lower one, then their two flat indices. Each in turn joins its two regions, unless both
+ * hold a marker or, without markers, both reach more than `depth` below its higher value. Regions
+ * take their marker's number or else 0, or without markers are numbered as foveal_label numbers
+ * them.
+ *
+ * @param image Any real type: [..., H, W] or [..., D, H, W]. A NaN or infinite pixel is missing,
+ *              and lies outside the mask. */
+FOVEAL_API foveal_status foveal_watershed(foveal_context* context, const foveal_tensor* image,
+                                          const foveal_regions_outputs* outputs,
+                                          const foveal_watershed_options* options);
+
+FOVEAL_API foveal_status foveal_select_query(const foveal_tensor* labels, const foveal_tensor* keep,
+                                             int32_t ndim, int32_t output, foveal_spec* spec);
+
+/** Keeps some labels, and numbers them 1 to n in their order. The rest become 0.
+ *
+ * @param labels Any integer type, or bool. Its last ndim axes, 2 or 3, make one image.
+ * @param keep   bool or uint8 [..., M]: entry i is for label i + 1. */
+FOVEAL_API foveal_status foveal_select(foveal_context* context, const foveal_tensor* labels,
+                                       const foveal_tensor* keep, int32_t ndim,
+                                       const foveal_regions_outputs* outputs);
+
+/* ---- measure --------------------------------------------------------------------------------- */
+
+typedef struct foveal_measure_options {
+  uint32_t struct_size;
+  int32_t ndim;      /* As for foveal_distance. */
+  double spacing[3]; /* Likewise. */
+  int64_t max_label; /* Default 4096: the table's rows per image, M below. */
+  /* Default NULL. Otherwise any real type in the shape of the labels. */
+  const foveal_tensor* intensity;
+} foveal_measure_options;
+
+/** Each is optional, and costs nothing when NULL. Columns are float64 [..., M] unless they say
+ * otherwise, and have the names and values of scikit-image's regionprops. Row i describes label
+ * i + 1, and is zero if that is absent. The spacing scales all that it can, but for the box. */
+typedef struct foveal_measure_outputs {
+  uint32_t struct_size;
+  uint32_t reserved;             /* Zero. */
+  const foveal_tensor* area;     /* Without a spacing, int32. */
+  const foveal_tensor* bbox;     /* int32 [..., M, 4 or 6]: minima, then maxima + 1. */
+  const foveal_tensor* centroid; /* [..., M, 2 or 3] */
+  /* These six need an intensity, and leave out its NaN and infinite pixels. An object without any
+   * other has a sum of 0, and NaN in the rest. */
+  const foveal_tensor* intensity_min; /* In the intensity's type. */
+  const foveal_tensor* intensity_max; /* Likewise. */
+  const foveal_tensor* intensity_mean;
+  const foveal_tensor* intensity_std;
+  const foveal_tensor* intensity_sum;
+  const foveal_tensor* centroid_weighted; /* [..., M, 2 or 3]. NaN where the sum is 0. */
+  /* Of the ellipse or ellipsoid with the object's covariance. */
+  const foveal_tensor* axis_major_length;
+  const foveal_tensor* axis_minor_length;
+  const foveal_tensor* equivalent_diameter_area; /* Of the disc or ball of the same size. */
+  const foveal_tensor* extent;                   /* The share of its box that the object fills. */
+  /* These four are not for volumes. */
+  const foveal_tensor* eccentricity;
+  const foveal_tensor* orientation;       /* From the y axis to the major one, -pi/2 to pi/2. */
+  const foveal_tensor* perimeter_crofton; /* It needs square pixels. */
+  const foveal_tensor* euler_number;      /* int32: 8-connected parts, less holes. */
+  /* int32 [...]: the largest label, even above M, held to INT32_MAX; or 0. */
+  const foveal_tensor* largest;
+} foveal_measure_outputs;
+
+FOVEAL_API foveal_status foveal_measure_options_init(foveal_measure_options* options, size_t size);
+FOVEAL_API foveal_status foveal_measure_outputs_init(foveal_measure_outputs* outputs, size_t size);
+FOVEAL_API foveal_status foveal_measure_query(const foveal_tensor* labels,
+                                              const foveal_measure_options* options, int32_t output,
+                                              foveal_spec* spec);
+
+/** Describes each label's pixels, which need not touch. All sums are integers, so their order
+ * cannot matter; only the last bit of an angle or a cube root can differ between devices.
+ *
+ * @param labels Any integer type, or bool. Those below 1 or above M are left out. */
+FOVEAL_API foveal_status foveal_measure(foveal_context* context, const foveal_tensor* labels,
+                                        const foveal_measure_outputs* outputs,
+                                        const foveal_measure_options* options);
+
 /* ---- pyramid and foveate --------------------------------------------------------------------- */
 
 enum { FOVEAL_MAX_LEVELS = 8 };
@@ -548,7 +722,7 @@ FOVEAL_API foveal_status foveal_gaze(int64_t height, int64_t width, double x, do
 
 /* ---- spot ------------------------------------------------------------------------------------ */
 
-enum { FOVEAL_UNSET = -1 };
+enum { FOVEAL_SPLIT_NONE = 0, FOVEAL_SPLIT_SHAPE = 1, FOVEAL_SPLIT_PEAKS = 2 };
 
 typedef struct foveal_spot_options {
   uint32_t struct_size;
@@ -580,6 +754,11 @@ typedef struct foveal_spot_options {
   double sigmas[3]; /* In place of sigma. Default FOVEAL_UNSET. */
   /* Of the foveal_background to subtract. Default 0: none, or after the first, the one before. */
   int64_t background_size[3];
+  int64_t split; /* Default FOVEAL_SPLIT_NONE. */
+  /* Of the split's watershed, in the units of the distance or the score. Default FOVEAL_UNSET: for
+   * the shape 0.75 of a pixel's shortest side, and for peaks the score's noise. */
+  double depth;
+  double spacing[3]; /* As for foveal_distance. It shapes the split and scales the properties. */
 } foveal_spot_options;
 
 /** Each is optional, and no step runs that the others do not need. N is there if the images have
@@ -600,6 +779,8 @@ typedef struct foveal_spot_outputs {
   const foveal_tensor* chosen_bbox; /* int32 [N, K, 4] */
   const foveal_tensor* gazes;       /* float32 [N, K, 5] */
   const foveal_tensor* patches;     /* float32 [N, K, C, P, P] or [N, K, P, P, C]; C as N. */
+  /* [N, M, ...]: foveal_measure of the labels, on the intensity in the score's type. */
+  const foveal_measure_outputs* properties;
 } foveal_spot_outputs;
 
 FOVEAL_API foveal_status foveal_spot_options_init(foveal_spot_options* options, size_t size);
@@ -611,10 +792,12 @@ FOVEAL_API foveal_status foveal_spot_query(const foveal_tensor* images,
 /** Finds, measures and looks at the objects of each image.
  *
  * 1. score: foveal_gaussian of the intensity, less any second blur. The intensity is the mix of the
- *    channels, less any background. The last bits can differ between devices.
+ *    channels, less any background, negated by dark. The last bits can differ between devices.
  * 2. threshold: foveal_threshold of the score; its q quantile, NaN omitted; or a fixed one. Above a
  *    sigma of 2 the noise is taken over a step of 4 sigma.
- * 3. labels and the table: foveal_label of score > threshold.
+ * 3. labels and the table: foveal_label of score > threshold. With a split they are the
+ *    foveal_watershed of that mask's negated distance, for round things that touch, or of the
+ *    negated score, for peaks. The limits on area and border act after it.
  * 4. chosen: the K largest of all components, whether or not the table holds them.
  * 5. gazes and patches: foveal_foveate on a Gaussian pyramid of 6 levels, at centroid + 0.5, with
  *    radius = max(extent * the box's longer side, 8), sigma = radius / 1.5 and lod_sigma = 0.25.

@@ -113,9 +113,17 @@ using ConvOptions = detail::Initialised<foveal_conv_options, foveal_conv_options
 using QuantileOptions = detail::Initialised<foveal_quantile_options, foveal_quantile_options_init>;
 using ThresholdOptions =
     detail::Initialised<foveal_threshold_options, foveal_threshold_options_init>;
+using DistanceOptions = detail::Initialised<foveal_distance_options, foveal_distance_options_init>;
+using ExpandOptions = detail::Initialised<foveal_expand_options, foveal_expand_options_init>;
+using WatershedOptions =
+    detail::Initialised<foveal_watershed_options, foveal_watershed_options_init>;
 using PyramidOptions = detail::Initialised<foveal_pyramid_options, foveal_pyramid_options_init>;
 using FoveateOptions = detail::Initialised<foveal_foveate_options, foveal_foveate_options_init>;
 using SpotOptions = detail::WithTable<foveal_spot_options, foveal_spot_options_init>;
+/** Here max_label is FOVEAL_UNSET by default, which fits the table to the largest label. */
+struct MeasureOptions : detail::Initialised<foveal_measure_options, foveal_measure_options_init> {
+  MeasureOptions() { max_label = FOVEAL_UNSET; }
+};
 
 // ---- Tensors and contexts -----------------------------------------------------------------------
 
@@ -514,6 +522,160 @@ inline Tensor threshold(Context& context, const Tensor& image,
   return result;
 }
 
+// ---- distance, watershed and measure ------------------------------------------------------------
+
+inline Tensor distance(Context& context, const Tensor& mask,
+                       const foveal_distance_options& options = DistanceOptions()) {
+  Tensor result = detail::output(context, foveal_distance_query, mask.get(), &options);
+  check(foveal_distance(context.get(), mask.get(), result.get(), &options));
+  return result;
+}
+
+inline Tensor expand(Context& context, const Tensor& labels, double distance,
+                     const foveal_expand_options& options = ExpandOptions()) {
+  Tensor result = detail::output(context, foveal_expand_query, labels.get(), &options);
+  check(foveal_expand(context.get(), labels.get(), distance, result.get(), &options));
+  return result;
+}
+
+/** As foveal_regions_outputs. */
+struct Regions {
+  Tensor labels, count;
+};
+
+/** As foveal_measure_outputs. */
+struct Properties {
+  Tensor area, bbox, centroid;
+  Tensor intensity_min, intensity_max, intensity_mean, intensity_std, intensity_sum;
+  Tensor centroid_weighted, axis_major_length, axis_minor_length, equivalent_diameter_area, extent;
+  Tensor eccentricity, orientation, perimeter_crofton, euler_number;
+
+  /** By its FOVEAL_OUTPUT_* constant. */
+  Tensor operator[](int32_t column) const;
+};
+
+namespace detail {
+
+using MeasureOutputs = Initialised<foveal_measure_outputs, foveal_measure_outputs_init>;
+
+struct PropertyRow {
+  int32_t id;
+  Tensor Properties::* result;
+  const foveal_tensor* foveal_measure_outputs::* field;
+};
+
+#define FOVEAL_ROW(name, constant) \
+  PropertyRow { FOVEAL_OUTPUT_##constant, &Properties::name, &foveal_measure_outputs::name }
+inline constexpr std::array kProperties{
+    FOVEAL_ROW(area, AREA),
+    FOVEAL_ROW(bbox, BBOX),
+    FOVEAL_ROW(centroid, CENTROID),
+    FOVEAL_ROW(intensity_min, INTENSITY_MIN),
+    FOVEAL_ROW(intensity_max, INTENSITY_MAX),
+    FOVEAL_ROW(intensity_mean, INTENSITY_MEAN),
+    FOVEAL_ROW(intensity_std, INTENSITY_STD),
+    FOVEAL_ROW(intensity_sum, INTENSITY_SUM),
+    FOVEAL_ROW(centroid_weighted, CENTROID_WEIGHTED),
+    FOVEAL_ROW(axis_major_length, AXIS_MAJOR_LENGTH),
+    FOVEAL_ROW(axis_minor_length, AXIS_MINOR_LENGTH),
+    FOVEAL_ROW(equivalent_diameter_area, EQUIVALENT_DIAMETER_AREA),
+    FOVEAL_ROW(extent, EXTENT),
+    FOVEAL_ROW(eccentricity, ECCENTRICITY),
+    FOVEAL_ROW(orientation, ORIENTATION),
+    FOVEAL_ROW(perimeter_crofton, PERIMETER_CROFTON),
+    FOVEAL_ROW(euler_number, EULER_NUMBER),
+};
+#undef FOVEAL_ROW
+
+inline const PropertyRow& property(int32_t id) {
+  const auto* row = std::find_if(kProperties.begin(), kProperties.end(),
+                                 [&](const PropertyRow& own) { return own.id == id; });
+  require(row != kProperties.end(), "a property must be a column of foveal_measure_outputs");
+  return *row;
+}
+
+// Allocates the count only if there is one.
+template <typename Query, typename Run>
+Regions regions(Context& context, bool has_count, Query query, Run run) {
+  const Regions found{output(context, query, FOVEAL_OUTPUT_LABELS),
+                      has_count ? output(context, query, FOVEAL_OUTPUT_COUNT) : Tensor()};
+  Initialised<foveal_regions_outputs, foveal_regions_outputs_init> outputs;
+  outputs.labels = found.labels.get();
+  outputs.count = found.count.get();
+  check(run(&outputs));
+  return found;
+}
+
+inline int64_t largest_label(Context& context, const Tensor& labels, MeasureOptions options) {
+  options.max_label = 0;
+  const Tensor largest =
+      output(context, foveal_measure_query, labels.get(), &options, FOVEAL_OUTPUT_LARGEST);
+  MeasureOutputs outputs;
+  outputs.largest = largest.get();
+  check(foveal_measure(context.get(), labels.get(), &outputs, &options));
+  int64_t rows = 0;
+  for (const int32_t one : context.download<int32_t>(largest)) rows = std::max<int64_t>(rows, one);
+  require(rows <= std::max<int64_t>(1 << 24, static_cast<int64_t>(labels.size())),
+          "measure: the labels reach far above their number of pixels; renumber them, or set "
+          "max_label");
+  return rows;
+}
+
+}  // namespace detail
+
+inline Tensor Properties::operator[](int32_t column) const {
+  return this->*detail::property(column).result;
+}
+
+/** With markers the count is absent. */
+inline Regions watershed(Context& context, const Tensor& image,
+                         const foveal_watershed_options& options = WatershedOptions()) {
+  return detail::regions(
+      context, options.markers == nullptr,
+      [&](int32_t id, foveal_spec* spec) {
+        return foveal_watershed_query(image.get(), &options, id, spec);
+      },
+      [&](const foveal_regions_outputs* outputs) {
+        return foveal_watershed(context.get(), image.get(), outputs, &options);
+      });
+}
+
+inline Regions select(Context& context, const Tensor& labels, const Tensor& keep,
+                      int32_t ndim = 2) {
+  return detail::regions(
+      context, true,
+      [&](int32_t id, foveal_spec* spec) {
+        return foveal_select_query(labels.get(), keep.get(), ndim, id, spec);
+      },
+      [&](const foveal_regions_outputs* outputs) {
+        return foveal_select(context.get(), labels.get(), keep.get(), ndim, outputs);
+      });
+}
+
+/** With no `wanted`, all columns that apply. Unless options.max_label is set, this waits for the
+ * largest label. */
+inline Properties measure(Context& context, const Tensor& labels, MeasureOptions options = {},
+                          Outputs wanted = {}) {
+  if (options.max_label == FOVEAL_UNSET)
+    options.max_label = detail::largest_label(context, labels, options);
+  if (wanted.empty()) {
+    foveal_spec spec{};
+    for (const detail::PropertyRow& row : detail::kProperties) {
+      if (foveal_measure_query(labels.get(), &options, row.id, &spec) == FOVEAL_OK)
+        wanted.push_back(row.id);
+    }
+  }
+  Properties found;
+  detail::MeasureOutputs outputs;
+  for (const int32_t id : wanted) {
+    const detail::PropertyRow& row = detail::property(id);
+    found.*row.result = detail::output(context, foveal_measure_query, labels.get(), &options, id);
+    outputs.*row.field = (found.*row.result).get();
+  }
+  check(foveal_measure(context.get(), labels.get(), &outputs, &options));
+  return found;
+}
+
 // ---- pyramid, foveate and spot ------------------------------------------------------------------
 
 /** Built once by pyramid(), or from planes of the caller's, and sampled many times. */
@@ -561,26 +723,36 @@ inline std::array<float, 5> gaze(int64_t height, int64_t width, double x, double
 struct Spots {
   Tensor score, threshold, labels, count, area, bbox, centroid;
   Tensor chosen, chosen_area, chosen_bbox, gazes, patches;
+  Properties properties;
 };
 
-/** The table's rows are as for label. */
+/** The table's rows are as for label. `properties` names columns of measure to add. */
 inline Spots spot(Context& context, const Tensor& images, const SpotOptions& options = {},
-                  const Outputs& wanted = {}) {
+                  Outputs wanted = {}, const Outputs& properties = {}) {
   Spots found;
   detail::Initialised<foveal_spot_outputs, foveal_spot_outputs_init> outputs;
+  detail::MeasureOutputs columns;
+  outputs.properties = &columns;
+  std::vector<detail::Slot> slots{
+      {FOVEAL_OUTPUT_SCORE, &found.score, &outputs.score},
+      {FOVEAL_OUTPUT_THRESHOLD, &found.threshold, &outputs.threshold},
+      {FOVEAL_OUTPUT_LABELS, &found.labels, &outputs.labels},
+      {FOVEAL_OUTPUT_AREA, &found.area, &outputs.area, true},
+      {FOVEAL_OUTPUT_BBOX, &found.bbox, &outputs.bbox, true},
+      {FOVEAL_OUTPUT_CENTROID, &found.centroid, &outputs.centroid, true},
+      {FOVEAL_OUTPUT_CHOSEN, &found.chosen, &outputs.chosen},
+      {FOVEAL_OUTPUT_CHOSEN_AREA, &found.chosen_area, &outputs.chosen_area},
+      {FOVEAL_OUTPUT_CHOSEN_BBOX, &found.chosen_bbox, &outputs.chosen_bbox},
+      {FOVEAL_OUTPUT_GAZES, &found.gazes, &outputs.gazes},
+      {FOVEAL_OUTPUT_PATCHES, &found.patches, &outputs.patches}};
+  for (const int32_t id : properties) {
+    const detail::PropertyRow& row = detail::property(id);
+    slots.push_back({FOVEAL_OUTPUT_PROPERTIES + id, &(found.properties.*row.result),
+                     &(columns.*row.field), true});
+    if (!wanted.empty()) wanted.push_back(slots.back().id);
+  }
   detail::fill_slots(context, foveal_spot_query, images, options, wanted,
-                     {FOVEAL_OUTPUT_COUNT, &found.count, &outputs.count},
-                     {{FOVEAL_OUTPUT_SCORE, &found.score, &outputs.score},
-                      {FOVEAL_OUTPUT_THRESHOLD, &found.threshold, &outputs.threshold},
-                      {FOVEAL_OUTPUT_LABELS, &found.labels, &outputs.labels},
-                      {FOVEAL_OUTPUT_AREA, &found.area, &outputs.area, true},
-                      {FOVEAL_OUTPUT_BBOX, &found.bbox, &outputs.bbox, true},
-                      {FOVEAL_OUTPUT_CENTROID, &found.centroid, &outputs.centroid, true},
-                      {FOVEAL_OUTPUT_CHOSEN, &found.chosen, &outputs.chosen},
-                      {FOVEAL_OUTPUT_CHOSEN_AREA, &found.chosen_area, &outputs.chosen_area},
-                      {FOVEAL_OUTPUT_CHOSEN_BBOX, &found.chosen_bbox, &outputs.chosen_bbox},
-                      {FOVEAL_OUTPUT_GAZES, &found.gazes, &outputs.gazes},
-                      {FOVEAL_OUTPUT_PATCHES, &found.patches, &outputs.patches}},
+                     {FOVEAL_OUTPUT_COUNT, &found.count, &outputs.count}, std::move(slots),
                      [&](const foveal_spot_options* sized) {
                        return foveal_spot(context.get(), images.get(), &outputs, sized);
                      });

@@ -27,27 +27,39 @@ void require_sides(const char* name, const Dims& sides) {
   }
 }
 
-BatchAxes::BatchAxes(const Dims& shape, int64_t ndim) {
+BatchAxes::BatchAxes(const Dims& shape, int64_t ndim, const char* name) {
   require(ndim == 2 || ndim == 3, "ndim is ", ndim, ", but must be 2 or 3");
-  require(shape.size() >= ndim, "image has shape ", shape, ", but must have at least ", ndim,
+  require(shape.size() >= ndim, name, " has shape ", shape, ", but must have at least ", ndim,
           " axes");
   batch = shape.part(0, shape.size() - static_cast<int>(ndim));
   size = shape.part(batch.size(), shape.size());
-  require_indexable("image", ndim == 3 ? "volume" : "image", size);
-  require_sides("image", size);
+  require_indexable(name, ndim == 3 ? "volume" : "image", size);
+  require_sides(name, size);
 }
 
 void BatchAxes::for_volumes(Call& call, const View& image, const View& result,
-                            const std::function<void(const View&, const View&)>& body) const {
+                            const Body& body) const {
+  for_groups(call, image, result, [&](const View& group, const View& part) {
+    body(arranged(call, group, read_type(image.type), {1, 2, 3, 4}).view, part);
+  });
+}
+
+void BatchAxes::for_dense_volumes(Call& call, const View& image, const View& result,
+                                  const Body& body) const {
+  for_groups(call, image, result, [&](const View& group, const View& part) {
+    body(made_dense(call, group).view, part);
+  });
+}
+
+void BatchAxes::for_groups(Call& call, const View& image, const View& result,
+                           const Body& body) const {
   if (image.size() == 0) return;
   const int rank = image.rank();
   const Held all = arranged(call, image, image.type, {batch.size(), rank - 2, rank - 1, rank});
   const View parts = result.reshaped({batch.product(), result.size() / batch.product()});
   const int64_t cost = std::max(span_per_entry(all.view), 16 * size.product());
   for_each_group(batch.product(), cost, [&](int64_t first, int64_t count) {
-    const View group = all.view.slice(0, first, count);
-    body(arranged(call, group, read_type(image.type), {1, 2, 3, 4}).view,
-         parts.slice(0, first, count));
+    body(all.view.slice(0, first, count), parts.slice(0, first, count));
   });
 }
 

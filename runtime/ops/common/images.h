@@ -18,12 +18,18 @@ void require_sides(const char* name, const Dims& sides);
 struct BatchAxes {
   Dims batch, size;
 
-  BatchAxes(const Dims& shape, int64_t ndim);
+  using Body = std::function<void(const View& volumes, const View& part)>;
+
+  BatchAxes(const Dims& shape, int64_t ndim, const char* name = "image");
 
   // Calls `body` with groups of `image` as (n, z, y, x) of its `read_type`, and with their part of
   // `result`, which is dense and starts with the batch's axes. A group's scratch stays near 2 GB.
-  void for_volumes(Call& call, const View& image, const View& result,
-                   const std::function<void(const View& volumes, const View& part)>& body) const;
+  void for_volumes(Call& call, const View& image, const View& result, const Body& body) const;
+  // The same, with groups that are dense and keep their type.
+  void for_dense_volumes(Call& call, const View& image, const View& result, const Body& body) const;
+
+ private:
+  void for_groups(Call& call, const View& image, const View& result, const Body& body) const;
 };
 
 // The type in which filters and thresholds read this one. It holds all its values.

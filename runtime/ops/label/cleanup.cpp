@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "runtime/core/structs.h"
-#include "runtime/ops/label/components.h"
+#include "runtime/ops/label/holes.h"
 
 namespace foveal {
 namespace {
@@ -30,7 +30,6 @@ ComponentJob keeping_largest(const foveal_cleanup_options& options, int64_t k) {
 }
 
 ComponentJob filling_holes(const foveal_cleanup_options& options, int64_t max_area) {
-  require(options.multivalue == 0, "multivalue is set, but fill_holes does not take it");
   ComponentJob job;
   job.rules = read_rules(connectivity_or(options, 4), 0, max_area, options.border == 0 ? 1 : 0);
   job.cleaned.fills = true;
@@ -53,8 +52,12 @@ foveal_status clean(const char* function, Setup setup, foveal_context* context,
     ComponentJob job = setup(options, amount);
     const LabelAxes axes(input.shape, job.rules, options.multivalue != 0);
     const Foreground foreground = Foreground::read(options, &arguments, spec, axes);
-    job.cleaned.image = elements_of(arguments.output("output", output, result_of(spec, options)));
-    if (input.size() > 0) find_components(call, input, axes, foreground, job, std::nullopt);
+    const View result = arguments.output("output", output, result_of(spec, options));
+    if (input.size() == 0) return;
+    if (job.cleaned.fills && foreground.multivalue)
+      return fill_with_neighbours(call, input, axes, job.rules, result);
+    job.cleaned.image = elements_of(result);
+    find_components(call, input, axes, foreground, job, std::nullopt);
   });
 }
 

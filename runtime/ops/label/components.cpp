@@ -24,13 +24,19 @@ Type read_as(Type type, bool cuts) {
   if (type == Type::kBool) return Type::kUint8;
   if (size_of(type) == 8) return Type::kUint64;
   if (cuts || is_float(type)) return type;
-  return find_type({FOVEAL_UINT, row_of(type).dtype.bits, 1})->type;
+  return bits_type(type);
 }
 
 // The largest float32 that is not above it.
 double rounded_down(double threshold) {
   const auto nearest = static_cast<float>(threshold);
   return nearest > threshold ? std::nextafter(nearest, -INFINITY) : nearest;
+}
+
+int8_t exponent_bits(Type type) {
+  if (type == Type::kFloat64) return 11;
+  if (type == Type::kFloat16) return 5;
+  return type == Type::kFloat32 || type == Type::kBfloat16 ? 8 : 0;
 }
 
 View as_type(View view, Type type) {
@@ -115,8 +121,28 @@ Spec LabelAxes::output(int32_t which, int64_t table_rows) const {
   }
 }
 
+Size LabelAxes::extents() const {
+  const Dims all = size.size() == 3 ? size : Dims{1} + size;
+  return {static_cast<int32_t>(all[0]), static_cast<int32_t>(all[1]), static_cast<int32_t>(all[2])};
+}
+
+Held LabelAxes::images_of(Call& call, const View& view) const {
+  Dims ends{batch.size()};
+  for (int axis = 1; axis <= size.size(); ++axis) ends.push_back(batch.size() + axis);
+  return arranged(call, view, view.type, ends);
+}
+
 Held LabelAxes::rows_of(Call& call, const View& view, Type type) const {
   return arranged(call, view, type, {batch.size(), view.rank() - 1, view.rank()}, 2);
+}
+
+Intensity intensity_of(const View& rows) {
+  return {source_of(rows),
+          {},
+          {},
+          nullptr,
+          exponent_bits(rows.type),
+          row_of(rows.type).dtype.code == FOVEAL_INT};
 }
 
 void find_components(Call& call, const View& image, const LabelAxes& axes, Foreground foreground,
@@ -128,10 +154,8 @@ void find_components(Call& call, const View& image, const LabelAxes& axes, Foreg
   const Held images = axes.rows_of(call, typed, widened ? Type::kFloat32 : typed.type);
 
   const int64_t batch = axes.batch.product();
-  const Dims size = axes.size.size() == 3 ? axes.size : Dims{1} + axes.size;
   job.call = &call;
-  job.size = {static_cast<int32_t>(size[0]), static_cast<int32_t>(size[1]),
-              static_cast<int32_t>(size[2])};
+  job.size = axes.extents();
   job.table.axes = job.chosen.axes = axes.size.size();
   if (foreground.multivalue) job.values = source_of(images.view);
   const int64_t mask_bytes = job.mask_row_bytes() * job.mask_rows();
@@ -162,6 +186,22 @@ void find_components(Call& call, const View& image, const LabelAxes& axes, Foreg
              job.cleaned.fills, &own,
              Buffer(call, counts.view.reshaped({batch}).slice(0, first, group)));
   });
+}
+
+Held foreground_bytes(Call& call, const View& images, const Foreground& foreground) {
+  Held bytes = make_tensor(call, {Type::kUint8, images.shape});
+  // As one row each, where a narrow image's mask would be mostly padding.
+  const int64_t pixels = images.size() / images.shape[0], width = images.shape[images.rank() - 1];
+  const Dims size = width < 64 && pixels <= 1 << 30 ? Dims{1, pixels} : Dims{pixels / width, width};
+  ComponentJob job;
+  job.cleaned.image = elements_of(bytes.view);
+  find_components(call, images.reshaped(Dims{images.shape[0]} + size), {{images.shape[0]}, size},
+                  foreground, job, std::nullopt);
+  return bytes;
+}
+
+Held nonzero_bytes(Call& call, const View& images) {
+  return size_of(images.type) == 1 ? Held{as_bits(images), {}} : foreground_bytes(call, images, {});
 }
 
 }  // namespace foveal

@@ -25,6 +25,9 @@ struct LabelAxes {
 
   // For FOVEAL_OUTPUT_LABELS to FOVEAL_OUTPUT_FIRST.
   Spec output(int32_t which, int64_t table_rows) const;
+  Size extents() const;
+  // A tensor with these axes, with one for the batch; a copy only if need be.
+  Held images_of(Call& call, const View& view) const;
   // A tensor with these axes as (n, row, x), dense along x; a copy only if need be.
   Held rows_of(Call& call, const View& view, Type type) const;
 };
@@ -70,8 +73,16 @@ inline Source source_of(const View& rows) {
           rows.strides[0]};
 }
 
+// All but the outputs. `rows` is (n, row, x).
+Intensity intensity_of(const View& rows);
+
 // `image` is not empty. `job` needs only its rules and outputs.
 void find_components(Call& call, const View& image, const LabelAxes& axes, Foreground foreground,
                      ComponentJob job, const std::optional<View>& count);
+
+// These give dense bytes that are 0 in the background, for a dense group of images that is not
+// empty and has fewer than 2^31 pixels. The second is the images themselves, if they are bytes.
+Held foreground_bytes(Call& call, const View& images, const Foreground& foreground);
+Held nonzero_bytes(Call& call, const View& images);
 
 }  // namespace foveal

@@ -1,5 +1,6 @@
 // The union-find extern stage of generators/label/label.h, on the CPU.
 #include <algorithm>
+#include <cstring>
 #include <numeric>
 
 #include "runtime/ops/label/cpu/labeller.h"
@@ -26,8 +27,26 @@ void choose_largest(const ComponentJob& job, const Table& all, int32_t count) {
   }
 }
 
+void unpack_mask(const ComponentJob& job, const cpu::Word* mask) {
+  const int32_t width = job.size.width;
+  for (int64_t row = 0; row < job.size.rows(); ++row) {
+    const uint8_t* bits = reinterpret_cast<const uint8_t*>(mask) + row * job.mask_row_bytes();
+    uint8_t* out = job.cleaned.image.data + row * width;
+    int32_t x = 0;
+    for (; x + 8 <= width; x += 8) {
+      const uint64_t flags = bytes_of_bits(bits[x / 8]);
+      std::memcpy(out + x, &flags, sizeof flags);
+    }
+    for (; x < width; ++x) out[x] = bits[x / 8] >> x % 8 & 1;
+  }
+}
+
 // `job` points at this image's outputs.
 int32_t label_image(const ComponentJob& job, const cpu::Word* mask, int strips) {
+  if (job.only_unpacks()) {
+    unpack_mask(job, mask);
+    return 0;
+  }
   cpu::Labeller labeller(job, mask, strips);
   const int32_t count = labeller.count();
   const WorkingTable working(job, 1, count);

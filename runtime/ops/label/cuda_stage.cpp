@@ -7,12 +7,12 @@
 #include "runtime/ops/label/cuda/plan.h"
 #include "runtime/ops/label/stage.h"
 
-FOVEAL_EMBED(fvl_components)
+FOVEAL_EMBED(fvl_label_stage)
 
 namespace foveal::cuda {
 namespace {
 
-Module module{fvl_components_fatbin};
+Module module{fvl_label_stage_fatbin};
 
 template <typename Element>
 Element* device_pointer(const halide_buffer_t& buffer) {
@@ -69,11 +69,15 @@ class Sequence {
         plan_(make_plan(job, mask, count)),
         working_(job, images_, most_components(job)) {
     plan_.working = working_.table();
+    if (job.only_unpacks()) return;
     arrays_ = make_scratch<std::byte>(*job.call, lay_out(nullptr));
     lay_out(arrays_.get());
   }
 
   void queue() {
+    if (job_.only_unpacks())
+      return launch_threads("unpack_mask",
+                            int64_t{job_.size.rows()} * divide_up(job_.size.width, 8));
     join();
     if (job_.rules.filters()) filter();
     const bool cleans = job_.cleaned.image.data != nullptr;

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <cstring>
 
-#include "runtime/ops/label/job.h"
+#include "runtime/ops/label/number_bits.h"
 
 namespace foveal {
 
@@ -43,14 +43,9 @@ struct ExactShade {
   bool settled = false;
 };
 
-// Every element is handled at the top of 64 bits, so that its width hardly matters.
-class ExactShadeReader {
+class ExactShadeReader : NumberBits {
  public:
-  FOVEAL_ANY_DEVICE explicit ExactShadeReader(const Intensity& intensity)
-      : intensity_(intensity),
-        padding_(64 - 8 * intensity.image.elements.size),
-        fraction_bits_(63 - intensity.exponent_bits),
-        infinity_(kSign - (uint64_t{1} << fraction_bits_)) {}
+  using NumberBits::NumberBits;
 
   // That a component can need.
   int most_passes() const {
@@ -108,7 +103,7 @@ class ExactShadeReader {
       const bool has_nan = floats() && whole.highest == kNanKey;
       lowest = bits_of(has_nan ? kNanKey : whole.lowest);
       highest = bits_of(whole.highest);
-      if (floats() && largest_magnitude(whole) >= infinity_) {
+      if (floats() && largest_magnitude(whole.lowest, whole.highest) >= infinity_) {
         mean = unbounded_mean(lowest, highest);
       } else if (intensity_.mean != nullptr && !find_mean(shade, area, pass, mean)) {
         return false;
@@ -122,47 +117,14 @@ class ExactShadeReader {
   }
 
  private:
-  static constexpr uint64_t kSign = uint64_t{1} << 63, kNanKey = UINT64_MAX;
   static constexpr int64_t kBase = int64_t{1} << ShadeDigits::kBits;
   static constexpr int kWindow = ShadeDigits::kCount * ShadeDigits::kBits;
   static constexpr int kDigits = ShadeDigits::kCount + ExactShade::kCarried;
 
-  FOVEAL_ANY_DEVICE bool floats() const { return intensity_.exponent_bits > 0; }
-  FOVEAL_ANY_DEVICE uint64_t at(int32_t row, int32_t x) const {
-    return intensity_.image.at(row, x) << padding_;
-  }
-
-  FOVEAL_ANY_DEVICE uint64_t key_of(uint64_t bits) const {
-    if (!floats()) return intensity_.is_signed ? bits ^ kSign : bits;
-    return (bits & ~kSign) > infinity_ ? kNanKey : bits ^ (-(bits >> 63) | kSign);
-  }
-  FOVEAL_ANY_DEVICE uint64_t bits_of(uint64_t key) const {
-    if (!floats()) return key_of(key);
-    if (key == kNanKey) return infinity_ | uint64_t{1} << (fraction_bits_ - 1);
-    return key >= kSign ? key ^ kSign : ~key;
-  }
-
-  // A float's magnitude is its significand times 2 to the power of its exponent.
-  FOVEAL_ANY_DEVICE int exponent_of(uint64_t bits) const {
-    const auto field = static_cast<int>((bits & ~kSign) >> fraction_bits_);
-    return (field > 0 ? field : 1) + 1 - (1 << (intensity_.exponent_bits - 1)) - fraction_bits_;
-  }
-  FOVEAL_ANY_DEVICE uint64_t significand_of(uint64_t bits) const {
-    const uint64_t one = uint64_t{1} << fraction_bits_;
-    return (bits & (one - 1)) | ((bits & infinity_) != 0 ? one : 0);
-  }
-  FOVEAL_ANY_DEVICE static uint64_t shifted(uint64_t value, int up) {
-    if (up <= -64 || up >= 64) return 0;
-    return up >= 0 ? value << up : value >> -up;
-  }
-
-  FOVEAL_ANY_DEVICE static uint64_t largest_magnitude(const ShadeRange& whole) {
-    return (~whole.lowest > whole.highest ? ~whole.lowest : whole.highest) ^ kSign;
-  }
   // The power of two that the window's lowest bit stands for.
   FOVEAL_ANY_DEVICE int unit_of(const ShadeRange& whole, int pass) const {
     if (!floats()) return -padding_;
-    return exponent_of(largest_magnitude(whole)) + fraction_bits_ + 1 - (pass + 1) * kWindow;
+    return bound_of(whole.lowest, whole.highest) - (pass + 1) * kWindow;
   }
 
   // By its bits, since devices differ in the NaN that they compute.
@@ -226,10 +188,6 @@ class ExactShadeReader {
     }
     return ldexp(static_cast<double>(low | (rest != 0 ? 1 : 0)), exponent);
   }
-
-  Intensity intensity_;
-  int padding_, fraction_bits_;
-  uint64_t infinity_;
 };
 
 }  // namespace foveal

@@ -8,8 +8,10 @@
 
 #ifdef __CUDACC__
 #define FOVEAL_ANY_DEVICE __host__ __device__
+#define FOVEAL_UNROLL _Pragma("unroll")
 #else
 #define FOVEAL_ANY_DEVICE
+#define FOVEAL_UNROLL _Pragma("GCC unroll 16")
 #endif
 
 namespace foveal {
@@ -21,6 +23,12 @@ constexpr int kMostChosen = 4096;  // The GPU sorts them in shared memory.
 template <typename Element>
 FOVEAL_ANY_DEVICE Element* advanced(Element* optional, int64_t count) {
   return optional != nullptr ? optional + count : nullptr;
+}
+
+// The low eight bits, each as a byte of 0 or 1.
+FOVEAL_ANY_DEVICE inline uint64_t bytes_of_bits(uint32_t bits) {
+  constexpr uint64_t kOnes = 0x0101010101010101;
+  return (((bits & 0xff) * kOnes & 0x8040201008040201) + 0x7f * kOnes) >> 7 & kOnes;
 }
 
 struct Size {
@@ -180,6 +188,10 @@ struct ComponentJob {
 
   FOVEAL_ANY_DEVICE bool chooses() const {
     return chosen.wanted() || (chosen.rows > 0 && chosen_labels != nullptr);
+  }
+  // Nothing is removed, so the cleaned image is the mask.
+  bool only_unpacks() const {
+    return cleaned.image.data != nullptr && !cleaned.fills && !values.present() && !rules.filters();
   }
   // Too many values are possible to keep a ranking for each.
   bool ranks_wide_values() const { return rules.ranks() && values.elements.size > 1; }

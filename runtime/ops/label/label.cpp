@@ -4,12 +4,6 @@
 namespace foveal {
 namespace {
 
-int8_t exponent_bits(Type type) {
-  if (type == Type::kFloat64) return 11;
-  if (type == Type::kFloat16) return 5;
-  return type == Type::kFloat32 || type == Type::kBfloat16 ? 8 : 0;
-}
-
 // The checked shapes of a call.
 struct Request {
   foveal_label_options options;
@@ -79,12 +73,7 @@ foveal_status foveal_label(foveal_context* context, const foveal_tensor* image,
                     [&](const char* name, const foveal_tensor* tensor, int32_t which) {
                       outputs.at(which) = arguments.output(name, tensor, request.spec(which));
                     });
-    if (input.size() == 0) {
-      for (const std::optional<View>& view : outputs) {
-        if (view) call.zero(*view);
-      }
-      return;
-    }
+    if (input.size() == 0) return call.zero_all(outputs);
 
     const auto integers = [&](int32_t which) { return data_or_null<int32_t>(outputs[which]); };
     ComponentJob job;
@@ -93,16 +82,15 @@ foveal_status foveal_label(foveal_context* context, const foveal_tensor* image,
     job.table = {
         request.options.max_components, integers(FOVEAL_OUTPUT_AREA), integers(FOVEAL_OUTPUT_BBOX),
         data_or_null<double>(outputs[FOVEAL_OUTPUT_CENTROID]), integers(FOVEAL_OUTPUT_FIRST)};
-    job.intensity = {{},
-                     elements_of(outputs[FOVEAL_OUTPUT_INTENSITY_MIN]),
-                     elements_of(outputs[FOVEAL_OUTPUT_INTENSITY_MAX]),
-                     data_or_null<double>(outputs[FOVEAL_OUTPUT_INTENSITY_MEAN])};
     Held intensity_rows;
-    if (intensity && job.shades()) {
+    if (intensity &&
+        (outputs[FOVEAL_OUTPUT_INTENSITY_MIN] || outputs[FOVEAL_OUTPUT_INTENSITY_MAX] ||
+         outputs[FOVEAL_OUTPUT_INTENSITY_MEAN])) {
       intensity_rows = request.axes.rows_of(call, *intensity, intensity->type);
-      job.intensity.image = source_of(intensity_rows.view);
-      job.intensity.exponent_bits = exponent_bits(intensity->type);
-      job.intensity.is_signed = row_of(intensity->type).dtype.code == FOVEAL_INT;
+      job.intensity = intensity_of(intensity_rows.view);
+      job.intensity.lowest = elements_of(outputs[FOVEAL_OUTPUT_INTENSITY_MIN]);
+      job.intensity.highest = elements_of(outputs[FOVEAL_OUTPUT_INTENSITY_MAX]);
+      job.intensity.mean = data_or_null<double>(outputs[FOVEAL_OUTPUT_INTENSITY_MEAN]);
     }
     find_components(call, input, request.axes, foreground, job, outputs[FOVEAL_OUTPUT_COUNT]);
   });

@@ -14,10 +14,9 @@ constexpr auto kMinAreaField = FOVEAL_FIELD(min_area).at_least(0).helped("Drop s
 template <typename Struct>
 constexpr auto kMaxAreaField =
     FOVEAL_FIELD(max_area).by_default(INT64_MAX).helped("Drop larger objects");
-// The bound leaves a GPU's flat index room to round up to a block.
 template <typename Struct>
 constexpr auto kTableRowsField =
-    FOVEAL_FIELD(max_components).by_default(4096).within(0, INT32_MAX - 1023);
+    FOVEAL_FIELD(max_components).by_default(4096).within(0, kMostTableRows);
 
 template <>
 struct Fields<foveal_label_options> {

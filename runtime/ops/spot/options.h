@@ -4,6 +4,7 @@
 #include "runtime/ops/foveate/options.h"
 #include "runtime/ops/gaussian/options.h"
 #include "runtime/ops/label/options.h"
+#include "runtime/ops/measure/options.h"
 #include "runtime/ops/threshold/options.h"
 
 namespace foveal {
@@ -48,6 +49,9 @@ struct Fields<foveal_spot_options> {
       kSnrField<Struct>,
       FOVEAL_FIELD(sigmas).by_default(FOVEAL_UNSET),
       FOVEAL_FIELD(background_size),
+      FOVEAL_FIELD(split).one_of({"none", "shape", "peaks"}),
+      FOVEAL_FIELD(depth).by_default(FOVEAL_UNSET),
+      kSpacingField<Struct>,
   };
 };
 
@@ -68,6 +72,7 @@ struct Fields<foveal_spot_outputs> {
       FOVEAL_FIELD(chosen_bbox).queried_as(FOVEAL_OUTPUT_CHOSEN_BBOX),
       FOVEAL_FIELD(gazes).queried_as(FOVEAL_OUTPUT_GAZES),
       FOVEAL_FIELD(patches).queried_as(FOVEAL_OUTPUT_PATCHES),
+      FOVEAL_FIELD(properties).queried_as(FOVEAL_OUTPUT_PROPERTIES),
   };
 };
 

@@ -116,8 +116,7 @@ Held Scoring::intensity_of(Call& call, const View& images,
   return rest;
 }
 
-void Scoring::run(Call& call, const View& images, const View& score) const {
-  if (weight_) return filter(call, *weight_, images, score);
+Held Scoring::run(Call& call, const View& images, const View& score, bool gives_intensity) const {
   const View colours = has_alpha_ ? images.slice(1, 0, kColours) : images;
   Held copy;
   std::optional<View> weights = channel_weights_;
@@ -125,18 +124,25 @@ void Scoring::run(Call& call, const View& images, const View& score) const {
     copy = dense_copy(call, *weights, score.type);
     weights = copy.view;
   }
-  if (!is_volume_ && !background_grid_ && !background_sigmas_)
-    return blur_mix(call, colours, weights, sigmas_, {sign_, {}}, score);
-
-  const Held intensity = intensity_of(call, colours, weights);
-  Held wide;
-  Finish finish{sign_, {}};
-  if (background_sigmas_) {
-    wide = make_tensor(call, {score.type, score.shape});
-    blur_volumes(call, intensity.view, *background_sigmas_, {}, wide.view);
-    finish.base = wide.view;
+  const bool mixes_as_it_blurs =
+      weight_ || (!is_volume_ && !background_grid_ && !background_sigmas_);
+  Held intensity =
+      gives_intensity || !mixes_as_it_blurs ? intensity_of(call, colours, weights) : Held();
+  if (weight_) {
+    filter(call, *weight_, images, score);
+  } else if (mixes_as_it_blurs) {
+    blur_mix(call, colours, weights, sigmas_, {sign_, {}}, score);
+  } else {
+    const Held wide = background_sigmas_ ? make_tensor(call, {score.type, score.shape}) : Held();
+    if (background_sigmas_) blur_volumes(call, intensity.view, *background_sigmas_, {}, wide.view);
+    blur_volumes(call, intensity.view, sigmas_,
+                 {sign_, background_sigmas_ ? std::optional(wide.view) : std::nullopt}, score);
   }
-  blur_volumes(call, intensity.view, sigmas_, finish, score);
+  if (!gives_intensity) return {};
+  if (sign_ > 0 && intensity.view.type == score.type && intensity.view.is_dense()) return intensity;
+  Held result = make_tensor(call, {score.type, score.shape});
+  blur_volumes(call, intensity.view, {}, {sign_, {}}, result.view);
+  return result;
 }
 
 void Scoring::filter(Call& call, const View& weight, const View& images, const View& score) const {

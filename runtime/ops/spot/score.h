@@ -26,13 +26,14 @@ class Scoring {
   // Between two pixels of the score whose noise is independent.
   int64_t noise_step() const;
 
-  // `images` have the type to read. `score` is dense, and of their real type.
-  void run(Call& call, const View& images, const View& score) const;
+  // `images` have the type to read. `score` is dense, and of their real type. If
+  // asked, it gives the intensity, which is like the score.
+  Held run(Call& call, const View& images, const View& score, bool gives_intensity) const;
 
  private:
   void read_weights(const foveal_spot_options& options, const ImageAxes& axes,
                     Arguments* arguments);
-  // One channel: the mix, less its background.
+  // The mix, less its background: one channel, or else a volume.
   Held intensity_of(Call& call, const View& images, const std::optional<View>& weights) const;
   void filter(Call& call, const View& weight, const View& images, const View& score) const;
 

@@ -1,4 +1,4 @@
-// spot: score, threshold, label, choose and sample, queued as one sequence.
+// spot: score, threshold, split, label, measure, choose and sample, queued as one sequence.
 #include <algorithm>
 
 #include "kernels/aim.h"
@@ -8,12 +8,15 @@
 #include "runtime/ops/common/images.h"
 #include "runtime/ops/foveate/foveate.h"
 #include "runtime/ops/label/components.h"
+#include "runtime/ops/measure/measure.h"
 #include "runtime/ops/pyramid/pictures.h"
 #include "runtime/ops/pyramid/pyramid.h"
 #include "runtime/ops/repack/repack.h"
 #include "runtime/ops/spot/options.h"
 #include "runtime/ops/spot/score.h"
+#include "runtime/ops/spot/splitting.h"
 #include "runtime/ops/spot/thresholding.h"
+#include "runtime/ops/threshold/threshold.h"
 
 namespace foveal {
 namespace {
@@ -29,8 +32,12 @@ struct Request {
   Rules rules;
   Scoring scoring;
   Thresholding thresholding;
+  Splitting splitting;
+  Measuring measuring;
 
   Spec spec(int32_t output, const Dims& batch) const {
+    if (output >= FOVEAL_OUTPUT_PROPERTIES)
+      return measuring.spec(output - FOVEAL_OUTPUT_PROPERTIES, batch);
     const Dims chosen = batch + Dims{options.top_k};
     const Dims seen = batch + Dims{rules.volume ? 0 : options.top_k};
     const Dims patch{options.patch_size, options.patch_size};
@@ -78,7 +85,10 @@ Request read_request(const Spec& images, const foveal_spot_options* given, Argum
           size,
           rules,
           {options, axes, size, arguments},
-          {options, axes.batch(), arguments}};
+          {options, axes.batch(), arguments},
+          {options, size},
+          {size, options.max_components, read_spacing(options.spacing, size.size()),
+           real_type(images.type)}};
 }
 
 // Each has a batch axis.
@@ -97,17 +107,24 @@ Outputs read_all_outputs(Arguments& arguments, const Request& request,
 // output needs it.
 class Steps {
  public:
-  Steps(Call& call, const Request& request, const View& images, const Outputs& outputs)
-      : call_(call), request_(request), images_(images), outputs_(outputs) {}
+  Steps(Call& call, const Request& request, const View& images, const Outputs& outputs,
+        const Columns& properties)
+      : call_(call),
+        request_(request),
+        images_(images),
+        outputs_(outputs),
+        properties_(properties) {}
 
   // `first` is the group's place in the batch.
   void run(int64_t first) {
     const bool aims = wants({FOVEAL_OUTPUT_GAZES, FOVEAL_OUTPUT_PATCHES});
     const bool chooses =
         aims || wants({FOVEAL_OUTPUT_CHOSEN, FOVEAL_OUTPUT_CHOSEN_AREA, FOVEAL_OUTPUT_CHOSEN_BBOX});
-    const bool labels =
-        chooses || wants({FOVEAL_OUTPUT_LABELS, FOVEAL_OUTPUT_COUNT, FOVEAL_OUTPUT_AREA,
-                          FOVEAL_OUTPUT_BBOX, FOVEAL_OUTPUT_CENTROID});
+    const bool measures = std::any_of(properties_.begin(), properties_.end(),
+                                      [](const auto& column) { return column.has_value(); });
+    const bool labels = chooses || measures ||
+                        wants({FOVEAL_OUTPUT_LABELS, FOVEAL_OUTPUT_COUNT, FOVEAL_OUTPUT_AREA,
+                               FOVEAL_OUTPUT_BBOX, FOVEAL_OUTPUT_CENTROID});
     const bool cuts = labels || wants({FOVEAL_OUTPUT_THRESHOLD});
     const Thresholding& thresholding = request_.thresholding;
 
@@ -117,14 +134,22 @@ class Steps {
     }
     if (!cuts) return;
     const Held threshold = hold(FOVEAL_OUTPUT_THRESHOLD);
+    const Held noise = labels && request_.splitting.needs_noise()
+                           ? make_tensor(call_, {request_.real, threshold.view.shape})
+                           : Held();
+    const auto quartiles = noise.memory ? std::optional(noise.view) : std::nullopt;
     if (thresholding.is_fixed()) {
       thresholding.write_fixed(call_, first, threshold.view);
+      if (quartiles)
+        find_quartiles(call_, as_volumes(score.view), request_.scoring.noise_step(), *quartiles);
     } else {
-      find_threshold(score.view, threshold.view);
+      find_threshold(score.view, threshold.view, quartiles);
     }
     if (!labels) return;
 
     ComponentJob job = component_job(chooses);
+    const Held painted = measures ? hold(FOVEAL_OUTPUT_LABELS) : Held();
+    if (measures) job.labels = painted.view.as<int32_t>();
     Held bbox;
     Held centroid;
     if (aims) {
@@ -133,8 +158,14 @@ class Steps {
       job.chosen.bbox = bbox.view.as<int32_t>();
       job.chosen.centroid = centroid.view.as<double>();
     }
-    find_components(call_, score.view, {{images_.shape[0]}, request_.size},
-                    {std::nullopt, threshold.view}, job, outputs_[FOVEAL_OUTPUT_COUNT]);
+    if (request_.splitting.is_wanted()) {
+      request_.splitting.run(call_, score.view, threshold.view, quartiles, job,
+                             outputs_[FOVEAL_OUTPUT_COUNT]);
+    } else {
+      find_components(call_, score.view, {{images_.shape[0]}, request_.size},
+                      {std::nullopt, threshold.view}, job, outputs_[FOVEAL_OUTPUT_COUNT]);
+    }
+    if (measures) measure(painted.view);
     if (!aims) return;
 
     const Held gazes = hold(FOVEAL_OUTPUT_GAZES);
@@ -169,23 +200,37 @@ class Steps {
   // Dense, in the score's shape, and of any of the types that scoring reads.
   Held find_score() {
     const View& images = images_as(request_.scoring.type_to_read(images_));
-    if (!wants({FOVEAL_OUTPUT_SCORE}) && request_.scoring.is_identity_on(images)) {
+    const bool must_be_real = wants({FOVEAL_OUTPUT_SCORE}) || request_.splitting.is_wanted() ||
+                              needs_intensity(properties_);
+    if (!must_be_real && request_.scoring.is_identity_on(images)) {
       return {images.reshaped(Dims{images.shape[0]} + request_.size), {}};
     }
     Held score = hold(FOVEAL_OUTPUT_SCORE);
-    request_.scoring.run(call_, images, score.view);
+    intensity_ = request_.scoring.run(call_, images, score.view, needs_intensity(properties_));
     return score;
   }
 
-  void find_threshold(const View& score, const View& threshold) const {
+  static View as_volumes(const View& view) { return view.rank() == 4 ? view : view.with_axis(1); }
+
+  void find_threshold(const View& score, const View& threshold,
+                      const std::optional<View>& quartiles) const {
     const Scoring& scoring = request_.scoring;
     const Type values = scoring.keeps_values_of(images_) ? images_.type : request_.real;
     // The image gives the same threshold as a score that equals it, and sooner.
     const bool reads_image =
         scoring.is_identity_on(images_) && scoring.type_to_read(images_) == images_.type;
     const View& source = reads_image ? images_ : score;
-    request_.thresholding.find(call_, source.rank() == 4 ? source : source.with_axis(1), values,
-                               scoring.noise_step(), threshold);
+    request_.thresholding.find(call_, as_volumes(source), values, scoring.noise_step(), threshold,
+                               quartiles);
+  }
+
+  void measure(const View& labels) {
+    const int64_t width = labels.shape[labels.rank() - 1];
+    const Dims rows{labels.shape[0], request_.size.product() / width, width};
+    const auto intensity =
+        needs_intensity(properties_) ? std::optional(intensity_.view.reshaped(rows)) : std::nullopt;
+    request_.measuring.run(call_, labels.reshaped(rows), intensity, properties_);
+    intensity_ = {};
   }
 
   ComponentJob component_job(bool chooses) const {
@@ -229,13 +274,22 @@ class Steps {
   const Request& request_;
   const View& images_;
   const Outputs& outputs_;
-  Held copy_;
+  const Columns& properties_;
+  Held copy_, intensity_;
 };
 
-void spot_nothing(Call& call, const Thresholding& thresholding, const Outputs& outputs) {
-  for (const std::optional<View>& view : outputs) {
-    if (view) call.zero(*view);
+template <typename Views>
+Views group_of(Views views, int64_t first, int64_t count) {
+  for (std::optional<View>& view : views) {
+    if (view) view = view->slice(0, first, count);
   }
+  return views;
+}
+
+void spot_nothing(Call& call, const Thresholding& thresholding, const Outputs& outputs,
+                  const Columns& properties) {
+  call.zero_all(outputs);
+  call.zero_all(properties);
   if (const auto& threshold = outputs[FOVEAL_OUTPUT_THRESHOLD]) {
     thresholding.write_for_no_pixels(call, *threshold);
   }
@@ -271,26 +325,29 @@ foveal_status foveal_spot(foveal_context* context, const foveal_tensor* images,
     const View input = arguments.input("images", images, kRealTypes);
     const Request request = read_request({input.type, input.shape}, options, &arguments);
     const Outputs outputs = read_all_outputs(arguments, request, given_outputs);
+    const foveal_measure_outputs* wanted = read_struct("outputs", given_outputs).properties;
+    const Columns properties = wanted != nullptr
+                                   ? request.measuring.read(arguments, wanted, request.axes.batch())
+                                   : Columns();
     if (input.size() == 0) {
-      spot_nothing(call, request.thresholding, outputs);
+      spot_nothing(call, request.thresholding, outputs, properties);
       return;
     }
 
     const Held prepared = request.axes.prepare(call, input);
-    // Groups of at most 2^27 pixels hold scratch to about 2 GB, however long the batch is.
+    // Groups of at most 2^27 pixels, or a third of that to split, hold scratch to about 2 GB.
     const bool copies = request.scoring.type_to_read(prepared.view) != input.type ||
                         picture_type(input.type) != input.type;
-    const int64_t per_pixel = 16 * ((request.rules.volume ? request.axes.channels() : 1) +
-                                    (copies ? request.axes.channels() : 0));
+    const int64_t per_pixel = (request.splitting.is_wanted() ? 48 : 16) *
+                              ((request.rules.volume ? request.axes.channels() : 1) +
+                               (copies ? request.axes.channels() : 0));
     const int64_t cost = std::max({span_per_entry(prepared.view),
                                    per_pixel * request.axes.height() * request.axes.width(),
                                    int64_t{64} * request.options.top_k});
     for_each_group(request.axes.count(), cost, [&](int64_t first, int64_t count) {
-      Outputs part = outputs;
-      for (std::optional<View>& view : part) {
-        if (view) view = view->slice(0, first, count);
-      }
-      Steps(call, request, prepared.view.slice(0, first, count), part).run(first);
+      Steps(call, request, prepared.view.slice(0, first, count), group_of(outputs, first, count),
+            group_of(properties, first, count))
+          .run(first);
     });
   });
 }

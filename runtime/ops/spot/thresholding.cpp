@@ -44,11 +44,12 @@ void Thresholding::write_for_no_pixels(Call& call, const View& thresholds) const
 }
 
 void Thresholding::find(Call& call, const View& score, Type values, int64_t noise_step,
-                        const View& thresholds) const {
+                        const View& thresholds, const std::optional<View>& quartiles) const {
   if (mode_ != FOVEAL_THRESHOLD_QUANTILE) {
-    find_thresholds(call, score, values, {mode_, snr_, noise_step}, thresholds);
+    find_thresholds(call, score, values, {mode_, snr_, noise_step}, thresholds, quartiles);
     return;
   }
+  if (quartiles) find_quartiles(call, score, noise_step, *quartiles);
   const int64_t count = score.shape[0];
   select_quantiles(call, score.reshaped({1, count, score.size() / count}),
                    {&q_, FOVEAL_METHOD_LINEAR, FOVEAL_NAN_OMIT, true},

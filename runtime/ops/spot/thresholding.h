@@ -18,9 +18,10 @@ class Thresholding {
   // Each writes dense thresholds of a real type. The first is for the images from `first_image` on.
   void write_fixed(Call& call, int64_t first_image, const View& thresholds) const;
   void write_for_no_pixels(Call& call, const View& thresholds) const;
-  // `score` is dense (n, z, y, x). It holds values of the type `values`, or their negatives.
-  void find(Call& call, const View& score, Type values, int64_t noise_step,
-            const View& thresholds) const;
+  // `score` is dense (n, z, y, x). It holds values of the type `values`, or their negatives. It
+  // also gives find_thresholds' quartiles, if asked.
+  void find(Call& call, const View& score, Type values, int64_t noise_step, const View& thresholds,
+            const std::optional<View>& quartiles) const;
 
  private:
   int32_t mode_;

@@ -50,7 +50,8 @@ int noise_axis(const Dims& shape, int64_t step) {
 }
 
 // With "auto", `thresholds` holds Otsu's already.
-void clear_the_noise(Call& call, const View& volumes, const Method& how, const View& thresholds) {
+void clear_the_noise(Call& call, const View& volumes, const Method& how, const View& thresholds,
+                     const std::optional<View>& quartiles) {
   const int64_t count = volumes.shape[0];
   const View rows = volumes.reshaped({count, volumes.size() / count});
   const int axis = noise_axis(volumes.shape, how.step);
@@ -70,6 +71,7 @@ void clear_the_noise(Call& call, const View& volumes, const Method& how, const V
   call.run(kernels::kNoiseCut, Choice(thresholds.type).trait(tags::noise_cut::kDense),
            Buffer(call, sample.view.at(0, 2)), Buffer(call, quantiles.view), how.snr,
            Buffer(call, thresholds), has_otsu, Buffer(call, thresholds));
+  if (quartiles) copy_into(call, quantiles.view.at(0, kQuartile).at(0, 1), *quartiles);
 }
 
 // The checked shapes of a call.
@@ -90,7 +92,9 @@ struct Request {
 }  // namespace
 
 void find_thresholds(Call& call, const View& volumes, Type values, const Method& how,
-                     const View& thresholds) {
+                     const View& thresholds, const std::optional<View>& quartiles) {
+  if (quartiles && how.method == FOVEAL_THRESHOLD_OTSU)
+    find_quartiles(call, volumes, how.step, *quartiles);
   const int64_t pixels = volumes.size() / volumes.shape[0];
   for_each_group(volumes.shape[0], 3 * pixels, [&](int64_t first, int64_t count) {
     const View part = volumes.slice(0, first, count);
@@ -102,8 +106,16 @@ void find_thresholds(Call& call, const View& volumes, Type values, const Method&
         otsu_of_wide_integers(call, part.reshaped({count, pixels}), found);
       }
     }
-    if (how.method != FOVEAL_THRESHOLD_OTSU) clear_the_noise(call, part, how, found);
+    if (how.method != FOVEAL_THRESHOLD_OTSU)
+      clear_the_noise(call, part, how, found,
+                      quartiles ? std::optional(quartiles->slice(0, first, count)) : std::nullopt);
   });
+}
+
+void find_quartiles(Call& call, const View& volumes, int64_t step, const View& quartiles) {
+  const Held unused = make_tensor(call, {quartiles.type, quartiles.shape});
+  find_thresholds(call, volumes, volumes.type, {FOVEAL_THRESHOLD_NOISE, 0, step}, unused.view,
+                  quartiles);
 }
 
 }  // namespace foveal
@@ -132,8 +144,7 @@ foveal_status foveal_threshold(foveal_context* context, const foveal_tensor* ima
     const View result = arguments.output("output", output, request.result);
     if (input.size() == 0 && result.size() > 0) fill_with(call, NAN, result);
     request.axes.for_volumes(call, input, result, [&](const View& volumes, const View& part) {
-      const Held dense =
-          volumes.is_dense() ? Held{volumes, {}} : dense_copy(call, volumes, volumes.type);
+      const Held dense = made_dense(call, volumes);
       find_thresholds(call, dense.view, input.type, {request.options.method, request.options.snr},
                       part.reshaped({part.size()}));
     });

@@ -66,12 +66,74 @@ static void spot(void) {
   CHECK(counts[0] == 0 && counts[1] == 1);
 }
 
+static void distance(void) {
+  static float result[2][20][20];
+  static uint8_t grown[2][20][20];
+  INIT(distance_options, options);
+  CHECK(options.ndim == 2 && options.spacing[0] == FOVEAL_UNSET && options.squared == 0);
+  OK(foveal_distance_query(&kImages, &options, &spec));
+  const foveal_tensor distances = as_queried(result);
+  OK(foveal_distance(context, &kImages, &distances, NULL));
+  CHECK(result[1][7][7] == 3);
+
+  INIT(expand_options, growing);
+  OK(foveal_expand_query(&kImages, &growing, &spec));
+  const foveal_tensor labels = as_queried(grown);
+  OK(foveal_expand(context, &kImages, 2, &labels, NULL));
+  CHECK(grown[1][3][5] == 9 && grown[1][2][5] == 0);
+}
+
+static void regions(void) {
+  INIT(watershed_options, options);
+  CHECK(options.connectivity == 8 && options.depth == 0);
+  options.mask = &kImages;
+  INIT(regions_outputs, outputs);
+  int32_t counts[2];
+  OK(foveal_watershed_query(&kImages, &options, FOVEAL_OUTPUT_COUNT, &spec));
+  const foveal_tensor count = as_queried(counts);
+  outputs.count = &count;
+  OK(foveal_watershed(context, &kImages, &outputs, &options));
+  CHECK(counts[0] == 0 && counts[1] == 1);
+
+  uint8_t flags[2][2] = {{1, 1}, {0, 0}};
+  int64_t rows[2] = {2, 2};
+  const foveal_tensor keep = {flags, {FOVEAL_CPU, 0}, 2, {FOVEAL_BOOL, 8, 1}, rows, NULL, 0};
+  OK(foveal_select_query(&kImages, &keep, 2, FOVEAL_OUTPUT_COUNT, &spec));
+  OK(foveal_select(context, &kImages, &keep, 2, &outputs));
+  CHECK(counts[0] == 2 && counts[1] == 0);
+}
+
+static void measure(void) {
+  static double sums[2][4096];
+  INIT(measure_options, options);
+  CHECK(options.ndim == 2 && options.max_label == 4096);
+  options.intensity = &kImages;
+  INIT(measure_outputs, outputs);
+  OK(foveal_measure_query(&kImages, &options, FOVEAL_OUTPUT_INTENSITY_SUM, &spec));
+  const foveal_tensor sum = as_queried(sums);
+  outputs.intensity_sum = &sum;
+  OK(foveal_measure(context, &kImages, &outputs, &options));
+  CHECK(sums[1][0] == 0 && sums[1][8] == 225);
+
+  INIT(spot_options, finding);
+  CHECK(finding.split == FOVEAL_SPLIT_NONE && finding.depth == FOVEAL_UNSET);
+  finding.layout = FOVEAL_GREY;
+  finding.split = FOVEAL_SPLIT_SHAPE;
+  INIT(spot_outputs, found);
+  found.properties = &outputs;
+  OK(foveal_spot(context, &kImages, &found, &finding));
+  CHECK(sums[1][0] == 225 && sums[1][8] == 0);
+}
+
 int main(void) {
   for (int i = 0; i < 25; ++i) pixels[1][5 + i / 5][5 + i % 5] = 9;
   OK(foveal_context_create(NULL, &context));
   filter();
   threshold();
   spot();
+  distance();
+  regions();
+  measure();
   OK(foveal_context_destroy(context));
   puts("done");
   return 0;

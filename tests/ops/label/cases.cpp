@@ -169,7 +169,7 @@ class CleanupCase : public ForegroundCase {
         function_(random.among({foveal_remove_small, foveal_keep_largest, foveal_fill_holes})),
         amount_(random.chance(0.1) ? INT64_MAX : random.among({0, 1, 2, 5, 40})) {
     const foveal_dtype dtype = any_type({kBool, kUint8, kUint16, kInt32, kUint32, kFloat32});
-    const bool may_keep_values = function_ != foveal_fill_holes && !is_float(dtype);
+    const bool may_keep_values = !is_float(dtype);
     draw(options_, dtype, may_keep_values && random.chance(0.5));
     if (function_ == foveal_fill_holes) options_.border = random.between(0, 1);
     foveal_spec spec{};
@@ -198,6 +198,8 @@ class CleanupCase : public ForegroundCase {
       return reference::remove_small(one, connectivity, amount_);
     if (function_ == foveal_keep_largest)
       return reference::keep_largest(one, connectivity, amount_);
+    if (options_.multivalue != 0)
+      return reference::fill_holes_with_values(one, connectivity, amount_, options_.border != 0);
     return reference::fill_holes(one, connectivity, amount_, options_.border != 0);
   }
 

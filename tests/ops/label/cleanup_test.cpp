@@ -62,6 +62,26 @@ TEST_P(CleanupTest, KeepLargestMatchesReference) {
   }
 }
 
+TEST_P(CleanupTest, EveryVariantFillsAHoleWithTheOneValueThatItTouches) {
+  Exact labels = Random(1).mask({4, 60, 300}, 0.85).as<long double>();
+  for (size_t i = 0; i < labels.values.size(); ++i)
+    labels.values[i] *= static_cast<int>(i % 300 / 20) - 7;
+  cleanup.multivalue = 1;
+  for_each_variant("holes", [&] {
+    for (const auto& [dtype, connectivity] :
+         {std::pair{kInt8, 6}, {kInt16, 18}, {kInt32, 26}, {kInt64, 6}}) {
+      const Tensor image(context(), device(), dtype, labels.shape),
+          filled(context(), device(), dtype, labels.shape);
+      image.write_exact(labels);
+      cleanup.connectivity = connectivity;
+      EXPECT_OK(foveal_fill_holes(context(), image, INT64_MAX, filled, &cleanup));
+      EXPECT_TRUE(matches(filled.read_exact(), reference::fill_holes_with_values(
+                                                   labels, connectivity, INT64_MAX, false)));
+      EXPECT_FALSE(matches(filled.read_exact(), labels));
+    }
+  });
+}
+
 TEST_P(CleanupTest, FillHolesMatchesReference) {
   for_each_case(1, [&](const Mask& holes) {
     Mask mask = holes;

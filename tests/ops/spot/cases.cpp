@@ -1,4 +1,5 @@
 #include "tests/ops/conv/reference.h"
+#include "tests/ops/measure/reference.h"
 #include "tests/ops/quantile/reference.h"
 #include "tests/ops/spot/reference.h"
 #include "tests/ops/threshold/reference.h"
@@ -36,6 +37,21 @@ class SpotCase : public ImagesCase {
     outputs_.chosen_bbox = maybe(FOVEAL_OUTPUT_CHOSEN_BBOX);
     outputs_.gazes = maybe(FOVEAL_OUTPUT_GAZES);
     outputs_.patches = maybe(FOVEAL_OUTPUT_PATCHES);
+
+    options_.split = random.among(
+        {FOVEAL_SPLIT_NONE, FOVEAL_SPLIT_NONE, FOVEAL_SPLIT_SHAPE, FOVEAL_SPLIT_PEAKS});
+    if (options_.split == FOVEAL_SPLIT_PEAKS) options_.depth = random.among({0.0, range / 50});
+    if (options_.split == FOVEAL_SPLIT_SHAPE)
+      options_.depth = random.among<double>({FOVEAL_UNSET, 0});
+    if (random.chance(0.6)) return;
+    outputs_.properties = &properties_;
+    for (const auto& [constant, field] : reference::kColumns) {
+      // Only then is the intensity known to its last bit.
+      const bool is_light =
+          constant >= FOVEAL_OUTPUT_INTENSITY_MIN && constant <= FOVEAL_OUTPUT_CENTROID_WEIGHTED;
+      if (!is_light || keeps_mix())
+        properties_.*field = maybe(FOVEAL_OUTPUT_PROPERTIES + constant, 0.3);
+    }
   }
 
   foveal_status run(foveal_context* context) override {
@@ -66,6 +82,7 @@ class SpotCase : public ImagesCase {
       check(FOVEAL_OUTPUT_AREA, table.area);
       check(FOVEAL_OUTPUT_BBOX, table.bbox);
       check(FOVEAL_OUTPUT_CENTROID, table.centroid);
+      if (outputs_.properties != nullptr) check_properties(n, found.labels);
 
       const reference::Chosen chosen(found.components, options_);
       const reference::Table largest(chosen.components, options_.top_k);
@@ -130,6 +147,10 @@ class SpotCase : public ImagesCase {
     return widest_sigma() == 0 && options_.background_sigma == 0 &&
            options_.background_size[0] == 0 && images.shape[1] == 1 && weights_.values.empty();
   }
+  bool keeps_mix() const {
+    return options_.background_size[0] == 0 && images.shape[1] == 1 &&
+           options_.channel_weights == nullptr;
+  }
   bool has_integers() const { return keeps_values() && !is_float(dtype); }
 
   double score_tolerance() const {
@@ -180,6 +201,18 @@ class SpotCase : public ImagesCase {
     return {found.value, found.tolerance};
   }
 
+  void check_properties(int64_t n, const Array<int32_t>& labels) const {
+    Exact intensity = images.at(n).at(0).as<long double>();
+    for (long double& value : intensity.values) value *= 1 - 2 * options_.dark;
+    const auto objects =
+        reference::measure(labels.as<long double>(), intensity, options_.max_components, {1, 1});
+    for (auto column = wanted.lower_bound(FOVEAL_OUTPUT_PROPERTIES); column != wanted.end();
+         ++column) {
+      EXPECT_TRUE(reference::column_matches(of_image(column->first, n).as<long double>(),
+                                            column->first - FOVEAL_OUTPUT_PROPERTIES, objects));
+    }
+  }
+
   void check_patches(int64_t n, const reference::Chosen& chosen) const {
     const Array<float> patches = read_planes(wanted.at(FOVEAL_OUTPUT_PATCHES)).at(n).as<float>();
     const int size = options_.patch_size;
@@ -200,6 +233,7 @@ class SpotCase : public ImagesCase {
 
   foveal_spot_options options_ = defaults(foveal_spot_options_init);
   foveal_spot_outputs outputs_ = defaults(foveal_spot_outputs_init);
+  foveal_measure_outputs properties_ = defaults(foveal_measure_outputs_init);
   const foveal_dtype real_ = real_type(dtype);
   Values weights_;
   double gain_ = 1;  // At least the sum of the weights' magnitudes.

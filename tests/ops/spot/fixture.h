@@ -25,7 +25,8 @@ class SpotFixture : public BackendTest {
               chosen_area,
               chosen_bbox,
               gazes,
-              patches};
+              patches,
+              nullptr};
     }
   };
 

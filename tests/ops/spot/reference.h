@@ -4,9 +4,11 @@
 #include <foveal/foveal.h>
 
 #include "tests/ops/background/reference.h"
+#include "tests/ops/distance/reference.h"
 #include "tests/ops/foveate/reference.h"
 #include "tests/ops/gaussian/reference.h"
 #include "tests/ops/label/reference.h"
+#include "tests/ops/watershed/reference.h"
 
 namespace reference {
 
@@ -64,6 +66,7 @@ class Scored {
   std::vector<Blurred> blurs_;
 };
 
+// A split by peaks must state its depth.
 template <typename Real>
 Labelling label_above(const Array<Real>& score, Real threshold,
                       const foveal_spot_options& options) {
@@ -71,8 +74,18 @@ Labelling label_above(const Array<Real>& score, Real threshold,
   for (size_t i = 0; i < mask.values.size(); ++i) {
     mask.values[i] = score.values[i] > threshold ? 1 : 0;
   }
-  return label(mask, {options.connectivity, true, options.clear_border != 0, options.min_area,
-                      options.max_area});
+  Exact regions = mask.as<long double>();
+  if (options.split != FOVEAL_SPLIT_NONE) {
+    const bool by_shape = options.split == FOVEAL_SPLIT_SHAPE;
+    Exact relief = by_shape ? distances(regions, std::vector<double>(score.shape.size(), 1))
+                            : score.template as<long double>();
+    for (long double& height : relief.values) height = by_shape && std::isinf(height) ? 0 : -height;
+    regions = Watershed(relief, regions, {}, options.connectivity,
+                        options.depth < 0 ? 0.75 : options.depth)
+                  .labels;
+  }
+  return label(regions, {options.connectivity, true, options.clear_border != 0, options.min_area,
+                         options.max_area});
 }
 
 // The top_k largest components, and their gazes. Unused rows are zero.

@@ -1,7 +1,7 @@
-add_executable(foveal_measure ceilings.cpp main.cpp)
-target_link_libraries(foveal_measure PRIVATE foveal_shapes foveal_support foveal::foveal ${CMAKE_DL_LIBS})
+add_executable(foveal_runner ceilings.cpp main.cpp)
+target_link_libraries(foveal_runner PRIVATE foveal_shapes foveal_support foveal::foveal ${CMAKE_DL_LIBS})
 
 set_source_files_properties(ceilings.cpp PROPERTIES COMPILE_OPTIONS -ffp-contract=fast)
 
 # Candidates are shared objects that call the runtime hooks.
-target_link_options(foveal_measure PRIVATE LINKER:--export-dynamic-symbol=fvl_halide_*)
+target_link_options(foveal_runner PRIVATE LINKER:--export-dynamic-symbol=fvl_halide_*)

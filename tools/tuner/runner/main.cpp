@@ -1,7 +1,7 @@
 // Checks and times candidates for tools/tuner. It needs no Halide, and a crash costs only itself.
 //
-//   foveal_measure DEVICE THREADS INSTRUCTION_SET                   describes the device
-//   foveal_measure DEVICE THREADS INSTRUCTION_SET KERNEL WORD...    serves these lines:
+//   foveal_runner DEVICE THREADS INSTRUCTION_SET                   describes the device
+//   foveal_runner DEVICE THREADS INSTRUCTION_SET KERNEL WORD...    serves these lines:
 //     which                            the variant that this build's dispatch takes
 //     reference VARIANT                keeps its result to compare with
 //     time VARIANT                     one of this build's

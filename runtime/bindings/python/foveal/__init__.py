@@ -1,4 +1,4 @@
-"""Labelling, filters, thresholds, quantiles, pyramids and foveation, on CPUs and NVIDIA GPUs.
+"""Finds, splits, measures and looks at the objects in images, on CPUs and NVIDIA GPUs.
 
 Every function takes NumPy, PyTorch, CuPy or any other DLPack arrays, and runs where they live.
 """
@@ -12,20 +12,26 @@ from . import (
     _conv,
     _core,
     _device_array,
+    _distance,
     _filters,
     _foveation,
     _label,
+    _measure,
     _quantile,
+    _regions,
     _spot,
 )
 from ._cleanup import *
 from ._context import *
 from ._conv import *
 from ._device_array import *
+from ._distance import *
 from ._filters import *
 from ._foveation import *
 from ._label import *
+from ._measure import *
 from ._quantile import *
+from ._regions import *
 from ._spot import *
 
 __version__ = _core.version()
@@ -37,10 +43,13 @@ if not _typing.TYPE_CHECKING:
         _context,
         _conv,
         _device_array,
+        _distance,
         _filters,
         _foveation,
         _label,
+        _measure,
         _quantile,
+        _regions,
         _spot,
     )
     __all__ = sorted(name for module in _MODULES for name in module.__all__)

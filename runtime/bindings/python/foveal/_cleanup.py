@@ -71,13 +71,16 @@ def fill_holes(
     border: bool = DEFAULTS.border,
     connectivity: int | None = None,
     threshold: Array = None,
+    multivalue: bool = DEFAULTS.multivalue,
     stream: int | None = None,
 ) -> Array:
     """A bool mask of the foreground and its holes of at most `max_area` pixels.
 
     A hole is a component of the background that touches no border, or with `border` any.
     `connectivity` is the background's, and 4 by default for a 2-D array.
+
+    With `multivalue` the result is the labels, where a hole that touches only one takes that.
     """
-    source = Foreground(image, connectivity, threshold, False, stream)
+    source = Foreground(image, connectivity, threshold, multivalue, stream)
     max_area = NO_LIMIT if max_area is None else _amount("max_area", max_area)
     return _clean(_core.fill_holes, source, locals())

@@ -4,23 +4,12 @@ from collections.abc import Sequence
 
 from . import _core
 from ._frameworks import Array, framework_of
-from ._options import REAL_TYPES, integer, per_axis
+from ._options import REAL_TYPES, per_axis, trailing_axes
 
 __all__ = ["background", "gaussian", "threshold"]
 
 DEFAULTS = _core.threshold_options
 METHODS = ("auto", "otsu", "noise")
-
-
-def _image_axes(shape: Sequence[int], ndim: int | None) -> int:
-    if ndim is None and len(shape) > 2:
-        raise ValueError(
-            f"image has shape {tuple(shape)}, and a batch and a volume look alike: "
-            "pass ndim=2 for a batch of images, or ndim=3 for volumes"
-        )
-    if (axes := 2 if ndim is None else integer("ndim", ndim)) not in (2, 3):
-        raise ValueError(f"ndim is {axes}, but must be 2 or 3")
-    return axes
 
 
 def gaussian(
@@ -43,7 +32,7 @@ def gaussian(
     """
     framework = framework_of(image, stream)
     image = framework.view("image", image, REAL_TYPES)
-    ndim = _image_axes(image.shape, ndim)
+    ndim = trailing_axes("image", image.shape, ndim)
     sigma = per_axis("sigma", sigma, ndim)
     return _core.gaussian(framework, locals()).run()
 
@@ -65,7 +54,7 @@ def background(
     """
     framework = framework_of(image, stream)
     image = framework.view("image", image, REAL_TYPES)
-    ndim = _image_axes(image.shape, ndim)
+    ndim = trailing_axes("image", image.shape, ndim)
     size = per_axis("size", size, ndim)
     return _core.background(framework, locals()).run()
 
@@ -90,7 +79,7 @@ def threshold(
     """
     framework = framework_of(image, stream)
     image = framework.view("image", image, REAL_TYPES)
-    ndim = _image_axes(image.shape, ndim)
+    ndim = trailing_axes("image", image.shape, ndim)
     if not isinstance(method, str) or method not in METHODS:
         raise ValueError(
             f"method is {method!r}, but must be one of {', '.join(map(repr, METHODS))}"

@@ -16,7 +16,7 @@ DEFAULTS = _core.label_options
 
 @dataclass(frozen=True, eq=False)
 class Components:
-    """What `label` found. The table's columns are None without `stats`.
+    """What `label`, `watershed` or `select` found. Only `label` with `stats` fills the table.
 
     Attributes:
         labels: int32, in the image's shape. 0 is background.

@@ -34,6 +34,26 @@ def per_axis(name: str, value: Any, axes: int) -> list[Any]:
     return entries
 
 
+def spacing_of(spacing: Any, axes: int) -> list[float]:
+    """A pixel's size along each axis, or no entries for None."""
+    sizes = [] if spacing is None else per_axis("spacing", spacing, axes)
+    if _core.distance_options.spacing in sizes:  # C would take it for none.
+        raise ValueError(f"spacing is {spacing!r}, but must be above 0")
+    return sizes
+
+
+def trailing_axes(name: str, shape: Sequence[int], ndim: int | None) -> int:
+    """How many of them make one image."""
+    if ndim is None and len(shape) > 2:
+        raise ValueError(
+            f"{name} has shape {tuple(shape)}, and a batch and a volume look alike: "
+            "pass ndim=2 for a batch of images, or ndim=3 for volumes"
+        )
+    if (axes := 2 if ndim is None else integer("ndim", ndim)) not in (2, 3):
+        raise ValueError(f"ndim is {axes}, but must be 2 or 3")
+    return axes
+
+
 def image_layout(shape: Sequence[int], layout: str | None) -> str:
     """`layout`, or for None the one whose channel axis is short enough to be one."""
     if layout is not None:

@@ -1,14 +1,15 @@
 """The whole chain: find, measure and look."""
 
 import numbers
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from . import _core
 from ._filters import METHODS
 from ._frameworks import Array, Framework, framework_of
-from ._options import REAL_TYPES, image_layout, is_sequence, per_axis
-from ._tables import compute_outputs
+from ._measure import column_names
+from ._options import REAL_TYPES, image_layout, is_sequence, per_axis, spacing_of
+from ._tables import PROPERTY, compute_outputs
 
 __all__ = ["Spots", "spot"]
 
@@ -28,7 +29,7 @@ class Spots:
         score: [N, H, W]: the filtered mix of the channels. float64 for images of float64 or of
             32- or 64-bit integers, and otherwise float32.
         threshold: [N], of the score's type.
-        labels: int32 [N, H, W]: the components of `score > threshold`.
+        labels: int32 [N, H, W]: the components of `score > threshold`, after any split.
         count: int32 [N]: the true count, even if the table is shorter.
         area: int32 [N, M]. Row i describes label i + 1.
         bbox: int32 [N, M, 4]: top, left, bottom + 1, right + 1.
@@ -38,6 +39,7 @@ class Spots:
         chosen_bbox: int32 [N, K, 4].
         gazes: float32 [N, K, 5]: x, y, sigma, radius, lod_sigma. None for volumes.
         patches: float32 [N, K, C, P, P] or [N, K, P, P, C], as the images are laid out. Likewise.
+        properties: The columns of `measure` that were named, each [N, M, ...].
     """
 
     score: Array
@@ -52,6 +54,7 @@ class Spots:
     chosen_bbox: Array
     gazes: Array
     patches: Array
+    properties: dict[str, Array]
 
 
 def _threshold_options(framework: Framework, threshold: object, q: object) -> dict[str, object]:
@@ -111,6 +114,10 @@ def spot(
     q: float | None = None,
     threshold: Array = None,
     snr: float = DEFAULTS.snr,
+    split: str | None = None,
+    depth: float | None = None,
+    spacing: float | Sequence[float] | None = None,
+    properties: str | Iterable[str] | None = (),
     connectivity: int = DEFAULTS.connectivity,
     min_area: int = DEFAULTS.min_area,
     max_area: int | None = None,
@@ -141,8 +148,16 @@ def spot(
         threshold: A number, one per image, or a method of `foveal.threshold`: "auto", "otsu" or
             "noise". With neither it nor `q`, it is "auto".
         snr: For "noise": how many times the noise above the median.
+        split: Parts objects that touch. "shape" cuts at the necks between round ones, by the
+            `watershed` of the mask's `distance`. "peaks" cuts between the peaks of the score.
+        depth: Of that watershed, in the units of the distance or the score. More splits less. None
+            is 0.75 of a pixel's shortest side, or the score's noise.
+        spacing: A pixel's size, or one for each axis. It shapes the distance and scales the
+            properties. Everything else stays in pixels.
+        properties: Names columns of `measure`, or None for all. Their intensity is the mix of the
+            channels, less any `background_size`, negated by `dark`, and not blurred.
         connectivity: 4 or 8. With 6, 18 or 26, `images` is a volume [D, H, W] or a batch of those.
-        min_area: Smaller components become background.
+        min_area: Smaller objects become background, after any split.
         max_area: So do larger ones.
         clear_border: So do those that touch the border.
         top_k: How many of the largest components get a patch.
@@ -167,9 +182,19 @@ def spot(
         layout = _layout_of(images.shape, layout, channel_weights is not None or weight is not None)
     background_sigma = DEFAULTS.background_sigma if background_sigma is None else background_sigma
     max_area = DEFAULTS.max_area if max_area is None else max_area
+    if isinstance(depth, numbers.Real) and depth == DEFAULTS.depth:  # C's way to leave it unset.
+        raise ValueError(f"depth is {depth}, but must be at least 0")
+    depth = DEFAULTS.depth if depth is None else depth
+    axes = 3 if is_volume else 2
+    spacing = spacing_of(spacing, axes)
     arguments = locals() | _threshold_options(framework, threshold, q)
-    arguments |= _sizes_per_axis(sigma, background_size, 3 if is_volume else 2)
-    found = compute_outputs(
-        _core.spot, framework, arguments, _OF_VOLUMES if is_volume else _OUTPUTS
+    arguments |= _sizes_per_axis(sigma, background_size, axes)
+    columns = (
+        []
+        if isinstance(properties, tuple) and not properties
+        else column_names(properties, True, axes, spacing)
     )
-    return Spots(**_NOT_OF_VOLUMES | found)
+    names = (_OF_VOLUMES if is_volume else _OUTPUTS) + [PROPERTY + name for name in columns]
+    found = compute_outputs(_core.spot, framework, arguments, names)
+    measured = {name: found.pop(PROPERTY + name) for name in columns}
+    return Spots(**_NOT_OF_VOLUMES | found, properties=measured)

@@ -10,6 +10,7 @@ from ._frameworks import Array, Framework
 _ALL_COLUMNS = [name for name in _core.label_outputs() if name not in ("labels", "count")]
 INTENSITY_COLUMNS = tuple(name for name in _ALL_COLUMNS if name.startswith("intensity"))
 COLUMNS = tuple(name for name in _ALL_COLUMNS if name not in INTENSITY_COLUMNS)
+PROPERTY = "properties."  # It starts the name of one of spot's further columns.
 
 # The first try at a table of unknown size: one row per this many pixels.
 _PIXELS_PER_ROW = 128
@@ -31,7 +32,7 @@ def compute_outputs(
         call.update({"max_components": rows})
         return call.run_for(wanted)
 
-    columns = [name for name in names if name in _ALL_COLUMNS]
+    columns = [name for name in names if name in _ALL_COLUMNS or name.startswith(PROPERTY)]
     batch, image = (call.query(name)[0] for name in ("count", "labels"))
     pixels = math.prod(image[len(batch) :])
     guess = math.ceil(pixels / _PIXELS_PER_ROW) + 16

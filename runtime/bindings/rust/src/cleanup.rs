@@ -91,6 +91,16 @@ impl Context {
         self.clean(sys::foveal_fill_holes, image, max_area, options, false)
     }
 
+    /// Labels in which each such hole has the label that it touches, if that is only one.
+    pub fn fill_holes_multivalue<T: Element>(
+        &mut self,
+        labels: View<T>,
+        options: &FillHolesOptions,
+    ) -> Result<Array<T>> {
+        let max_area = options.max_area.unwrap_or(usize::MAX);
+        self.clean(sys::foveal_fill_holes, labels, max_area, options, true)
+    }
+
     fn clean<T: Element, Out: Element>(
         &mut self,
         cleanup: Cleanup,

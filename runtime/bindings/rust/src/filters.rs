@@ -45,21 +45,32 @@ options! {
 impl Context {
     /// Blurs with the edge repeated. `sigma` has an entry for each of the two or three trailing axes
     /// that make one image.
-    pub fn gaussian<T: Element>(&mut self, image: View<T>, sigma: &[f64]) -> Result<Array<T::Real>> {
+    pub fn gaussian<T: Element>(
+        &mut self,
+        image: View<T>,
+        sigma: &[f64],
+    ) -> Result<Array<T::Real>> {
         let mut call = Call::new(self);
-        let (image, ndim) = (call.input(image.untyped)?, signed("the length of sigma", sigma.len())?);
+        let (image, ndim) =
+            (call.input(image.untyped)?, signed("the length of sigma", sigma.len())?);
         // SAFETY: the call keeps the tensors alive, and `sigma` goes with its length.
         unsafe {
             call.result(
                 |spec| sys::foveal_gaussian_query(image, sigma.as_ptr(), ndim, spec),
-                |context, output| sys::foveal_gaussian(context, image, sigma.as_ptr(), ndim, output),
+                |context, output| {
+                    sys::foveal_gaussian(context, image, sigma.as_ptr(), ndim, output)
+                },
             )
         }
     }
 
     /// The smooth level that objects stand on, from the medians of cells. `size` is a cell's, along
     /// each of the two or three trailing axes that make one image.
-    pub fn background<T: Element>(&mut self, image: View<T>, size: &[usize]) -> Result<Array<T::Real>> {
+    pub fn background<T: Element>(
+        &mut self,
+        image: View<T>,
+        size: &[usize],
+    ) -> Result<Array<T::Real>> {
         let mut call = Call::new(self);
         let (image, ndim) = (call.input(image.untyped)?, signed("the length of size", size.len())?);
         let size: Vec<i64> = size.iter().copied().map(bound).collect();
@@ -67,7 +78,9 @@ impl Context {
         unsafe {
             call.result(
                 |spec| sys::foveal_background_query(image, size.as_ptr(), ndim, spec),
-                |context, output| sys::foveal_background(context, image, size.as_ptr(), ndim, output),
+                |context, output| {
+                    sys::foveal_background(context, image, size.as_ptr(), ndim, output)
+                },
             )
         }
     }

@@ -1,4 +1,4 @@
-//! Labelling, filters, thresholds, quantiles, pyramids and foveation, on CPUs and NVIDIA GPUs.
+//! Finds, splits, measures and looks at the objects in images, on CPUs and NVIDIA GPUs.
 //!
 //! Operations are methods of a [`Context`]. They read a [`View`] of a slice, and return an
 //! [`Array`]. Leading axes are always a batch. The header `foveal.h` defines every result.
@@ -21,12 +21,15 @@ mod call;
 mod cleanup;
 mod context;
 mod conv;
+mod distance;
 mod error;
 mod filters;
 mod foveation;
 mod label;
+mod measure;
 mod options;
 mod quantile;
+mod regions;
 mod spot;
 mod sys;
 mod table;
@@ -35,9 +38,12 @@ pub use array::*;
 pub use cleanup::*;
 pub use context::*;
 pub use conv::*;
+pub use distance::*;
 pub use error::*;
 pub use filters::*;
 pub use foveation::*;
 pub use label::*;
+pub use measure::*;
 pub use quantile::*;
+pub use regions::*;
 pub use spot::*;

@@ -1,10 +1,13 @@
 //! Options: Rust's fields over C's structs. Their defaults and ranges are the library's.
 
+use std::fmt::Display;
 use std::mem::{size_of, MaybeUninit};
 
 use crate::array::View;
 use crate::call::{Call, Tensor};
-use crate::error::{bound, check, signed, Result};
+use crate::error::{bound, check, invalid, signed, Result};
+
+pub(crate) const UNSET: f64 = crate::sys::FOVEAL_UNSET as f64;
 
 /// A C struct, as its `_init` function fills it.
 pub(crate) fn init<C>(init: unsafe extern "C" fn(*mut C, usize) -> i32) -> C {
@@ -66,6 +69,14 @@ fields! {
         to: |most, _, _| most.map_or(i64::MAX, bound),
     }
     Option<f64> as f64 { from: |c| (c != 0.0).then_some(c), to: |size, _, _| size.unwrap_or(0.0) }
+    &[f64] as [f64; 3] {
+        from: |_| &[],
+        to: |list, name, _| per_axis(name, list.iter().copied(), UNSET)?,
+    }
+    &[usize] as [i64; 3] {
+        from: |_| &[],
+        to: |list, name, _| per_axis(name, list.iter().copied().map(bound), 0)?,
+    }
     &[i32] as (i32, *const i32) {
         from: |_| &[],
         to: |list, name, _| (signed(&format!("the length of {name}"), list.len())?, list.as_ptr()),
@@ -74,6 +85,33 @@ fields! {
     Option<&[f32]> as Tensor {
         from: |_| None,
         to: |list, _, call| call.optional(list.map(|l| View::new(l, &[l.len()])).transpose()?)?,
+    }
+}
+
+/// C's array, where `unset` fills what the list leaves.
+fn per_axis<T: Copy + PartialEq + Display>(
+    name: &str,
+    list: impl Iterator<Item = T>,
+    unset: T,
+) -> Result<[T; 3]> {
+    let mut entries = [unset; 3];
+    for (axis, entry) in list.enumerate() {
+        match entries.get_mut(axis) {
+            Some(_) if entry == unset => {
+                return invalid(format!("{name} holds {entry}, which is too small"))
+            }
+            Some(place) => *place = entry,
+            None => return invalid(format!("{name} has more entries than a volume has axes")),
+        }
+    }
+    Ok(entries)
+}
+
+/// C would pass over a third entry for an image.
+pub(crate) fn require_spacing(spacing: &[f64], axes: usize) -> Result<()> {
+    match spacing.len() {
+        entries if entries == 0 || entries == axes => Ok(()),
+        entries => invalid(format!("spacing has {entries} entries, but must have none or {axes}")),
     }
 }
 

@@ -1,13 +1,13 @@
 //! The whole chain: filter, threshold, label, and look at the largest objects.
 
-use std::fmt::Display;
 use std::ptr;
 
 use crate::array::{Array, Element, Layout, Untyped, View};
 use crate::call::{Call, Tensor};
 use crate::context::Context;
-use crate::error::{bound, invalid, Result};
-use crate::options::{fields, init, options, Options};
+use crate::error::{invalid, Result};
+use crate::measure::{Properties, Property};
+use crate::options::{choices, fields, init, options, require_spacing, Options, UNSET};
 use crate::sys;
 use crate::table::{with_table, Tabled};
 
@@ -29,8 +29,6 @@ pub enum SpotThreshold<'a> {
     Noise,
 }
 
-const UNSET: f64 = sys::FOVEAL_UNSET as f64;
-
 fields! {
     SpotThreshold<'_> as (i32, f64, f64, Tensor) {
         from: |_| Self::Auto,
@@ -44,31 +42,19 @@ fields! {
             Self::Noise => (sys::FOVEAL_THRESHOLD_NOISE, UNSET, 0.0, ptr::null()),
         },
     }
-    &[f64] as [f64; 3] {
-        from: |_| &[],
-        to: |list, name, _| per_axis(name, list.iter().copied(), UNSET)?,
-    }
-    &[usize] as [i64; 3] {
-        from: |_| &[],
-        to: |list, name, _| per_axis(name, list.iter().copied().map(bound), 0)?,
-    }
+    Split as i64 { from: |_| Self::None, to: |split, _, _| split as i64 }
 }
 
-/// C's array, where `unset` fills what the list leaves.
-fn per_axis<T: Copy + PartialEq + Display>(
-    name: &str,
-    list: impl Iterator<Item = T>,
-    unset: T,
-) -> Result<[T; 3]> {
-    let mut entries = [unset; 3];
-    for (axis, entry) in list.enumerate() {
-        match entries.get_mut(axis) {
-            Some(_) if entry == unset => return invalid(format!("{name} holds {entry}, which is too small")),
-            Some(place) => *place = entry,
-            None => return invalid(format!("{name} has more entries than a volume has axes")),
-        }
+choices! {
+    /// How [`Context::spot`] parts objects that touch.
+    pub enum Split {
+        /// Not at all.
+        None = FOVEAL_SPLIT_NONE,
+        /// At the necks between round ones.
+        Shape = FOVEAL_SPLIT_SHAPE,
+        /// Between the peaks of the score.
+        Peaks = FOVEAL_SPLIT_PEAKS,
     }
-    Ok(entries)
 }
 
 options! {
@@ -94,6 +80,15 @@ options! {
         threshold: SpotThreshold<'a> => (threshold_mode, q, threshold, thresholds),
         /// For [`SpotThreshold::Noise`].
         snr: f64,
+        /// Parts objects that touch. The limits on area and border act after it.
+        split: Split,
+        /// Of the split's watershed, in the units of the distance or the score. `None`, the default,
+        /// is 0.75 of a pixel's shortest side, or the score's noise.
+        depth: Option<f64> => (),
+        /// A pixel's size along each axis. It shapes the split and scales the properties.
+        spacing: &'a [f64],
+        /// Columns to measure, on the mix of the channels less any background.
+        properties: &'a [Property] => (),
         /// 4 or 8; for volumes `[D, H, W]` or `[N, D, H, W]`, 6, 18 or 26.
         connectivity: u8,
         /// Objects on the border become background.
@@ -143,6 +138,8 @@ pub struct Spots<R = f32> {
     pub gazes: Array<f32>,
     /// `[N, K, C, P, P]` or `[N, K, P, P, C]`
     pub patches: Array<f32>,
+    /// Those that the options name.
+    pub properties: Properties<R>,
 }
 
 impl<R> Tabled for Spots<R> {
@@ -158,6 +155,7 @@ impl<R> Tabled for Spots<R> {
         self.area.truncate(axis, rows);
         self.bbox.truncate(axis, rows);
         self.centroid.truncate(axis, rows);
+        self.properties.keep_rows(axis, rows);
     }
 }
 
@@ -169,10 +167,24 @@ fn spot_once<'a, R: Element>(
 ) -> Result<Spots<R>> {
     let (images, mut c) = (call.input(images)?, options.to_c(&mut call)?);
     c.max_components = max_components;
+    if options.depth == Some(UNSET) {
+        return invalid(format!("depth is {UNSET}, but must be at least 0"));
+    }
+    c.depth = options.depth.unwrap_or(UNSET);
+    if options.spacing.is_empty() {
+        c.spacing = [1.0; 3]; // So that the area among the properties has one type.
+    }
     // SAFETY: the call keeps the tensors alive.
     let query = |id| move |spec| unsafe { sys::foveal_spot_query(images, &c, id, spec) };
     let mut to = init(sys::foveal_spot_outputs_init);
+    let mut columns = init(sys::foveal_measure_outputs_init);
     let spots = Spots {
+        properties: Properties::allocate(
+            &mut call,
+            &mut columns,
+            Some(options.properties),
+            |id, spec| query(sys::FOVEAL_OUTPUT_PROPERTIES + id)(spec),
+        )?,
         score: call.output(&mut to.score, query(sys::FOVEAL_OUTPUT_SCORE))?,
         threshold: call.output(&mut to.threshold, query(sys::FOVEAL_OUTPUT_THRESHOLD))?,
         labels: call.output(&mut to.labels, query(sys::FOVEAL_OUTPUT_LABELS))?,
@@ -186,6 +198,7 @@ fn spot_once<'a, R: Element>(
         gazes: call.output(&mut to.gazes, query(sys::FOVEAL_OUTPUT_GAZES))?,
         patches: call.output(&mut to.patches, query(sys::FOVEAL_OUTPUT_PATCHES))?,
     };
+    to.properties = &columns;
     // SAFETY: the call keeps the tensors alive, and `spots` the arrays.
     unsafe { call.run(|context| sys::foveal_spot(context, images, &to, &c)) }?;
     Ok(spots)
@@ -200,7 +213,9 @@ impl Context {
         options: &SpotOptions,
     ) -> Result<Spots<T::Real>> {
         let ends_in_channels = options.layout == Layout::ChannelsLast && images.untyped.rank > 2;
-        let pixels = images.untyped.pixels(if matches!(options.connectivity, 4 | 8) { 2 } else { 3 }, ends_in_channels.into());
+        let axes = if matches!(options.connectivity, 4 | 8) { 2 } else { 3 };
+        require_spacing(options.spacing, axes)?;
+        let pixels = images.untyped.pixels(axes, ends_in_channels.into());
         with_table(options.max_components, pixels, |rows| {
             spot_once(Call::new(self), images.untyped, options, rows)
         })

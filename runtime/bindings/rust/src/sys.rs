@@ -2,12 +2,37 @@
 #![allow(dead_code, non_camel_case_types)]
 
 pub type foveal_status = i32;
+pub const FOVEAL_OK: _bindgen_ty_1 = 0;
+pub const FOVEAL_INVALID_ARGUMENT: _bindgen_ty_1 = 1;
+pub const FOVEAL_UNSUPPORTED: _bindgen_ty_1 = 2;
+pub const FOVEAL_OUT_OF_MEMORY: _bindgen_ty_1 = 3;
+pub const FOVEAL_DEVICE_UNAVAILABLE: _bindgen_ty_1 = 4;
+pub const FOVEAL_DEVICE_ERROR: _bindgen_ty_1 = 5;
+pub const FOVEAL_INTERNAL_ERROR: _bindgen_ty_1 = 6;
+pub const FOVEAL_INVALID_TYPE: _bindgen_ty_1 = 7;
+pub type _bindgen_ty_1 = ::std::os::raw::c_int;
 extern "C" {
     pub fn foveal_last_error() -> *const ::std::os::raw::c_char;
 }
 extern "C" {
     pub fn foveal_version() -> *const ::std::os::raw::c_char;
 }
+pub const FOVEAL_CPU: _bindgen_ty_2 = 1;
+pub const FOVEAL_CUDA: _bindgen_ty_2 = 2;
+pub type _bindgen_ty_2 = ::std::os::raw::c_int;
+pub const FOVEAL_INT: _bindgen_ty_3 = 0;
+pub const FOVEAL_UINT: _bindgen_ty_3 = 1;
+pub const FOVEAL_FLOAT: _bindgen_ty_3 = 2;
+pub const FOVEAL_BOOL: _bindgen_ty_3 = 6;
+pub type _bindgen_ty_3 = ::std::os::raw::c_int;
+pub const FOVEAL_CHANNELS_FIRST: _bindgen_ty_4 = 0;
+pub const FOVEAL_CHANNELS_LAST: _bindgen_ty_4 = 1;
+pub const FOVEAL_GREY: _bindgen_ty_4 = 2;
+pub type _bindgen_ty_4 = ::std::os::raw::c_int;
+pub const FOVEAL_MAX_RANK: _bindgen_ty_5 = 12;
+pub type _bindgen_ty_5 = ::std::os::raw::c_int;
+pub const FOVEAL_UNSET: _bindgen_ty_6 = -1;
+pub type _bindgen_ty_6 = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_device {
@@ -187,6 +212,36 @@ pub struct foveal_label_outputs {
     pub intensity_max: *const foveal_tensor,
     pub intensity_mean: *const foveal_tensor,
 }
+pub const FOVEAL_OUTPUT_LABELS: _bindgen_ty_7 = 0;
+pub const FOVEAL_OUTPUT_COUNT: _bindgen_ty_7 = 1;
+pub const FOVEAL_OUTPUT_AREA: _bindgen_ty_7 = 2;
+pub const FOVEAL_OUTPUT_BBOX: _bindgen_ty_7 = 3;
+pub const FOVEAL_OUTPUT_CENTROID: _bindgen_ty_7 = 4;
+pub const FOVEAL_OUTPUT_FIRST: _bindgen_ty_7 = 5;
+pub const FOVEAL_OUTPUT_SCORE: _bindgen_ty_7 = 6;
+pub const FOVEAL_OUTPUT_THRESHOLD: _bindgen_ty_7 = 7;
+pub const FOVEAL_OUTPUT_CHOSEN: _bindgen_ty_7 = 8;
+pub const FOVEAL_OUTPUT_CHOSEN_AREA: _bindgen_ty_7 = 9;
+pub const FOVEAL_OUTPUT_CHOSEN_BBOX: _bindgen_ty_7 = 10;
+pub const FOVEAL_OUTPUT_GAZES: _bindgen_ty_7 = 11;
+pub const FOVEAL_OUTPUT_PATCHES: _bindgen_ty_7 = 12;
+pub const FOVEAL_OUTPUT_INTENSITY_MIN: _bindgen_ty_7 = 13;
+pub const FOVEAL_OUTPUT_INTENSITY_MAX: _bindgen_ty_7 = 14;
+pub const FOVEAL_OUTPUT_INTENSITY_MEAN: _bindgen_ty_7 = 15;
+pub const FOVEAL_OUTPUT_INTENSITY_STD: _bindgen_ty_7 = 16;
+pub const FOVEAL_OUTPUT_INTENSITY_SUM: _bindgen_ty_7 = 17;
+pub const FOVEAL_OUTPUT_CENTROID_WEIGHTED: _bindgen_ty_7 = 18;
+pub const FOVEAL_OUTPUT_AXIS_MAJOR_LENGTH: _bindgen_ty_7 = 19;
+pub const FOVEAL_OUTPUT_AXIS_MINOR_LENGTH: _bindgen_ty_7 = 20;
+pub const FOVEAL_OUTPUT_EQUIVALENT_DIAMETER_AREA: _bindgen_ty_7 = 21;
+pub const FOVEAL_OUTPUT_EXTENT: _bindgen_ty_7 = 22;
+pub const FOVEAL_OUTPUT_ECCENTRICITY: _bindgen_ty_7 = 23;
+pub const FOVEAL_OUTPUT_ORIENTATION: _bindgen_ty_7 = 24;
+pub const FOVEAL_OUTPUT_PERIMETER_CROFTON: _bindgen_ty_7 = 25;
+pub const FOVEAL_OUTPUT_EULER_NUMBER: _bindgen_ty_7 = 26;
+pub const FOVEAL_OUTPUT_LARGEST: _bindgen_ty_7 = 27;
+pub const FOVEAL_OUTPUT_PROPERTIES: _bindgen_ty_7 = 256;
+pub type _bindgen_ty_7 = ::std::os::raw::c_int;
 extern "C" {
     pub fn foveal_label_options_init(
         options: *mut foveal_label_options,
@@ -266,6 +321,17 @@ extern "C" {
         options: *const foveal_cleanup_options,
     ) -> foveal_status;
 }
+pub const FOVEAL_PADDING_EXPLICIT: _bindgen_ty_8 = 0;
+pub const FOVEAL_PADDING_SAME: _bindgen_ty_8 = 1;
+pub type _bindgen_ty_8 = ::std::os::raw::c_int;
+pub const FOVEAL_PAD_ZEROS: _bindgen_ty_9 = 0;
+pub const FOVEAL_PAD_REPLICATE: _bindgen_ty_9 = 1;
+pub const FOVEAL_PAD_REFLECT: _bindgen_ty_9 = 2;
+pub type _bindgen_ty_9 = ::std::os::raw::c_int;
+pub const FOVEAL_ACTIVATION_NONE: _bindgen_ty_10 = 0;
+pub const FOVEAL_ACTIVATION_RELU: _bindgen_ty_10 = 1;
+pub const FOVEAL_ACTIVATION_RELU6: _bindgen_ty_10 = 2;
+pub type _bindgen_ty_10 = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_conv_options {
@@ -355,6 +421,16 @@ extern "C" {
         options: *const foveal_conv_options,
     ) -> foveal_status;
 }
+pub const FOVEAL_METHOD_LINEAR: _bindgen_ty_11 = 0;
+pub const FOVEAL_METHOD_LOWER: _bindgen_ty_11 = 1;
+pub const FOVEAL_METHOD_HIGHER: _bindgen_ty_11 = 2;
+pub const FOVEAL_METHOD_NEAREST: _bindgen_ty_11 = 3;
+pub const FOVEAL_METHOD_MIDPOINT: _bindgen_ty_11 = 4;
+pub type _bindgen_ty_11 = ::std::os::raw::c_int;
+pub const FOVEAL_NAN_PROPAGATE: _bindgen_ty_12 = 0;
+pub const FOVEAL_NAN_OMIT: _bindgen_ty_12 = 1;
+pub const FOVEAL_NAN_SANITIZE: _bindgen_ty_12 = 2;
+pub type _bindgen_ty_12 = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_quantile_options {
@@ -422,6 +498,12 @@ extern "C" {
         output: *const foveal_tensor,
     ) -> foveal_status;
 }
+pub const FOVEAL_THRESHOLD_QUANTILE: _bindgen_ty_13 = 0;
+pub const FOVEAL_THRESHOLD_FIXED: _bindgen_ty_13 = 1;
+pub const FOVEAL_THRESHOLD_OTSU: _bindgen_ty_13 = 2;
+pub const FOVEAL_THRESHOLD_AUTO: _bindgen_ty_13 = 3;
+pub const FOVEAL_THRESHOLD_NOISE: _bindgen_ty_13 = 4;
+pub type _bindgen_ty_13 = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_threshold_options {
@@ -451,6 +533,196 @@ extern "C" {
         options: *const foveal_threshold_options,
     ) -> foveal_status;
 }
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct foveal_distance_options {
+    pub struct_size: u32,
+    pub ndim: i32,
+    pub spacing: [f64; 3usize],
+    pub squared: i64,
+}
+extern "C" {
+    pub fn foveal_distance_options_init(
+        options: *mut foveal_distance_options,
+        size: usize,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_distance_query(
+        mask: *const foveal_tensor,
+        options: *const foveal_distance_options,
+        spec: *mut foveal_spec,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_distance(
+        context: *mut foveal_context,
+        mask: *const foveal_tensor,
+        output: *const foveal_tensor,
+        options: *const foveal_distance_options,
+    ) -> foveal_status;
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct foveal_expand_options {
+    pub struct_size: u32,
+    pub ndim: i32,
+    pub spacing: [f64; 3usize],
+}
+extern "C" {
+    pub fn foveal_expand_options_init(
+        options: *mut foveal_expand_options,
+        size: usize,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_expand_query(
+        labels: *const foveal_tensor,
+        options: *const foveal_expand_options,
+        spec: *mut foveal_spec,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_expand(
+        context: *mut foveal_context,
+        labels: *const foveal_tensor,
+        distance: f64,
+        output: *const foveal_tensor,
+        options: *const foveal_expand_options,
+    ) -> foveal_status;
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct foveal_regions_outputs {
+    pub struct_size: u32,
+    pub reserved: u32,
+    pub labels: *const foveal_tensor,
+    pub count: *const foveal_tensor,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct foveal_watershed_options {
+    pub struct_size: u32,
+    pub connectivity: i32,
+    pub depth: f64,
+    pub markers: *const foveal_tensor,
+    pub mask: *const foveal_tensor,
+}
+extern "C" {
+    pub fn foveal_regions_outputs_init(
+        outputs: *mut foveal_regions_outputs,
+        size: usize,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_watershed_options_init(
+        options: *mut foveal_watershed_options,
+        size: usize,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_watershed_query(
+        image: *const foveal_tensor,
+        options: *const foveal_watershed_options,
+        output: i32,
+        spec: *mut foveal_spec,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_watershed(
+        context: *mut foveal_context,
+        image: *const foveal_tensor,
+        outputs: *const foveal_regions_outputs,
+        options: *const foveal_watershed_options,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_select_query(
+        labels: *const foveal_tensor,
+        keep: *const foveal_tensor,
+        ndim: i32,
+        output: i32,
+        spec: *mut foveal_spec,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_select(
+        context: *mut foveal_context,
+        labels: *const foveal_tensor,
+        keep: *const foveal_tensor,
+        ndim: i32,
+        outputs: *const foveal_regions_outputs,
+    ) -> foveal_status;
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct foveal_measure_options {
+    pub struct_size: u32,
+    pub ndim: i32,
+    pub spacing: [f64; 3usize],
+    pub max_label: i64,
+    pub intensity: *const foveal_tensor,
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
+pub struct foveal_measure_outputs {
+    pub struct_size: u32,
+    pub reserved: u32,
+    pub area: *const foveal_tensor,
+    pub bbox: *const foveal_tensor,
+    pub centroid: *const foveal_tensor,
+    pub intensity_min: *const foveal_tensor,
+    pub intensity_max: *const foveal_tensor,
+    pub intensity_mean: *const foveal_tensor,
+    pub intensity_std: *const foveal_tensor,
+    pub intensity_sum: *const foveal_tensor,
+    pub centroid_weighted: *const foveal_tensor,
+    pub axis_major_length: *const foveal_tensor,
+    pub axis_minor_length: *const foveal_tensor,
+    pub equivalent_diameter_area: *const foveal_tensor,
+    pub extent: *const foveal_tensor,
+    pub eccentricity: *const foveal_tensor,
+    pub orientation: *const foveal_tensor,
+    pub perimeter_crofton: *const foveal_tensor,
+    pub euler_number: *const foveal_tensor,
+    pub largest: *const foveal_tensor,
+}
+extern "C" {
+    pub fn foveal_measure_options_init(
+        options: *mut foveal_measure_options,
+        size: usize,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_measure_outputs_init(
+        outputs: *mut foveal_measure_outputs,
+        size: usize,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_measure_query(
+        labels: *const foveal_tensor,
+        options: *const foveal_measure_options,
+        output: i32,
+        spec: *mut foveal_spec,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_measure(
+        context: *mut foveal_context,
+        labels: *const foveal_tensor,
+        outputs: *const foveal_measure_outputs,
+        options: *const foveal_measure_options,
+    ) -> foveal_status;
+}
+pub const FOVEAL_MAX_LEVELS: _bindgen_ty_14 = 8;
+pub type _bindgen_ty_14 = ::std::os::raw::c_int;
+pub const FOVEAL_GAUSSIAN: _bindgen_ty_15 = 0;
+pub const FOVEAL_LAPLACIAN: _bindgen_ty_15 = 1;
+pub type _bindgen_ty_15 = ::std::os::raw::c_int;
+pub const FOVEAL_WARPED: _bindgen_ty_16 = 0;
+pub const FOVEAL_PATCHED: _bindgen_ty_16 = 1;
+pub type _bindgen_ty_16 = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_pyramid_options {
@@ -527,6 +799,10 @@ extern "C" {
         gaze: *mut f32,
     ) -> foveal_status;
 }
+pub const FOVEAL_SPLIT_NONE: _bindgen_ty_17 = 0;
+pub const FOVEAL_SPLIT_SHAPE: _bindgen_ty_17 = 1;
+pub const FOVEAL_SPLIT_PEAKS: _bindgen_ty_17 = 2;
+pub type _bindgen_ty_17 = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_spot_options {
@@ -552,6 +828,9 @@ pub struct foveal_spot_options {
     pub snr: f64,
     pub sigmas: [f64; 3usize],
     pub background_size: [i64; 3usize],
+    pub split: i64,
+    pub depth: f64,
+    pub spacing: [f64; 3usize],
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
@@ -570,6 +849,7 @@ pub struct foveal_spot_outputs {
     pub chosen_bbox: *const foveal_tensor,
     pub gazes: *const foveal_tensor,
     pub patches: *const foveal_tensor,
+    pub properties: *const foveal_measure_outputs,
 }
 extern "C" {
     pub fn foveal_spot_options_init(

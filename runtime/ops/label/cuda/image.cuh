@@ -3,6 +3,7 @@
 
 #include "runtime/ops/label/contacts.h"
 #include "runtime/ops/label/cuda/plan.h"
+#include "runtime/ops/label/unite.h"
 
 // Defines the kernels NAME_binary and NAME_values from the function template NAME.
 #define FOVEAL_KERNELS(name)                                    \
@@ -28,13 +29,6 @@ __device__ inline int global_index() {
 template <typename Visit>
 __device__ void for_each_bit(uint32_t bits, Visit visit) {
   for (; bits != 0; bits &= bits - 1) visit(lowest_bit(bits));
-}
-
-template <typename Value>
-__device__ void exchange(Value& a, Value& b) {
-  const Value held = a;
-  a = b;
-  b = held;
 }
 
 struct Word {
@@ -175,26 +169,8 @@ class Image {
     return link;
   }
 
-  // Climbs from whichever is later, until the two meet or it is a root that can hang from the
-  // other. The earlier one's path, which may be long, is never walked.
   __device__ void unite(int32_t a, int32_t b) const {
-    int32_t below_a = -1;  // The child that the climb came from.
-    int32_t below_b = -1;
-    while (a != b) {
-      if (a < b) {
-        exchange(a, b);
-        exchange(below_a, below_b);
-      }
-      int32_t parent = read(a);
-      if (parent < 0) parent = atomicCAS(links() + a, ~0, b);
-      if (parent < 0) {
-        drop(segment_of(a));
-        return;
-      }
-      if (below_a >= 0) write(below_a, parent);
-      below_a = a;
-      a = parent;
-    }
+    if (const int32_t hung = foveal::unite(*this, a, b); hung >= 0) drop(segment_of(hung));
   }
 
   // Calls visit(segment) for the open roots that stay, in the word that this thread takes.
@@ -208,11 +184,14 @@ class Image {
     });
   }
 
- private:
-  // Past this multiprocessor's cache, since others change links too.
+  // The forest, as unite.h takes it. It lies past this multiprocessor's cache, since others change
+  // links too.
+  __device__ static bool precedes(int32_t a, int32_t b) { return a < b; }
+  __device__ int32_t hang(int32_t root, int32_t parent) const { return atomicCAS(links() + root, ~0, parent); }
   __device__ int32_t read(int32_t link) const { return __ldcg(links() + link); }
   __device__ void write(int32_t link, int32_t parent) const { __stcg(links() + link, parent); }
 
+ private:
   const Plan& plan_;
   const int64_t image_;
 };

@@ -7,4 +7,5 @@
 #include "runtime/ops/label/cuda/seams.cuh"
 #include "runtime/ops/label/cuda/table.cuh"
 #include "runtime/ops/label/cuda/tiles.cuh"
+#include "runtime/ops/label/cuda/unpack.cuh"
 #include "runtime/ops/label/cuda/wide_ranking.cuh"

@@ -6,6 +6,7 @@ mod conv;
 mod filters;
 mod foveation;
 mod label;
+mod objects;
 mod quantile;
 mod spot;
 

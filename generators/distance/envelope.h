@@ -1,0 +1,119 @@
+// A further axis of a distance: for each place x of a line, the least of cost(c) + weight (x - c)².
+//
+// The first c to give it never falls as x grows. So one level finds it for samples of the line, and
+// the next searches only between those results. A level thus reads each line about once, whatever
+// the costs are.
+#pragma once
+
+#include <Halide.h>
+
+#include "generators/common/float_bits.h"
+#include "generators/common/knobs.h"
+#include "generators/common/layout.h"
+#include "generators/common/limit.h"
+#include "generators/distance/constants.h"
+
+namespace foveal {
+
+// Buffers are (inner, sample, outer). Sample k lies at min(k * stride, the line's last place).
+struct Envelope {
+  enum class Result : uint8_t {
+    kPlace,  // The c, as int32.
+    kCost,
+    kWhole,  // The cost as int64, with INT64_MAX for none.
+    kReal    // As float32: the cost in its unit, or the root of that.
+  };
+
+  struct Request {
+    Halide::ImageParam costs, coarse;  // The latter holds the places of the level before.
+    Halide::Expr has_coarse, stride, weight;
+    Halide::Expr unit, takes_root, infinity_bits;
+    Result result;
+    bool on_gpu;  // Where samples have their own loops, and so can each end theirs early.
+  };
+
+  Halide::Var inner{"inner"}, sample{"sample"}, outer{"outer"}, lane{"lane"}, interval{"interval"};
+  Halide::Func least{"least"}, output{"envelope"};
+  Halide::RDom step;
+
+  explicit Envelope(const Request& request)
+      : step(0, request.costs.height(), "step"), request_(request) {
+    using Halide::Expr;
+    const Halide::Type type = request.costs.type();
+    const Expr last = request.costs.height() - 1;
+    const auto cost = [&](const Expr& place) {
+      return request.costs(inner, Halide::unsafe_promise_clamped(place, 0, last), outer);
+    };
+    const auto coarse = [&](const Expr& index) {
+      const Expr held = Halide::clamp(index, 0, request.coarse.height() - 1);
+      return when(request.has_coarse, request.coarse(inner, held, outer));
+    };
+    const Expr place = place_of(interval * kSamplesPerInterval + lane, last);
+    Expr first = coarse(interval);
+    Expr end = select(request.has_coarse, coarse(interval + 1), last) + 1;
+    if (request.on_gpu) {
+      // Any farther, and the way alone costs more than staying. The root is only approximate.
+      const Expr ratio = Halide::cast<float>(cost(place)) / Halide::cast<float>(request.weight);
+      const Expr reach = Halide::cast<int>(Halide::min(Halide::sqrt(ratio) * 1.001f, 0x1p30f));
+      first = Halide::max(first, place - reach);
+      end = place + Halide::min(end - 1 - place, reach) + 1;
+    }
+    limit(step, step.x, end - first);
+
+    const Expr way = Halide::cast(type, place - first - step);
+    const Expr total = cost(first + step) + request.weight * (way * way);
+    const auto best = [&] { return least(lane, interval, inner, outer); };
+    const auto found = [&] {
+      return least(sample % kSamplesPerInterval, sample / kSamplesPerInterval, inner, outer);
+    };
+    if (request.result == Result::kPlace) {
+      best() = {type.max(), 0};
+      best() = {Halide::min(total, best()[0]), select(total < best()[0], first + step, best()[1])};
+      output(inner, sample, outer) = found()[1];
+    } else {
+      best() = none();
+      best() = Halide::min(total, best());
+      output(inner, sample, outer) = finished(found());
+    }
+  }
+
+ private:
+  using Expr = Halide::Expr;
+
+  Expr none() const {
+    const Halide::Type type = request_.costs.type();
+    return Halide::Internal::make_const(type, unreachable_cost(type.bits()));
+  }
+
+  // A vector of samples may pass the last, where the product could overflow.
+  Expr place_of(const Expr& index, const Expr& last) const {
+    if (request_.result != Result::kPlace) return Halide::min(index, last);
+    return Halide::cast<int>(Halide::min(Halide::cast<int64_t>(index) * request_.stride, last));
+  }
+
+  Expr finished(const Expr& cost) const {
+    using Halide::cast;
+    using Halide::Internal::Call;
+    if (request_.result == Result::kCost) return cost;
+    if (request_.result == Result::kWhole)
+      return select(cost < none(), cast<int64_t>(cost), Halide::Int(64).max());
+    const Expr square = cast<double>(cost) * request_.unit;
+    Expr value = cast<float>(select(request_.takes_root, Halide::sqrt(square), square));
+    if (request_.on_gpu) {
+      // The same bits, without the doubles that most GPUs are slow at.
+      const Expr is_plain = request_.takes_root && request_.unit == real(1) && cost < 1 << 24;
+      const Expr root =
+          Call::make(value.type(), "__nv_fsqrt_rn", {cast<float>(cost)}, Call::PureExtern);
+      value = Call::make(value.type(), Call::if_then_else, {is_plain, root, value},
+                         Call::PureIntrinsic);
+    }
+    return float_of(select(cost < none(), bits_of(value), request_.infinity_bits));
+  }
+
+  Request request_;
+};
+
+void schedule_cpu(Envelope& p, const Knobs& knobs);
+void schedule_gpu(Envelope& p, const Knobs& knobs);
+
+}  // namespace foveal

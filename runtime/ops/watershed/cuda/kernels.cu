@@ -1,0 +1,22 @@
+// The watershed's kernels as one module. cuda_stage.cpp launches them.
+#include "runtime/ops/watershed/cuda/rounds.cuh"
+#include "runtime/ops/watershed/cuda/tiles.cuh"
+
+namespace foveal::cuda {
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
+#define FOVEAL_KERNEL(name, threads, suffix, Height) \
+  extern "C" __global__ void __launch_bounds__(threads) name##suffix(const __grid_constant__ FloodPlan plan) { name<Height>(plan); }
+// NOLINTEND(bugprone-macro-parentheses)
+#define FOVEAL_KERNELS(name, threads) \
+  FOVEAL_KERNEL(name, threads, _float32, float) \
+  FOVEAL_KERNEL(name, threads, _float64, double) \
+  FOVEAL_KERNEL(name, threads, _int64, int64_t)
+
+FOVEAL_KERNELS(descend, kFloodThreads)
+FOVEAL_KERNELS(shorten_entries, kTogetherThreads)
+FOVEAL_KERNELS(offer_all, kFloodThreads)
+FOVEAL_KERNELS(run_rounds, kTogetherThreads)
+FOVEAL_KERNELS(finish, kFloodThreads)
+
+}  // namespace foveal::cuda

@@ -1,0 +1,244 @@
+// The watershed's steps for one pixel or region, the same on the CPU and the GPU.
+// docs/objects.md has the method.
+//
+// A batch is one run of pixels. Regions are trees of pixels, whose root is the marker or else the
+// lowest pixel. A region is *settled* once it is known to join no other of its own accord.
+#pragma once
+
+#include <cfloat>
+#include <type_traits>
+
+#include "runtime/ops/label/atomics.h"
+#include "runtime/ops/label/unite.h"
+
+namespace foveal {
+
+enum class Heights : uint8_t { kFloat32, kFloat64, kInt64, kUint64 };
+
+// All images are dense.
+struct FloodJob {
+  Size size;
+  int32_t images = 1;
+  int32_t reach = 2;  // As in Rules.
+  const void* heights = nullptr;
+  Heights type = Heights::kFloat32;
+  bool negates = false;  // Only floats.
+  const uint8_t* mask = nullptr;
+  Elements<const uint8_t> markers;
+  double depth = 0;
+  const void* depth_factors = nullptr;  // If present, one float of the heights' type per image.
+
+  // 1 + the parent, or at a root itself; 0 outside the mask. In the end, 1 + the root.
+  int32_t* links = nullptr;
+  uint64_t* first_edges = nullptr;  // At roots: the lowest edge out of the region, or a state.
+  Elements<uint8_t> marked;         // With markers, the result.
+
+  FOVEAL_ANY_DEVICE int32_t pixels() const { return images * size.pixels(); }
+  // No two of them touch.
+  int32_t most_minima() const { return pixels() / 2 + images; }
+};
+
+struct Place {
+  int32_t pixel, z, y, x;
+};
+
+template <typename Height>
+class Flood {
+ public:
+  static constexpr uint64_t kNoEdge = UINT64_MAX, kSettled = kNoEdge - 1;
+
+  // From a pixel of a region to one outside it.
+  struct Edge {
+    int32_t root = -1, from = 0, to = 0;
+    Height high = 0, low = 0;
+
+    FOVEAL_ANY_DEVICE bool exists() const { return root >= 0; }
+    FOVEAL_ANY_DEVICE bool operator<(const Edge& other) const {
+      if (high != other.high) return high < other.high;
+      if (low != other.low) return low < other.low;
+      return ends() < other.ends();
+    }
+    FOVEAL_ANY_DEVICE uint64_t ends() const {
+      return from < to ? paired(from, to) : paired(to, from);
+    }
+  };
+
+  FOVEAL_ANY_DEVICE explicit Flood(const FloodJob& job) : job_(job) {}
+
+  FOVEAL_ANY_DEVICE Place place_of(int32_t pixel) const {
+    const uint32_t width = job_.size.width, height = job_.size.height, row = pixel / width;
+    const auto z = static_cast<int32_t>(job_.size.depth > 1 ? row / height % job_.size.depth : 0);
+    return {pixel, z, static_cast<int32_t>(row % height),
+            static_cast<int32_t>(pixel - row * width)};
+  }
+
+  // The first round: the lowest neighbour, or the pixel itself if that makes it a root, or -1
+  // outside the mask. The caller links it.
+  FOVEAL_ANY_DEVICE int32_t descend(const Place& at) const {
+    const int32_t pixel = at.pixel;
+    if (!is_inside(pixel)) return -1;
+    bool is_settled = has_marker(pixel);
+    if (!is_settled) {
+      const Edge edge = lowest_edge(at, pixel, [&](int32_t other) { return is_inside(other); });
+      if (edge.exists() && precedes(edge.to, pixel)) return edge.to;
+      is_settled = !edge.exists() || is_deep(edge);
+    }
+    job_.first_edges[pixel] = is_settled ? kSettled : kNoEdge;
+    return pixel;
+  }
+
+  FOVEAL_ANY_DEVICE int32_t parent(int32_t pixel) const {
+    return atomic::load(job_.links[pixel]) - 1;
+  }
+  FOVEAL_ANY_DEVICE int32_t root_of(int32_t pixel) const {
+    for (int32_t above = parent(pixel); above != pixel; above = parent(pixel)) pixel = above;
+    return pixel;
+  }
+
+  // The lowest edge from this pixel out of its region, unless that is settled.
+  FOVEAL_ANY_DEVICE Edge edge_out(const Place& at) const {
+    const int32_t above = parent(at.pixel);
+    if (above < 0) return {};
+    const int32_t root = root_of(above);
+    if (root != above) write(at.pixel, root);
+    if (atomic::load(job_.first_edges[root]) == kSettled) return {};
+    return lowest_edge(at, root, [&](int32_t other) {
+      const int32_t theirs = parent(other);
+      return theirs >= 0 && theirs != root && theirs != above && root_of(theirs) != root;
+    });
+  }
+
+  // Keeps it if it is its region's lowest so far. True if it was the first.
+  FOVEAL_ANY_DEVICE bool offer(const Edge& edge) const {
+    uint64_t& kept = job_.first_edges[edge.root];
+    for (uint64_t held = atomic::load(kept); held == kNoEdge || edge < edge_of(edge.root, held);) {
+      const uint64_t found = atomic::replace(kept, held, paired(edge.from, edge.to));
+      if (found == held) return held == kNoEdge;
+      held = found;
+    }
+    return false;
+  }
+
+  // For a region that was offered an edge: it joins across the lowest, or else is settled.
+  FOVEAL_ANY_DEVICE void join(int32_t root) const {
+    const Edge edge = edge_of(root, job_.first_edges[root]);
+    const bool is_settled = is_deep(edge);
+    job_.first_edges[root] = is_settled ? kSettled : kNoEdge;
+    if (!is_settled) unite(*this, root, edge.to);
+  }
+
+  FOVEAL_ANY_DEVICE void finish(int32_t pixel) const {
+    const int32_t above = parent(pixel);
+    const int32_t root = above < 0 ? above : root_of(above);
+    if (job_.marked.data != nullptr) {
+      job_.marked.set(pixel, root < 0 ? 0 : job_.markers.get<uint64_t>(root));
+    } else if (root != above) {
+      write(pixel, root);
+    }
+  }
+
+  // The forest, as unite.h takes it.
+  FOVEAL_ANY_DEVICE bool precedes(int32_t a, int32_t b) const {
+    if (has_marker(a) != has_marker(b)) return has_marker(a);
+    return height(a) != height(b) ? height(a) < height(b) : a < b;
+  }
+  FOVEAL_ANY_DEVICE int32_t read(int32_t pixel) const {
+    const int32_t above = parent(pixel);
+    return above == pixel ? -1 : above;
+  }
+  FOVEAL_ANY_DEVICE void write(int32_t pixel, int32_t above) const {
+    atomic::store(job_.links[pixel], above + 1);
+  }
+  FOVEAL_ANY_DEVICE int32_t hang(int32_t root, int32_t above) const {
+    const int32_t found = atomic::replace(job_.links[root], root + 1, above + 1) - 1;
+    return found == root ? -1 : found;
+  }
+
+ private:
+  static constexpr bool kFloats = std::is_floating_point_v<Height>;
+
+  FOVEAL_ANY_DEVICE static uint64_t paired(uint32_t first, uint32_t second) {
+    return uint64_t{first} << 32 | second;
+  }
+
+  FOVEAL_ANY_DEVICE Height height(int32_t pixel) const {
+    const Height value = static_cast<const Height*>(job_.heights)[pixel];
+    if constexpr (kFloats) {
+      return job_.negates ? -value : value;
+    } else {
+      return job_.type == Heights::kUint64 ? value ^ INT64_MIN : value;
+    }
+  }
+  FOVEAL_ANY_DEVICE bool is_inside(int32_t pixel) const {
+    if (job_.mask != nullptr && job_.mask[pixel] == 0) return false;
+    if constexpr (kFloats) {
+      constexpr auto kLargest = static_cast<Height>(sizeof(Height) == 4 ? FLT_MAX : DBL_MAX);
+      return height(pixel) <= kLargest && height(pixel) >= -kLargest;
+    }
+    return true;
+  }
+  FOVEAL_ANY_DEVICE bool has_marker(int32_t pixel) const {
+    return job_.markers.data != nullptr && job_.markers.get<uint64_t>(pixel) != 0;
+  }
+
+  FOVEAL_ANY_DEVICE static Edge between(int32_t root, int32_t from, int32_t to, Height a,
+                                        Height b) {
+    return {root, from, to, a < b ? b : a, a < b ? a : b};
+  }
+  FOVEAL_ANY_DEVICE Edge edge_of(int32_t root, uint64_t pair) const {
+    const auto from = static_cast<int32_t>(pair >> 32), to = static_cast<int32_t>(pair);
+    return between(root, from, to, height(from), height(to));
+  }
+
+  FOVEAL_ANY_DEVICE bool is_deep(const Edge& edge) const {
+    if (job_.markers.data != nullptr) return false;
+    if constexpr (kFloats) {
+      const auto* factors = static_cast<const Height*>(job_.depth_factors);
+      const double factor = factors != nullptr ? factors[edge.root / job_.size.pixels()] : 1;
+      // A factor of NaN means that nothing is known against any depth.
+      return static_cast<double>(edge.high) - height(edge.root) >
+             (factor > 0 ? job_.depth * factor : 0);
+    } else {
+      const uint64_t rise =
+          static_cast<uint64_t>(edge.high) - static_cast<uint64_t>(height(edge.root));
+      return job_.depth < 0x1p64 && rise > static_cast<uint64_t>(job_.depth);
+    }
+  }
+
+  // A pixel's edges are in the order of their other ends' heights, and then indices.
+  template <typename Takes>
+  FOVEAL_ANY_DEVICE Edge lowest_edge(const Place& at, int32_t root, Takes takes) const {
+    const Size& size = job_.size;
+    int32_t best = -1;
+    Height lowest = 0;
+    for (int dz = at.z > 0 ? -1 : 0; dz <= (at.z + 1 < size.depth ? 1 : 0); ++dz) {
+      const int32_t centre = at.pixel + dz * size.height * size.width;
+      FOVEAL_UNROLL
+      for (int i = 0; i < 9; ++i) {
+        const int dy = i / 3 - 1, dx = i % 3 - 1;
+        const int moves = dz * dz + dy * dy + dx * dx;
+        const bool exists = moves > 0 && moves <= job_.reach && (dy >= 0 || at.y > 0) &&
+                            (dy <= 0 || at.y + 1 < size.height) && (dx >= 0 || at.x > 0) &&
+                            (dx <= 0 || at.x + 1 < size.width);
+        if (!exists) continue;
+        const int32_t other = centre + dy * size.width + dx;
+        if (!takes(other)) continue;
+        const Height theirs = height(other);
+        const bool is_lower = (best < 0) | (theirs < lowest);
+        best = is_lower ? other : best;
+        lowest = is_lower ? theirs : lowest;
+      }
+    }
+    return best < 0 ? Edge() : between(root, at.pixel, best, height(at.pixel), lowest);
+  }
+
+  const FloodJob& job_;
+};
+
+class Call;
+
+// The stages. Each takes its scratch, fills `links`, and with markers `marked`.
+void flood_on_cpu(Call& call, FloodJob job);
+void flood_on_gpu(Call& call, FloodJob job);
+
+}  // namespace foveal
