@@ -96,17 +96,21 @@ Outputs all_of(Device& device, Query query) {
   return outputs;
 }
 
-Step measure_of(const std::string& kind) {
+Step measure_of(const std::string& kind, bool only_axes = false) {
   return [=](Device& device, const Load& load) -> Call {
     const Tensor labels = load(kind);
     foveal::MeasureOptions options;
     options.max_label =
         foveal::measure(device.context, labels, options, {FOVEAL_OUTPUT_AREA}).area.shape()[0];
     options.intensity = load("nuclei").get();
-    const auto outputs =
-        all_of<foveal_measure_outputs>(device, [&](int32_t which, foveal_spec* spec) {
-          return foveal_measure_query(labels.get(), &options, which, spec);
-        });
+    auto outputs = all_of<foveal_measure_outputs>(device, [&](int32_t which, foveal_spec* spec) {
+      return foveal_measure_query(labels.get(), &options, which, spec);
+    });
+    if (only_axes) {
+      const foveal_tensor* major = outputs.axis_major_length;
+      outputs = foveal::defaults<foveal_measure_outputs>();
+      outputs.axis_major_length = major;
+    }
     return [=, &device] {
       check(foveal_measure(device.context.get(), labels.get(), &outputs, &options));
     };
@@ -150,6 +154,8 @@ void add_objects_benchmarks() {
   for (const std::string kind :
        {"ones", "spiral", "coin_flips", "few_labels", "many_labels", "each_pixel"})
     add_step("measure/hard/" + kind, measure_of(kind));
+  for (const std::string kind : {"labels", "ones", "few_labels"})
+    add_step("measure/axes/" + kind, measure_of(kind, true));
   add_step("split/nuclei", split_of("nuclei", FOVEAL_SPLIT_SHAPE), "skimage_objects:spot",
            "nuclei");
   add_step("split/peaks", split_of("nuclei", FOVEAL_SPLIT_PEAKS));

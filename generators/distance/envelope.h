@@ -7,6 +7,8 @@
 
 #include <Halide.h>
 
+#include <vector>
+
 #include "generators/common/float_bits.h"
 #include "generators/common/knobs.h"
 #include "generators/common/layout.h"
@@ -60,21 +62,22 @@ struct Envelope {
     }
     limit(step, step.x, end - first);
 
-    const Expr way = Halide::cast(type, place - first - step);
-    const Expr total = cost(first + step) + request.weight * (way * way);
+    // The way's cost goes on by its differences, since vectors have no product of 64 bits.
+    const Expr way = Halide::cast(type, first - place);
+    std::vector<Expr> start{request.weight * (way * way), request.weight * (2 * way + 1), none()};
+    const bool gives_place = request.result == Result::kPlace;
+    if (gives_place) start.push_back(first);
     const auto best = [&] { return least(lane, interval, inner, outer); };
-    const auto found = [&] {
-      return least(sample % kSamplesPerInterval, sample / kSamplesPerInterval, inner, outer);
-    };
-    if (request.result == Result::kPlace) {
-      best() = {type.max(), 0};
-      best() = {Halide::min(total, best()[0]), select(total < best()[0], first + step, best()[1])};
-      output(inner, sample, outer) = found()[1];
-    } else {
-      best() = none();
-      best() = Halide::min(total, best());
-      output(inner, sample, outer) = finished(found());
-    }
+    best() = Halide::Tuple(start);
+    const Expr total = cost(first + step) + best()[0];
+    std::vector<Expr> next{best()[0] + best()[1], best()[1] + 2 * request.weight,
+                           Halide::min(total, best()[2])};
+    if (gives_place) next.push_back(select(total < best()[2], first + step, best()[3]));
+    best() = Halide::Tuple(next);
+
+    const Halide::FuncRef found =
+        least(sample % kSamplesPerInterval, sample / kSamplesPerInterval, inner, outer);
+    output(inner, sample, outer) = gives_place ? Expr(found[3]) : finished(found[2]);
   }
 
  private:

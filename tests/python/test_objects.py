@@ -78,7 +78,12 @@ def test_every_column_is_regionprops(arrays, rng, shape, spacing, dtype):
         for name, column in found.items():
             is_sum = name == "intensity_sum"
             expected = region.image_intensity.sum() if is_sum else region[name]
-            np.testing.assert_allclose(column[region.label - 1], expected, 1e-9, 1e-9, err_msg=name)
+            # A flat object's is 0, where scikit-image has the root of its own rounding.
+            power = 2 if name == "axis_minor_length" else 1
+            own = column[region.label - 1]
+            np.testing.assert_allclose(
+                own**power, np.power(expected, power), 1e-9, 1e-9, err_msg=name
+            )
 
 
 def test_a_batch_has_rows_for_its_largest_label_unless_they_are_stated(arrays):

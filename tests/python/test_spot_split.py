@@ -16,7 +16,7 @@ def balls(shape, centres, radius, spacing=1):
 
 
 def test_round_things_are_cut_at_their_necks_and_single_ones_stay_whole(arrays, rng):
-    centres = [(30, 30), (34, 52), (55, 40), (90, 95)]
+    centres = [(30, 30), (34, 52), (54, 64), (90, 105)]
     image = arrays.put(balls((120, 130), centres, 14) + rng.integers(0, 30, (120, 130), np.uint8))
     assert arrays.get(foveal.spot(image).count) == 2
     found = foveal.spot(image, split="shape")

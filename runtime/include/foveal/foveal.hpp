@@ -597,8 +597,8 @@ inline const PropertyRow& property(int32_t id) {
 // Allocates the count only if there is one.
 template <typename Query, typename Run>
 Regions regions(Context& context, bool has_count, Query query, Run run) {
-  const Regions found{output(context, query, FOVEAL_OUTPUT_LABELS),
-                      has_count ? output(context, query, FOVEAL_OUTPUT_COUNT) : Tensor()};
+  const Regions found{output(context, query, int32_t{FOVEAL_OUTPUT_LABELS}),
+                      has_count ? output(context, query, int32_t{FOVEAL_OUTPUT_COUNT}) : Tensor()};
   Initialised<foveal_regions_outputs, foveal_regions_outputs_init> outputs;
   outputs.labels = found.labels.get();
   outputs.count = found.count.get();
@@ -609,7 +609,7 @@ Regions regions(Context& context, bool has_count, Query query, Run run) {
 inline int64_t largest_label(Context& context, const Tensor& labels, MeasureOptions options) {
   options.max_label = 0;
   const Tensor largest =
-      output(context, foveal_measure_query, labels.get(), &options, FOVEAL_OUTPUT_LARGEST);
+      output(context, foveal_measure_query, labels.get(), &options, int32_t{FOVEAL_OUTPUT_LARGEST});
   MeasureOutputs outputs;
   outputs.largest = largest.get();
   check(foveal_measure(context.get(), labels.get(), &outputs, &options));

@@ -34,9 +34,9 @@ class DistanceCase : public LabelsCase {
     EXPECT_TRUE(result_->get()->dtype == (is_whole ? kInt64 : kFloat32));
     for (int64_t n = 0; n < size_of(batch); ++n) {
       const Exact actual = entry(result_->read_exact(), n);
-      const Exact expected =
-          (options_.squared != 0 ? reference::squared_distances : reference::distances)(
-              entry(mask_, n), spacing_);
+      const Exact expected = options_.squared != 0
+                                 ? reference::squared_distances(entry(mask_, n), spacing_)
+                                 : reference::distances(entry(mask_, n), spacing_);
       for (size_t i = 0; i < actual.values.size(); ++i) {
         const long double right =
             is_whole ? std::min<long double>(expected.values[i], INT64_MAX) : expected.values[i];

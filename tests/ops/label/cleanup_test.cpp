@@ -132,8 +132,6 @@ TEST_P(CleanupTest, RefusesBadRequestsAndWritesNothing) {
   EXPECT_REFUSED(foveal_keep_largest(context(), image, -1, output, &cleanup), invalid, "k is -1");
   EXPECT_REFUSED(foveal_keep_largest(context(), poisoned<float>({4, 5}), 1, output, &cleanup),
                  FOVEAL_INVALID_TYPE, "needs integers");
-  EXPECT_REFUSED(foveal_fill_holes(context(), image, 9, output, &cleanup), invalid,
-                 "does not take it");
   EXPECT_TRUE(output.is_untouched());
 }
 

@@ -53,10 +53,11 @@ __device__ inline RowOfTile read_tile(const MeasureJob& job, int32_t left, int32
 
 template <typename Part>
 __device__ Part from_lane(const Part& own, int source) {
-  uint32_t words[sizeof(Part) / 4];
+  using Word = std::conditional_t<alignof(Part) >= 8, uint64_t, uint32_t>;
+  Word words[sizeof(Part) / sizeof(Word)];
   memcpy(words, &own, sizeof words);
 #pragma unroll
-  for (uint32_t& word : words) word = __shfl_sync(kAllLanes, word, source);
+  for (Word& word : words) word = __shfl_sync(kAllLanes, word, source);
   Part part;
   memcpy(&part, words, sizeof words);
   return part;
