@@ -31,11 +31,11 @@ struct Envelope {
     Halide::Expr has_coarse, stride, weight;
     Halide::Expr unit, takes_root, infinity_bits;
     Result result;
-    bool on_gpu;  // Where samples have their own loops, and so can each end theirs early.
+    bool on_gpu;  // Where each sample searches alone. Otherwise an interval's do so as a group.
   };
 
-  Halide::Var inner{"inner"}, sample{"sample"}, outer{"outer"}, lane{"lane"}, interval{"interval"};
-  Halide::Func least{"least"}, output{"envelope"};
+  Halide::Var inner{"inner"}, sample{"sample"}, outer{"outer"}, lane{"lane"}, group{"group"};
+  Halide::Func range{"range"}, least{"least"}, output{"envelope"};
   Halide::RDom step;
 
   explicit Envelope(const Request& request)
@@ -50,24 +50,29 @@ struct Envelope {
       const Expr held = Halide::clamp(index, 0, request.coarse.height() - 1);
       return when(request.has_coarse, request.coarse(inner, held, outer));
     };
-    const Expr place = place_of(interval * kSamplesPerInterval + lane, last);
-    Expr first = coarse(interval);
-    Expr end = select(request.has_coarse, coarse(interval + 1), last) + 1;
+    const int lanes = request.on_gpu ? 1 : kSamplesPerInterval;
+    const Expr interval = group / (kSamplesPerInterval / lanes);
+    Expr lowest = coarse(interval);
+    Expr highest = select(request.has_coarse, coarse(interval + 1), last);
     if (request.on_gpu) {
       // Any farther, and the way alone costs more than staying. The root is only approximate.
-      const Expr ratio = Halide::cast<float>(cost(place)) / Halide::cast<float>(request.weight);
+      const Expr own = place_of(group, last);
+      const Expr ratio = Halide::cast<float>(cost(own)) / Halide::cast<float>(request.weight);
       const Expr reach = Halide::cast<int>(Halide::min(Halide::sqrt(ratio) * 1.001f, 0x1p30f));
-      first = Halide::max(first, place - reach);
-      end = place + Halide::min(end - 1 - place, reach) + 1;
+      lowest = Halide::max(lowest, own - reach);
+      highest = Halide::min(highest, own + reach);
     }
-    limit(step, step.x, end - first);
+    range(group, inner, outer) = {lowest, highest - lowest + 1};
+    const Expr first = range(group, inner, outer)[0];
+    limit(step, step.x, range(group, inner, outer)[1]);
+    const Expr place = place_of(group * lanes + lane, last);
 
     // The way's cost goes on by its differences, since vectors have no product of 64 bits.
     const Expr way = Halide::cast(type, first - place);
     std::vector<Expr> start{request.weight * (way * way), request.weight * (2 * way + 1), none()};
     const bool gives_place = request.result == Result::kPlace;
     if (gives_place) start.push_back(first);
-    const auto best = [&] { return least(lane, interval, inner, outer); };
+    const auto best = [&] { return least(lane, group, inner, outer); };
     best() = Halide::Tuple(start);
     const Expr total = cost(first + step) + best()[0];
     std::vector<Expr> next{best()[0] + best()[1], best()[1] + 2 * request.weight,
@@ -75,8 +80,7 @@ struct Envelope {
     if (gives_place) next.push_back(select(total < best()[2], first + step, best()[3]));
     best() = Halide::Tuple(next);
 
-    const Halide::FuncRef found =
-        least(sample % kSamplesPerInterval, sample / kSamplesPerInterval, inner, outer);
+    const Halide::FuncRef found = least(sample % lanes, sample / lanes, inner, outer);
     output(inner, sample, outer) = gives_place ? Expr(found[3]) : finished(found[2]);
   }
 

@@ -41,9 +41,10 @@ void schedule_cpu(Envelope& p, const Knobs& knobs) {
         .fuse(p.inner, p.outer, task);
   }
   p.output.parallel(task).never_partition({line, task});
+  p.range.compute_at(p.output, is_along ? p.sample : line);
   p.least.compute_at(p.output, is_along ? p.sample : line)
       .bound(p.lane, 0, kSamplesPerInterval)
-      .bound_extent(p.interval, 1)
+      .bound_extent(p.group, 1)
       .vectorize(p.lane);
   p.least.update().reorder(p.lane, p.step).vectorize(p.lane).never_partition_all();
 }

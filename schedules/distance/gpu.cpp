@@ -52,9 +52,8 @@ void schedule_gpu(Envelope& p, const Knobs& knobs) {
       .gpu_threads(tx, ty)
       .never_partition_all();
   fuse_all(p.output, {x, y, rest}, block).gpu_blocks(block);
-  p.least.compute_at(p.output, row).store_in(Halide::MemoryType::Register);
-  for (const Halide::Var& axis : {p.lane, p.interval, p.inner, p.outer})
-    p.least.bound_extent(axis, 1);
+  for (const Halide::Func& own : {p.range, p.least})
+    unroll_into_registers(own, {p.output, row}, {});
   p.least.update().never_partition_all();
 }
 

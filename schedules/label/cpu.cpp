@@ -24,6 +24,7 @@ void schedule_cpu(Holes& p, const Knobs& knobs) {
   for (Halide::Func table : {p.witness, p.disputed}) {
     table.compute_root().vectorize(p.pixel, knobs.lanes(), kGuard);
     table.update().parallel(p.n).never_partition_all();
+    p.touched.in(table).compute_at(table, p.around.x);
   }
   p.output.split(p.pixel, strip, p.pixel, knobs["pixels"], kGuard)
       .fuse(strip, p.n, task)

@@ -39,6 +39,7 @@ void schedule_gpu(Holes& p, const Knobs& knobs) {
         .gpu_threads(threads)
         .gpu_blocks(blocks, p.n)
         .never_partition_all();
+    unroll_into_registers(p.touched.in(table), {table, p.around.x}, {});
   }
 }
 

@@ -35,13 +35,15 @@ View unused_weights(const Call& call, const View& images, const View& output) {
   return {output.data, output.type, channels, {0}};
 }
 
-Choice describe(const Call& call, const View& images, int radius, bool has_gate) {
-  const bool is_gated = has_gate && call.on_gpu();
-  // On a CPU, taps of zero cost more than a loop does.
-  const int shortest = call.on_gpu() ? 1 : 5;
+Choice describe(const Call& call, const View& images, const Score& how) {
+  const bool is_gated = how.gate && call.on_gpu();
+  const int radius = std::max(how.y.radius(), how.x.radius());
+  // On a CPU, taps of zero cost more than a loop does. Along an axis with no blur, they would only
+  // spread a missing pixel.
+  const bool may_pad = call.on_gpu() && std::min(how.y.radius(), how.x.radius()) > 0;
   const Dims& size = images.shape;
   return Choice(images.type)
-      .trait(tag::k5, radius >= shortest && radius <= 5)
+      .trait(tag::k5, may_pad ? radius <= 5 : radius == 5)
       .trait(Tag{"upto12"}, radius > 5 && radius <= 12)
       .trait(Tag{"upto24"}, radius > 12 && radius <= 24)
       .trait(tag::kGrey, size[1] == 1 && is_planar(images))
@@ -57,7 +59,6 @@ Choice describe(const Call& call, const View& images, int radius, bool has_gate)
 }  // namespace
 
 void score(Call& call, const View& images, const Score& how, const View& output) {
-  const int radius = std::max(how.y.radius(), how.x.radius());
   const auto taps = std::tuple_cat(arguments_of(how.x), arguments_of(how.y));
   const int64_t cost = std::max(span_per_entry(images), span_per_entry(output));
   for_each_group(images.shape[0], cost, [&](int64_t first, int64_t count) {
@@ -68,10 +69,9 @@ void score(Call& call, const View& images, const Score& how, const View& output)
         how.finish.base.value_or(output).reshaped(output.shape).slice(0, first, count);
     const View gate = how.gate.value_or(View::dense(to.data, {Type::kInt32, {}}));
     const auto run = [&](auto... axes) {
-      call.run(kernels::kScore, describe(call, from, radius, how.gate.has_value()),
-               Buffer(call, from), axes..., how.finish.sign, Buffer(call, weights),
-               how.weights.has_value(), Buffer(call, base), how.finish.base.has_value(),
-               Buffer(call, gate), Buffer(call, to));
+      call.run(kernels::kScore, describe(call, from, how), Buffer(call, from), axes...,
+               how.finish.sign, Buffer(call, weights), how.weights.has_value(), Buffer(call, base),
+               how.finish.base.has_value(), Buffer(call, gate), Buffer(call, to));
     };
     std::apply(run, taps);
   });

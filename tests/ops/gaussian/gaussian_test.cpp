@@ -117,16 +117,13 @@ TEST_P(GaussianTest, OneMissingPixelIsNoticedAnywhereAndChangesNoBitOutOfItsReac
   const Volume clean = bytes({4, 13, 25});
   for (const Sigmas& sigmas : {Sigmas{0, 1.5, 1.5}, {0.3, 0, 0.6}}) {
     const Volume expected = blur(kFloat32, clean, sigmas);
-    // A GPU pads both of a volume's passes to a radius of 5 along each of their two axes.
-    const bool is_padded = on_gpu() && sigmas[0] > 0;
     for (int at = 0; at < 1300; at += 7) {
       Volume image = clean;
       image.values[at] = NAN;
       const Volume result = blur(kFloat32, image, sigmas);
       for (int i = 0; i < 1300; ++i) {
         ASSERT_TRUE(i == at || std::isfinite(result.values[i])) << at << " spoilt " << i;
-        const int across = std::abs(i % 25 - at % 25);
-        if (is_padded ? across <= 10 : across <= 5 && std::abs(i / 325 - at / 325) <= 1) continue;
+        if (std::abs(i % 25 - at % 25) <= 5 && std::abs(i / 325 - at / 325) <= 1) continue;
         ASSERT_EQ(result.values[i], expected.values[i]) << at << " changed " << i;
       }
     }
