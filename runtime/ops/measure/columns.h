@@ -8,8 +8,8 @@
 
 namespace foveal {
 
+// But for its box.
 FOVEAL_ANY_DEVICE inline void clear_row(const MeasureJob& job, int64_t row) {
-  if (job.boxes != nullptr) job.boxes[row] = {};
   if (job.moments != nullptr) job.moments[row] = {};
   if (job.outlines != nullptr) job.outlines[row] = {};
   if (job.extremes != nullptr) job.extremes[row] = {};
@@ -22,12 +22,28 @@ class RowWriter {
       : job_(job), row_(row), tally_(job.boxes[row].tally), is_absent_(tally_.area == 0) {}
 
   FOVEAL_ANY_DEVICE void write() const {
+    const bool is_speck = job_.boxes[row_].is_speck();
+    const auto image = static_cast<int32_t>(job_.images > 1 ? row_ / job_.rows : 0);
+    const int32_t z = is_absent_ ? 0 : tally_.low[0], y = is_absent_ ? 0 : tally_.low[1];
+    const LabelRun run{image,
+                       static_cast<int32_t>(row_ - job_.row_of(image, 0)),
+                       z * job_.size.height + y,
+                       z,
+                       y,
+                       tally_.high[2] - tally_.area,
+                       tally_.high[2]};
+    const auto whole = [&](auto* totals) {
+      return is_speck ? std::remove_pointer_t<decltype(totals)>::of(job_, run) : totals[row_];
+    };
     write_size();
-    if (job_.moments != nullptr && job_.axes == 2) write_ellipse();
-    if (job_.moments != nullptr && job_.axes == 3) write_ellipsoid();
-    if (job_.outlines != nullptr) write_outline();
-    if (job_.extremes != nullptr) write_extremes();
-    if (job_.sums != nullptr) write_sums();
+    if (job_.moments != nullptr && job_.axes == 2) write_ellipse(whole(job_.moments));
+    if (job_.moments != nullptr && job_.axes == 3) write_ellipsoid(whole(job_.moments));
+    if (job_.outlines != nullptr) write_outline(whole(job_.outlines));
+    if (job_.extremes == nullptr) return;
+    const Extremes extremes = whole(job_.extremes);
+    write_extremes(extremes);
+    if (job_.sums != nullptr)
+      write_sums(extremes, is_speck ? Sums::of(job_, run, extremes) : job_.sums[row_]);
   }
 
  private:
@@ -69,25 +85,26 @@ class RowWriter {
   }
 
   // The covariance of two axes in pixels, times the area's square. Only its conversion rounds.
-  FOVEAL_ANY_DEVICE double scatter(int a, int b) const {
-    return static_cast<double>(job_.moments[row_].sums[Moments::index_of(a, b)] * tally_.area -
+  FOVEAL_ANY_DEVICE double scatter(const Moments& moments, int a, int b) const {
+    return static_cast<double>(moments.sums[Moments::index_of(a, b)] * tally_.area -
                                Int128{tally_.sum[a]} * tally_.sum[b]);
   }
-  FOVEAL_ANY_DEVICE double spaced(int a, int b) const {
-    return scatter(a, b) * (job_.spacing[a] * job_.spacing[b]);
+  FOVEAL_ANY_DEVICE double spaced(const Moments& moments, int a, int b) const {
+    return scatter(moments, a, b) * (job_.spacing[a] * job_.spacing[b]);
   }
   FOVEAL_ANY_DEVICE double axis_length(double factor, double eigenvalue) const {
     return eigenvalue > 0 ? sqrt(factor * eigenvalue) / tally_.area : 0;
   }
 
-  FOVEAL_ANY_DEVICE void write_ellipse() const {
-    const double yy = spaced(1, 1), yx = spaced(1, 2), xx = spaced(2, 2);
+  FOVEAL_ANY_DEVICE void write_ellipse(const Moments& moments) const {
+    const double yy = spaced(moments, 1, 1), yx = spaced(moments, 1, 2), xx = spaced(moments, 2, 2);
     const double gap = sqrt((yy - xx) * (yy - xx) + 4 * yx * yx);
     const double major = (yy + xx + gap) / 2;
     // By the determinant, which is exactly 0 for a straight line.
     const double pixel = job_.spacing[1] * job_.spacing[2];
-    const double product =
-        (scatter(1, 1) * scatter(2, 2) - scatter(1, 2) * scatter(1, 2)) * (pixel * pixel);
+    const double product = (scatter(moments, 1, 1) * scatter(moments, 2, 2) -
+                            scatter(moments, 1, 2) * scatter(moments, 1, 2)) *
+                           (pixel * pixel);
     put(FOVEAL_OUTPUT_AXIS_MAJOR_LENGTH, axis_length(16, major));
     put(FOVEAL_OUTPUT_AXIS_MINOR_LENGTH,
         major > 0 ? axis_length(16, fmin(product / major, major)) : 0);
@@ -111,10 +128,10 @@ class RowWriter {
     ab = 0;
   }
 
-  FOVEAL_ANY_DEVICE void write_ellipsoid() const {
+  FOVEAL_ANY_DEVICE void write_ellipsoid(const Moments& moments) const {
     constexpr int kSweeps = 6;  // Each doubles the digits, at least.
-    double zz = spaced(0, 0), yy = spaced(1, 1), xx = spaced(2, 2);
-    double zy = spaced(0, 1), zx = spaced(0, 2), yx = spaced(1, 2);
+    double zz = spaced(moments, 0, 0), yy = spaced(moments, 1, 1), xx = spaced(moments, 2, 2);
+    double zy = spaced(moments, 0, 1), zx = spaced(moments, 0, 2), yx = spaced(moments, 1, 2);
     for (int sweep = 0; sweep < kSweeps; ++sweep) {
       rotate(zz, yy, zy, zx, yx);
       rotate(zz, xx, zx, zy, yx);
@@ -124,8 +141,7 @@ class RowWriter {
     put(FOVEAL_OUTPUT_AXIS_MINOR_LENGTH, axis_length(20, fmin(zz, fmin(yy, xx))));
   }
 
-  FOVEAL_ANY_DEVICE void write_outline() const {
-    const Outline outline = job_.outlines[row_];
+  FOVEAL_ANY_DEVICE void write_outline(const Outline& outline) const {
     // A pixel has four sides and four corners, and each pair hides two.
     const auto crossings = [&](uint32_t pairs) { return 4.0 * tally_.area - 2.0 * pairs; };
     const double length =
@@ -134,13 +150,13 @@ class RowWriter {
     put(FOVEAL_OUTPUT_EULER_NUMBER, outline.euler_number);
   }
 
-  FOVEAL_ANY_DEVICE void write_extremes() const {
-    const Extremes found = job_.extremes[row_];
+  FOVEAL_ANY_DEVICE void write_extremes(const Extremes& found) const {
     const NumberBits numbers(job_.intensity);
     const int32_t size = job_.intensity.image.elements.size;
     const auto put_key = [&](int32_t column, uint64_t key) {
       const uint64_t bits =
           is_absent_ ? 0 : numbers.bits_of(found.count > 0 ? key : NumberBits::kNanKey);
+      if (job_.widens) return put(column, static_cast<float>(bits >> (64 - 8 * size)));
       if (job_.wants(column))
         Elements<uint8_t>{static_cast<uint8_t*>(job_.columns[column]), size}.set(
             row_, bits >> (64 - 8 * size));
@@ -152,6 +168,8 @@ class RowWriter {
   // Rounded once: a last bit stands for all that the division drops.
   FOVEAL_ANY_DEVICE static double mean_of(Int128 sum, int32_t count, int unit) {
     const Int128 magnitude = sum < 0 ? -sum : sum;
+    if (magnitude >> 53 == 0 && unit == 0)
+      return static_cast<double>(static_cast<int64_t>(sum)) / count;
     const auto high = static_cast<uint64_t>(magnitude >> 64);
     const int up =
         126 - (high != 0 ? 64 + bit_width(high) : bit_width(static_cast<uint64_t>(magnitude)));
@@ -163,14 +181,13 @@ class RowWriter {
 
   // About the whole part of the mean, the sum of squares is an exact integer.
   FOVEAL_ANY_DEVICE static double deviation_of(const Sums& sums, int32_t count, int unit) {
+    if (sums.rises == 0) return 0;
     const Int128 whole = sums.rises / count, rest = sums.rises - whole * count;
     const auto squares = static_cast<double>(sums.squared_rises - whole * (sums.rises + rest));
     return ldexp(sqrt(fmax(squares - static_cast<double>(rest * rest) / count, 0.0) / count), unit);
   }
 
-  FOVEAL_ANY_DEVICE void write_sums() const {
-    const Extremes found = job_.extremes[row_];
-    const Sums sums = job_.sums[row_];
+  FOVEAL_ANY_DEVICE void write_sums(const Extremes& found, const Sums& sums) const {
     double sum = 0, mean = NAN, deviation = NAN;
     if (found.count > 0) {
       const FixedPoint numbers(job_.intensity, found);

@@ -111,7 +111,10 @@ void for_each_row(Call& call, const MeasureJob& job, Visit visit) {
 void measure_on_cpu(Call& call, const MeasureJob& job) {
   if (job.largest != nullptr) find_largest(call, job);
   if (job.boxes == nullptr) return;
-  for_each_row(call, job, [&](int64_t row) { clear_row(job, row); });
+  for_each_row(call, job, [&](int64_t row) {
+    job.boxes[row] = {};
+    clear_row(job, row);
+  });
   gather<Box, Moments, Outline, Extremes>(call, job);
   if (job.sums != nullptr) gather<Sums>(call, job);
   for_each_row(call, job, [&](int64_t row) { RowWriter(job, row).write(); });

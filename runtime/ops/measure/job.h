@@ -28,6 +28,7 @@ struct MeasureJob {
   Source labels;
   bool has_signed_labels = false;
   Intensity intensity;  // Only its image and its kind of number.
+  bool widens = false;  // Small unsigned intensities, whose extremes are given as float32.
   bool has_spacing = false;
   double spacing[3] = {1, 1, 1};
 

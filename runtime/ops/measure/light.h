@@ -85,7 +85,10 @@ struct Sums {
 
   FOVEAL_ANY_DEVICE static Sums* totals(const MeasureJob& job) { return job.sums; }
   FOVEAL_ANY_DEVICE static Sums of(const MeasureJob& job, const LabelRun& run) {
-    const Extremes whole = job.extremes[job.row_of(run.image, run.label)];
+    return of(job, run, job.extremes[job.row_of(run.image, run.label)]);
+  }
+  FOVEAL_ANY_DEVICE static Sums of(const MeasureJob& job, const LabelRun& run,
+                                   const Extremes whole) {
     Sums sums;
     if (whole.count == 0) return sums;
     const FixedPoint numbers(job.intensity.of_image(run.image, 0), whole);

@@ -142,6 +142,7 @@ void Measuring::run(Call& call, const View& labels, const std::optional<View>& i
         job.labels = source_of(labels.slice(0, first, count));
         job.has_signed_labels = row_of(labels.type).dtype.code == FOVEAL_INT;
         if (intensities) job.intensity = intensity_of(intensities->slice(0, first, count));
+        job.widens = intensities && intensities->type != intensity;
         job.has_spacing = spacing.has_value();
         if (spacing) std::copy(spacing->begin(), spacing->end(), job.spacing);
         std::transform(columns.begin(), columns.begin() + kColumns, job.columns, part);

@@ -23,7 +23,8 @@ struct Measuring {
   // Each has one axis for the batch.
   Columns read(Arguments& arguments, const foveal_measure_outputs* given, const Dims& batch) const;
 
-  // The images are (n, row, x), dense along x and not empty.
+  // The images are (n, row, x), dense along x and not empty. Where the table's intensity is
+  // float32, they may be uint8 or uint16 instead.
   void run(Call& call, const View& labels, const std::optional<View>& intensities,
            const Columns& columns) const;
 };

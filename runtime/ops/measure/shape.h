@@ -9,11 +9,21 @@ namespace foveal {
 
 // Labelling's own statistics.
 struct Box {
+  static constexpr int kLongestSpeck = 4;
+
   Tally tally;
 
   FOVEAL_ANY_DEVICE static Box* totals(const MeasureJob& job) { return job.boxes; }
   FOVEAL_ANY_DEVICE static Box of(const MeasureJob& job, const LabelRun& run) {
     return {Tally::of_run(job.size, run.z, run.y, run.left, run.right)};
+  }
+
+  // Of a whole object: whether it is one short run, or absent. The other parts of such a speck are
+  // sooner found from that run than gathered.
+  FOVEAL_ANY_DEVICE bool is_speck() const {
+    const auto side = [&](int axis) { return tally.high[axis] - tally.low[axis]; };
+    return tally.area == 0 ||
+           (tally.area <= kLongestSpeck && side(2) == tally.area && side(1) == 1 && side(0) == 1);
   }
 
   template <typename How>

@@ -139,7 +139,7 @@ Held Scoring::run(Call& call, const View& images, const View& score, bool gives_
                  {sign_, background_sigmas_ ? std::optional(wide.view) : std::nullopt}, score);
   }
   if (!gives_intensity) return {};
-  if (sign_ > 0 && intensity.view.type == score.type && intensity.view.is_dense()) return intensity;
+  if (sign_ > 0 && intensity.view.is_dense()) return intensity;
   Held result = make_tensor(call, {score.type, score.shape});
   blur_volumes(call, intensity.view, {}, {sign_, {}}, result.view);
   return result;

@@ -27,7 +27,7 @@ class Scoring {
   int64_t noise_step() const;
 
   // `images` have the type to read. `score` is dense, and of their real type. If
-  // asked, it gives the intensity, which is like the score.
+  // asked, it gives the intensity: dense, and of their type or the score's.
   Held run(Call& call, const View& images, const View& score, bool gives_intensity) const;
 
  private:

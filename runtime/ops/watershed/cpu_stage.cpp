@@ -34,8 +34,9 @@ class Rounds {
       if (offer(flood, at)) rim_of(strip)[rim_sizes_[strip]++] = at.pixel;
     });
     while (offered_count_ > 0) next_round();
-    for_each_place(
-        [](const Flood<Height>& flood, const Place& at, int /*strip*/) { flood.finish(at.pixel); });
+    for_each_place([](const Flood<Height>& flood, const Place& at, int /*strip*/) {
+      flood.finish(at.pixel, flood.parent(at.pixel) < 0 ? -1 : flood.root_of(at.pixel));
+    });
   }
 
  private:
@@ -56,8 +57,7 @@ class Rounds {
       const Flood<Height> flood(job);
       for (int32_t row = share(rows_, strip, strips_); row < share(rows_, strip + 1, strips_);
            ++row) {
-        for (Place at = flood.place_of(row * job.size.width); at.x < job.size.width;
-             ++at.x, ++at.pixel)
+        for (Place at = Place::of_row(job.size, row); at.x < job.size.width; ++at.x, ++at.pixel)
           visit(flood, at, strip);
       }
     });
@@ -97,7 +97,7 @@ class Rounds {
     call_.parallel_for(strips_, [&](int strip) {
       int32_t* rim = rim_of(strip);
       const int32_t* end = std::remove_if(rim, rim + rim_sizes_[strip], [&](int32_t pixel) {
-        return !offer(flood, flood.place_of(pixel));
+        return !offer(flood, Place::of(job_.size, pixel));
       });
       rim_sizes_[strip] = static_cast<int32_t>(end - rim);
     });

@@ -35,7 +35,7 @@ void foveal::flood_on_gpu(Call& call, FloodJob job) {
   call.device().zero(counts.get(), sizeof(FloodCounts), call.stream());
   queue("descend", per_tile);
   queue("shorten_entries", together);
-  queue("offer_all", per_tile);
+  queue("find_rims", per_tile);
   queue("run_rounds", together);
   queue("finish", per_tile);
 }

@@ -6,6 +6,7 @@
 #pragma once
 
 #include <cfloat>
+#include <cmath>
 #include <type_traits>
 
 #include "runtime/ops/label/atomics.h"
@@ -34,12 +35,28 @@ struct FloodJob {
   Elements<uint8_t> marked;         // With markers, the result.
 
   FOVEAL_ANY_DEVICE int32_t pixels() const { return images * size.pixels(); }
+  // Whether a step leads to a neighbour.
+  FOVEAL_ANY_DEVICE bool joins(int dz, int dy, int dx) const {
+    const int moves = dz * dz + dy * dy + dx * dx;
+    return moves > 0 && moves <= reach;
+  }
   // No two of them touch.
   int32_t most_minima() const { return pixels() / 2 + images; }
 };
 
 struct Place {
   int32_t pixel, z, y, x;
+
+  // Its first pixel. The row counts through the batch.
+  FOVEAL_ANY_DEVICE static Place of_row(const Size& size, uint32_t row) {
+    const uint32_t z = size.depth > 1 ? row / size.height % size.depth : 0;
+    return {static_cast<int32_t>(row * size.width), static_cast<int32_t>(z),
+            static_cast<int32_t>(row % size.height), 0};
+  }
+  FOVEAL_ANY_DEVICE static Place of(const Size& size, int32_t pixel) {
+    const Place first = of_row(size, static_cast<uint32_t>(pixel) / size.width);
+    return {pixel, first.z, first.y, pixel - first.pixel};
+  }
 };
 
 template <typename Height>
@@ -65,26 +82,43 @@ class Flood {
 
   FOVEAL_ANY_DEVICE explicit Flood(const FloodJob& job) : job_(job) {}
 
-  FOVEAL_ANY_DEVICE Place place_of(int32_t pixel) const {
-    const uint32_t width = job_.size.width, height = job_.size.height, row = pixel / width;
-    const auto z = static_cast<int32_t>(job_.size.depth > 1 ? row / height % job_.size.depth : 0);
-    return {pixel, z, static_cast<int32_t>(row % height),
-            static_cast<int32_t>(pixel - row * width)};
+  FOVEAL_ANY_DEVICE Height height(int32_t pixel) const {
+    const Height value = static_cast<const Height*>(job_.heights)[pixel];
+    if constexpr (kFloats) {
+      return job_.negates ? -value : value;
+    } else {
+      return job_.type == Heights::kUint64 ? value ^ INT64_MIN : value;
+    }
+  }
+  // Without a branch between the two loads.
+  FOVEAL_ANY_DEVICE bool is_inside(int32_t pixel) const {
+    bool is_present = true;
+    if constexpr (kFloats) {
+      constexpr auto kLargest = static_cast<Height>(sizeof(Height) == 4 ? FLT_MAX : DBL_MAX);
+      is_present = fabs(height(pixel)) <= kLargest;
+    }
+    return is_present & (job_.mask == nullptr || job_.mask[pixel] != 0);
   }
 
-  // The first round: the lowest neighbour, or the pixel itself if that makes it a root, or -1
-  // outside the mask. The caller links it.
-  FOVEAL_ANY_DEVICE int32_t descend(const Place& at) const {
-    const int32_t pixel = at.pixel;
-    if (!is_inside(pixel)) return -1;
-    bool is_settled = has_marker(pixel);
-    if (!is_settled) {
-      const Edge edge = lowest_edge(at, pixel, [&](int32_t other) { return is_inside(other); });
-      if (edge.exists() && precedes(edge.to, pixel)) return edge.to;
-      is_settled = !edge.exists() || is_deep(edge);
-    }
-    job_.first_edges[pixel] = is_settled ? kSettled : kNoEdge;
+  // The first round, for a pixel of the mask with its lowest neighbour there, or -1. Gives that
+  // neighbour, or else the pixel itself, which is then a root. The caller links it.
+  FOVEAL_ANY_DEVICE int32_t descend(int32_t pixel, Height own, int32_t other, Height theirs) const {
+    const bool stays = other < 0 || has_marker(pixel);
+    if (!stays && (theirs < own || (theirs == own && other < pixel) || has_marker(other)))
+      return other;
+    job_.first_edges[pixel] =
+        stays || is_deep(between(pixel, pixel, other, own, theirs)) ? kSettled : kNoEdge;
     return pixel;
+  }
+  // The same for any pixel, and -1 outside the mask.
+  FOVEAL_ANY_DEVICE int32_t descend(const Place& at) const {
+    if (!is_inside(at.pixel)) return -1;
+    const Neighbour lowest = lowest_neighbour(at, at.pixel, [&](int32_t (&others)[9]) {
+      FOVEAL_UNROLL
+      for (int32_t& other : others) other = is_inside(other) ? other : -1;
+      return true;
+    });
+    return descend(at.pixel, height(at.pixel), lowest.pixel, lowest.height);
   }
 
   FOVEAL_ANY_DEVICE int32_t parent(int32_t pixel) const {
@@ -94,6 +128,23 @@ class Flood {
     for (int32_t above = parent(pixel); above != pixel; above = parent(pixel)) pixel = above;
     return pixel;
   }
+  // Turns pixels into their roots, or -1, side by side so that their loads overlap. `known` is a
+  // root, or -1.
+  template <int kCount>
+  FOVEAL_ANY_DEVICE void climb(int32_t (&nodes)[kCount], int32_t known) const {
+    for (bool moves = true; moves;) {
+      moves = false;
+      FOVEAL_UNROLL
+      for (int32_t& node : nodes) {
+        const int32_t above = node >= 0 && node != known ? parent(node) : node;
+        moves |= (above != node) & (above != known) & (above >= 0);
+        node = above;
+      }
+    }
+  }
+  FOVEAL_ANY_DEVICE bool is_settled(int32_t root) const {
+    return atomic::load(job_.first_edges[root]) == kSettled;
+  }
 
   // The lowest edge from this pixel out of its region, unless that is settled.
   FOVEAL_ANY_DEVICE Edge edge_out(const Place& at) const {
@@ -101,11 +152,21 @@ class Flood {
     if (above < 0) return {};
     const int32_t root = root_of(above);
     if (root != above) write(at.pixel, root);
-    if (atomic::load(job_.first_edges[root]) == kSettled) return {};
-    return lowest_edge(at, root, [&](int32_t other) {
-      const int32_t theirs = parent(other);
-      return theirs >= 0 && theirs != root && theirs != above && root_of(theirs) != root;
+    if (is_settled(root)) return {};
+    const Neighbour lowest = lowest_neighbour(at, root, [&](int32_t (&others)[9]) {
+      bool may_differ = false;
+      FOVEAL_UNROLL
+      for (int32_t& other : others) {
+        other = parent(other);
+        other = other == above ? root : other;
+        may_differ |= (other != root) & (other >= 0);
+      }
+      if (may_differ) climb(others, root);
+      return may_differ;
     });
+    return lowest.pixel < 0
+               ? Edge()
+               : between(root, at.pixel, lowest.pixel, height(at.pixel), lowest.height);
   }
 
   // Keeps it if it is its region's lowest so far. True if it was the first.
@@ -122,17 +183,16 @@ class Flood {
   // For a region that was offered an edge: it joins across the lowest, or else is settled.
   FOVEAL_ANY_DEVICE void join(int32_t root) const {
     const Edge edge = edge_of(root, job_.first_edges[root]);
-    const bool is_settled = is_deep(edge);
-    job_.first_edges[root] = is_settled ? kSettled : kNoEdge;
-    if (!is_settled) unite(*this, root, edge.to);
+    const bool stays = is_deep(edge);
+    job_.first_edges[root] = stays ? kSettled : kNoEdge;
+    if (!stays) unite(*this, root, edge.to);
   }
 
-  FOVEAL_ANY_DEVICE void finish(int32_t pixel) const {
-    const int32_t above = parent(pixel);
-    const int32_t root = above < 0 ? above : root_of(above);
+  // `root` is -1 outside the mask.
+  FOVEAL_ANY_DEVICE void finish(int32_t pixel, int32_t root) const {
     if (job_.marked.data != nullptr) {
       job_.marked.set(pixel, root < 0 ? 0 : job_.markers.get<uint64_t>(root));
-    } else if (root != above) {
+    } else if (root != parent(pixel)) {
       write(pixel, root);
     }
   }
@@ -161,22 +221,6 @@ class Flood {
     return uint64_t{first} << 32 | second;
   }
 
-  FOVEAL_ANY_DEVICE Height height(int32_t pixel) const {
-    const Height value = static_cast<const Height*>(job_.heights)[pixel];
-    if constexpr (kFloats) {
-      return job_.negates ? -value : value;
-    } else {
-      return job_.type == Heights::kUint64 ? value ^ INT64_MIN : value;
-    }
-  }
-  FOVEAL_ANY_DEVICE bool is_inside(int32_t pixel) const {
-    if (job_.mask != nullptr && job_.mask[pixel] == 0) return false;
-    if constexpr (kFloats) {
-      constexpr auto kLargest = static_cast<Height>(sizeof(Height) == 4 ? FLT_MAX : DBL_MAX);
-      return height(pixel) <= kLargest && height(pixel) >= -kLargest;
-    }
-    return true;
-  }
   FOVEAL_ANY_DEVICE bool has_marker(int32_t pixel) const {
     return job_.markers.data != nullptr && job_.markers.get<uint64_t>(pixel) != 0;
   }
@@ -205,31 +249,41 @@ class Flood {
     }
   }
 
-  // A pixel's edges are in the order of their other ends' heights, and then indices.
-  template <typename Takes>
-  FOVEAL_ANY_DEVICE Edge lowest_edge(const Place& at, int32_t root, Takes takes) const {
+  struct Neighbour {
+    int32_t pixel = -1;
+    Height height = 0;
+  };
+
+  // A pixel's edges are in the order of their other ends' heights, and then indices. This gives the
+  // first that leaves `region`. to_regions(nine pixels) turns each into its region or -1, or is
+  // false if none matters. The pixel itself stands in for a neighbour that it lacks.
+  template <typename ToRegions>
+  FOVEAL_ANY_DEVICE Neighbour lowest_neighbour(const Place& at, int32_t region,
+                                               ToRegions to_regions) const {
     const Size& size = job_.size;
-    int32_t best = -1;
-    Height lowest = 0;
+    Neighbour lowest;
     for (int dz = at.z > 0 ? -1 : 0; dz <= (at.z + 1 < size.depth ? 1 : 0); ++dz) {
+      // In octal, a digit for each row and a bit for each column.
+      const int moves_left = job_.reach - dz * dz;
+      const int near = moves_left >= 2 ? 0777 : moves_left == 1 ? 0272 : 0020;
+      const int exist = near & (at.y > 0 ? 0777 : 0770) & (at.y + 1 < size.height ? 0777 : 0077) &
+                        (at.x > 0 ? 0777 : 0666) & (at.x + 1 < size.width ? 0777 : 0333);
       const int32_t centre = at.pixel + dz * size.height * size.width;
+      int32_t others[9], regions[9];
+      FOVEAL_UNROLL
+      for (int i = 0; i < 9; ++i)
+        regions[i] = others[i] =
+            (exist >> i & 1) != 0 ? centre + (i / 3 - 1) * size.width + i % 3 - 1 : at.pixel;
+      if (!to_regions(regions)) continue;
       FOVEAL_UNROLL
       for (int i = 0; i < 9; ++i) {
-        const int dy = i / 3 - 1, dx = i % 3 - 1;
-        const int moves = dz * dz + dy * dy + dx * dx;
-        const bool exists = moves > 0 && moves <= job_.reach && (dy >= 0 || at.y > 0) &&
-                            (dy <= 0 || at.y + 1 < size.height) && (dx >= 0 || at.x > 0) &&
-                            (dx <= 0 || at.x + 1 < size.width);
-        if (!exists) continue;
-        const int32_t other = centre + dy * size.width + dx;
-        if (!takes(other)) continue;
-        const Height theirs = height(other);
-        const bool is_lower = (best < 0) | (theirs < lowest);
-        best = is_lower ? other : best;
-        lowest = is_lower ? theirs : lowest;
+        const Height theirs = height(others[i]);
+        const bool is_lower = (lowest.pixel < 0) | (theirs < lowest.height);
+        const bool takes = (regions[i] >= 0) & (regions[i] != region) & is_lower;
+        lowest = {takes ? others[i] : lowest.pixel, takes ? theirs : lowest.height};
       }
     }
-    return best < 0 ? Edge() : between(root, at.pixel, best, height(at.pixel), lowest);
+    return lowest;
   }
 
   const FloodJob& job_;

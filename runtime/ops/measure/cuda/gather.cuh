@@ -4,8 +4,7 @@
 #include <cstring>
 
 #include "runtime/ops/measure/cuda/plan.h"
-#include "runtime/ops/measure/job.h"
-#include "runtime/ops/measure/totals.h"
+#include "runtime/ops/measure/shape.h"
 
 namespace foveal::cuda {
 
@@ -99,8 +98,11 @@ __device__ void gather(const MeasureJob& job) {
         run.left = left + first;
         run.right = left + __clz(static_cast<int>(__brev(own.starts & ~1U << first)));
         run.label = static_cast<int32_t>(job.labels.of_image(image).at(row, run.left));
-        part = Part::of(job, run);
+        const bool may_be_speck = !std::is_same_v<Part, Box> && run.right - run.left <= Box::kLongestSpeck;
+        if (may_be_speck && job.boxes[job.row_of(image, run.label)].is_speck()) run.label = 0;
+        if (run.label != 0) part = Part::of(job, run);
       }
+      if (!__any_sync(kAllLanes, run.label != 0)) continue;
       const bool leads = add_up_lanes(run.label, part);
       // Of labels that share a slot, only one can take it now.
       const uint32_t rivals = __match_any_sync(kAllLanes, leads ? Recent::slot_of(run.label) : -1);

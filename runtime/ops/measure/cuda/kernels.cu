@@ -13,9 +13,14 @@ FOVEAL_KERNEL(gather_extremes, 32 * kGatherWarps) { gather<Extremes>(job); }
 FOVEAL_KERNEL(gather_sums, 32 * kGatherWarps) { gather<Sums>(job); }
 FOVEAL_KERNEL(gather_largest, 32 * kGatherWarps) { find_largest(job); }
 
+FOVEAL_KERNEL(clear_boxes, kRowThreads) {
+  const int64_t row = int64_t{blockIdx.x} * kRowThreads + threadIdx.x;
+  if (row < job.all_rows()) job.boxes[row] = {};
+}
+
 FOVEAL_KERNEL(clear_rows, kRowThreads) {
   const int64_t row = int64_t{blockIdx.x} * kRowThreads + threadIdx.x;
-  if (row < job.all_rows()) clear_row(job, row);
+  if (row < job.all_rows() && !job.boxes[row].is_speck()) clear_row(job, row);
 }
 
 FOVEAL_KERNEL(write_rows, kRowThreads) {

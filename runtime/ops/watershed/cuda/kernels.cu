@@ -15,7 +15,7 @@ namespace foveal::cuda {
 
 FOVEAL_KERNELS(descend, kFloodThreads)
 FOVEAL_KERNELS(shorten_entries, kTogetherThreads)
-FOVEAL_KERNELS(offer_all, kFloodThreads)
+FOVEAL_KERNELS(find_rims, kFloodThreads)
 FOVEAL_KERNELS(run_rounds, kTogetherThreads)
 FOVEAL_KERNELS(finish, kFloodThreads)
 

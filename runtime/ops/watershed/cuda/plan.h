@@ -8,7 +8,7 @@ namespace foveal::cuda {
 constexpr int kFloodTile = 32;          // A block's tile is this wide and high.
 constexpr int kFloodThreads = 256;      // Of a tile's block.
 constexpr int kTogetherThreads = 1024;  // Of the one block per multiprocessor that runs the rounds.
-constexpr int kMostRounds = 34;         // Each at least halves the regions that are not settled.
+constexpr int kMostRounds = 36;         // Each at least halves the regions that are not settled.
 
 // The lengths of the lists. They start at zero, and each round has its own.
 struct FloodCounts {

@@ -48,28 +48,55 @@ __device__ void shorten_entries(const FloodPlan& plan) {
   shorten(Flood<Height>(plan.job), plan.rims[1], plan.counts->entries, plan.counts->unfinished[0], jump);
 }
 
+// For the whole warp. Of its edges out of one region, most give way to a lower one at once.
+template <typename Edge>
+__device__ bool may_be_lowest(const Edge& own) {
+  if (!__any_sync(~0U, own.exists())) return false;
+  Edge best = own;
+  for (int step = 1; step < 32; step *= 2) {
+    const auto swapped = [&](auto value) { return __shfl_xor_sync(~0U, value, step); };
+    const Edge other{swapped(best.root), swapped(best.from), swapped(best.to), swapped(best.high), swapped(best.low)};
+    if (other.root == best.root && other < best) best = other;
+  }
+  return own.exists() && best.from == own.from;
+}
+
+// Each pixel of the round's rim offers its edge, and if it has one, goes on to the next round's.
+template <typename Height>
+__device__ void offer_edges(const FloodPlan& plan, int round) {
+  constexpr int kBetweenFlushes = 5;
+  __shared__ Pending<kBetweenFlushes * kTogetherThreads> rim, offered;
+  const Flood<Height> flood(plan.job);
+  const auto flush = [&] {
+    rim.flush(plan.rims[(round + 1) % 2], plan.counts->rims[round + 1]);
+    offered.flush(plan.offered, plan.counts->offered[round]);
+  };
+  rim.start();
+  offered.start();
+  __syncthreads();
+  int turns = 0;
+  for_each_item(plan.rims[round % 2], __ldcg(&plan.counts->rims[round]), [&](int32_t pixel) {
+    const auto edge = pixel < 0 ? typename Flood<Height>::Edge() : flood.edge_out(Place::of(plan.job.size, pixel));
+    if (may_be_lowest(edge) && flood.offer(edge)) offered.push(edge.root);
+    if (edge.exists()) rim.push(pixel);
+    if (++turns % kBetweenFlushes == 0) flush();
+  });
+  flush();
+  cooperative_groups::this_grid().sync();
+}
+
 template <typename Height>
 __device__ void run_rounds(const FloodPlan& plan) {
-  constexpr int kBetweenFlushes = 4;
-  __shared__ Offers<kBetweenFlushes * kTogetherThreads> offers;
   const Flood<Height> flood(plan.job);
-  FloodCounts& counts = *plan.counts;
-  offers.start();
-  for (int round = 0, jump = 0; __ldcg(&counts.offered[round]) > 0; ++round) {
-    const int32_t offered = __ldcg(&counts.offered[round]);
+  for (int round = 0, jump = 0;; ++round) {
+    offer_edges<Height>(plan, round);
+    const int32_t offered = __ldcg(&plan.counts->offered[round]);
+    if (offered == 0) return;
     for_each_item(plan.offered, offered, [&](int32_t root) {
       if (root >= 0) flood.join(root);
     });
     cooperative_groups::this_grid().sync();
-    shorten(flood, plan.offered, offered, counts.unfinished[1], jump);
-
-    int turns = 0;
-    for_each_item(plan.rims[round % 2], __ldcg(&counts.rims[round]), [&](int32_t pixel) {
-      offers.offer(flood, pixel < 0 ? typename Flood<Height>::Edge() : flood.edge_out(flood.place_of(pixel)));
-      if (++turns % kBetweenFlushes == 0) offers.flush(plan, round + 1);
-    });
-    offers.flush(plan, round + 1);
-    cooperative_groups::this_grid().sync();
+    shorten(flood, plan.offered, offered, plan.counts->unfinished[1], jump);
   }
 }
 
