@@ -79,6 +79,10 @@ def _times(
     return [title, *means]
 
 
+def _hard(title: str, name: str) -> Row:
+    return [title, _mean(f"{name}/cuda/foveal"), _mean(f"{name}/cpu/foveal", unit=1e3)]
+
+
 # Each group's layers, and how many of them are filters of one channel.
 _LAYERS = {"light": (9, 2), "single": (7, 0), "batched": (9, 0), "odd": (10, 1)}
 
@@ -158,6 +162,7 @@ _PLANE, _STATS = "label/2048x2048/8/labels/*", "label/2048x2048/8/stats/*"
 _VOLUME, _ROWS = "label/256x256x256/26/labels/*", "quantile/standard/*"
 _CUPY, _OPENCV, _OPENCV_STATS = "label:cupy:*", "label:opencv:*", "label:opencv_stats:*"
 _TORCH, _ONE_TABLE = "foveate_torch:*:per_gaze", "foveate_torch:*:shared"
+_SKIMAGE = "skimage_objects:*"
 _COLUMNS = "GPU, µs | Peer | CPU, ms | Peer"
 
 # By marker: the header, and the rows.
@@ -173,6 +178,12 @@ TABLES: dict[str, tuple[str, list[Row]]] = {
          _speed_up("gaussian/sky/30/cpu", "gaussian_opencv:*"), "OpenCV"],
         ["`background`: size 64", "", "",
          _speed_up("background/sky/64/cpu", "background_sep"), "SEP"],
+        ["[`spot`, split and measured](#splitting-and-measuring)", "", "",
+         _speed_up("split/nuclei/cpu", _SKIMAGE), "scikit-image"],
+        ["`distance`", "", "", _speed_up("distance/nuclei/cpu", "distance_edt"), "edt"],
+        ["`watershed`", "", "", _speed_up("watershed/nuclei/cpu", _SKIMAGE), "scikit-image"],
+        ["`measure`: all columns", "", "",
+         _speed_up("measure/nuclei/cpu", _SKIMAGE), "scikit-image"],
         ["[`label`](#label): 2048², 8-connected",
          _speed_up(f"{_PLANE}/cuda", _CUPY, _MASKS), "CuPy",
          _speed_up(f"{_PLANE}/cpu", _OPENCV, _MASKS), "OpenCV"],
@@ -223,6 +234,35 @@ TABLES: dict[str, tuple[str, list[Row]]] = {
         _times("`background`, size 64", "background/sky/64", "", "background_sep"),
         _times("`threshold`", "threshold/sky/auto"),
     ]),
+    "objects": (f"Operation | {_COLUMNS}", [
+        _times("`distance`", "distance/nuclei", "", "distance_edt"),
+        _times("Of 256³", "distance/volume", "", "distance_edt"),
+        _times("The same, with an uneven spacing", "distance/spaced_volume"),
+        _times("`expand` by 5", "distance/expand"),
+        _times("`watershed`", "watershed/nuclei", "", _SKIMAGE),
+        _times("`measure`, all columns", "measure/nuclei", "", _SKIMAGE),
+        _times("`spot`, split by shape, with all columns", "split/nuclei", "", _SKIMAGE),
+        _times("The same, split by peaks", "split/peaks"),
+    ]),
+    "hard": ("Input | GPU, µs | CPU, ms", [
+        _hard("`distance`: one zero", "distance/hard/one_zero"),
+        _hard("A spiral", "distance/hard/spiral"),
+        _hard("No zero", "distance/hard/plateau"),
+        _hard("White noise", "distance/hard/coin_flips"),
+        _hard("`watershed`: the cone around one zero", "watershed/hard/cone"),
+        _hard("A level spiral", "watershed/hard/spiral"),
+        _hard("A sloping spiral", "watershed/hard/spiral_ramp"),
+        _hard("One plateau", "watershed/hard/plateau"),
+        _hard("Gaussian noise", "watershed/hard/white"),
+        _hard("The same, to a depth of 3 deviations", "watershed/hard/white_deep"),
+        _hard("The same, from two markers", "watershed/hard/white_marked"),
+        _hard("`measure`: one label", "measure/hard/ones"),
+        _hard("On a spiral", "measure/hard/spiral"),
+        _hard("On half the pixels, at random", "measure/hard/coin_flips"),
+        _hard("3 labels at random", "measure/hard/few_labels"),
+        _hard("4096 labels at random", "measure/hard/many_labels"),
+        _hard("A label for each pixel", "measure/hard/each_pixel"),
+    ]),
     "label": (f"Size | {_COLUMNS}", [
         _times("2048²", _PLANE, _CUPY, _OPENCV, count=_MASKS),
         _times("2048², statistics", _STATS, "", _OPENCV_STATS, count=_MASKS, digits=(2, 2, 2, 3)),
@@ -272,7 +312,7 @@ _UNSHOWN = (
     "label/2048x2048/4/*", "label/8192x8192/*", "label/64x512x512/*",
     "label/256x256x256/*", "label/512x512x512/*", "label_scale/*/ones/*", "quantile/data/*",
     "quantile/between/*", "quantile/float64/*", "quantile/more/*", "pyramid/*channels_last/*",
-    "foveate/channels_last/*",
+    "foveate/channels_last/*", "*/nuclei_x10/*", "measure/axes/*", "split/hard/*",
 )
 # fmt: on
 

@@ -1,5 +1,6 @@
 """Draws the JPEGs beside this file, with foveal and its command, Pillow and scikit-image."""
 
+import doctest
 import subprocess
 import tempfile
 from pathlib import Path
@@ -22,6 +23,7 @@ SWEEPS: list[tuple[str, str, list[float]]] = [
     ("warped", "lod_sigma", [0.25, 0.5, 1, 1.5, 2, 4]),
     ("patched", "radius", [1, 51, 102, 154, 205, 307]),
 ]
+CROWD = np.s_[440:540, 690:790]  # Of the deep field.
 PATCH, GAP, CAPTION = 128, 6, 18
 
 
@@ -69,6 +71,28 @@ def draw_spots() -> Image.Image:
     return side_by_side(panels)
 
 
+def draw_splits() -> Image.Image:
+    """The split examples of docs/spot.md, each beside the same without a split."""
+    page: dict[str, Any] = {}
+    for example in doctest.DocTestParser().get_examples((HERE.parent / "spot.md").read_text()):
+        exec(example.source, page)
+    panels = []
+    for image, options, split in [
+        (page["nuclei"], {}, "shape"),
+        (page["field"][CROWD], page["faint"], "peaks"),
+    ]:
+        for how in None, split:
+            found = foveal.spot(image, split=how, properties="centroid_weighted", **options)
+            scale = 400 // len(image)
+            panel = np.array(picture(image).convert("RGB")).repeat(scale, 0).repeat(scale, 1)
+            labels = found.labels.repeat(scale, 0).repeat(scale, 1)
+            panel[segmentation.find_boundaries(labels, mode="inner")] = (255, 40, 0)
+            for y, x in ((found.properties["centroid_weighted"] + 0.5) * scale).astype(int):
+                panel[max(y - 2, 0) : y + 2, max(x - 2, 0) : x + 2] = (0, 220, 255)
+            panels.append(picture(panel).resize((303, 303)))
+    return side_by_side(panels)
+
+
 def draw_demo() -> Image.Image:
     """Part of the command's overlay of the deep field, and its patches."""
     field = Path(data.data_dir, "hubble_deep_field.jpg")
@@ -83,4 +107,5 @@ def draw_demo() -> Image.Image:
 if __name__ == "__main__":
     draw_gazes().save(HERE / "gazes.jpg", quality=85)
     draw_spots().save(HERE / "spot.jpg", quality=85, subsampling=0)
+    draw_splits().save(HERE / "split.jpg", quality=85, subsampling=0)
     draw_demo().save(HERE / "demo.jpg", quality=85, subsampling=0)

@@ -14,7 +14,8 @@ static int64_t shape[3] = {1, 1, 1};
 static int64_t five = 5;
 static const foveal_tensor kImage = {pixels, {FOVEAL_CPU, 0}, 3, {FOVEAL_FLOAT, 32, 1}, shape, NULL,
                                      0};
-static const foveal_tensor kLabels = {pixels, {FOVEAL_CPU, 0}, 3, {FOVEAL_INT, 32, 1}, shape, NULL, 0};
+static const foveal_tensor kLabels = {pixels, {FOVEAL_CPU, 0}, 3, {FOVEAL_INT, 32, 1}, shape, NULL,
+                                      0};
 static const foveal_tensor kGaze = {pixels, {FOVEAL_CPU, 0}, 1, {FOVEAL_FLOAT, 32, 1}, &five, NULL,
                                     0};
 

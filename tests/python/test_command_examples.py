@@ -37,6 +37,7 @@ def run_example(tmp_path):
     tifffile.imwrite(tmp_path / "stack.tif", frames > 120)
     cells = np.stack([255 - frames, frames], axis=1)
     tifffile.imwrite(tmp_path / "cells.tif", cells, imagej=True, metadata={"axes": "ZCYX"})
+    tifffile.imwrite(tmp_path / "masks.tif", np.uint8(coins > 120))
     np.save(tmp_path / "frames.npy", frames)
     np.save(tmp_path / "sobel.npy", np.outer([1, 2, 1], [-1, 0, 1]))
 

@@ -53,7 +53,7 @@ Renumbered renumber(const Raster& image) {
 class Measure : public Operation {
  public:
   void add_options(Options& options) override {
-    options.set_examples({"foveal measure masks.tif -o found --intensity cells.tif",
+    options.set_examples({"foveal measure masks.tif -o found --intensity coins.png",
                           "foveal measure stack.tif -o found --ndim 3 --spacing 2x0.5x0.5"});
     intensity_.add_options(options);
     properties_.add_options(options, "all");

@@ -86,7 +86,7 @@ class Spot : public Operation {
   void add_options(Options& options) override {
     options.set_examples({"foveal spot coins.png -o found --min-area 100",
                           "foveal spot sky.jpg -o found --background-size 64 --threshold noise",
-                          "foveal spot nuclei.tif -o found --split shape --properties all",
+                          "foveal spot coins.png -o found --split shape --properties all",
                           "foveal spot cells.tif -o found --channel 1 --connectivity 26"});
     options.add_per_axis("--sigma", sigma_,
                          "Blur before thresholding: one number, or one per axis");

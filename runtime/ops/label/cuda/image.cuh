@@ -187,7 +187,9 @@ class Image {
   // The forest, as unite.h takes it. It lies past this multiprocessor's cache, since others change
   // links too.
   __device__ static bool precedes(int32_t a, int32_t b) { return a < b; }
-  __device__ int32_t hang(int32_t root, int32_t parent) const { return atomicCAS(links() + root, ~0, parent); }
+  __device__ int32_t hang(int32_t root, int32_t parent) const {
+    return atomicCAS(links() + root, ~0, parent);
+  }
   __device__ int32_t read(int32_t link) const { return __ldcg(links() + link); }
   __device__ void write(int32_t link, int32_t parent) const { __stcg(links() + link, parent); }
 

@@ -15,7 +15,8 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads)
   if (row >= size.rows()) return;
   const uint32_t word = Image<false>(plan).word(x / kWordBits, row).set;
   const uint64_t flags = bytes_of_bits(word >> x % kWordBits);
-  uint8_t* out = plan.job.cleaned.image.data + int64_t{blockIdx.y} * size.pixels() + row * size.width + x;
+  uint8_t* out =
+      plan.job.cleaned.image.data + int64_t{blockIdx.y} * size.pixels() + row * size.width + x;
   if (x + 8 <= size.width && reinterpret_cast<uintptr_t>(out) % 8 == 0) {
     *reinterpret_cast<uint64_t*>(out) = flags;
     return;

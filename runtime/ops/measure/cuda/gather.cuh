@@ -17,8 +17,10 @@ template <typename Visit>
 __device__ void for_each_tile(const Size& size, Visit visit) {
   const uint32_t across = (size.width - 1) / kGatherTile + 1;
   const uint32_t tiles = across * ((size.rows() - 1) / kGatherTile + 1);
-  for (uint32_t tile = blockIdx.x * kGatherWarps + threadIdx.x / 32; tile < tiles; tile += gridDim.x * kGatherWarps) {
-    visit(static_cast<int32_t>(tile % across * kGatherTile), static_cast<int32_t>(tile / across * kGatherTile));
+  for (uint32_t tile = blockIdx.x * kGatherWarps + threadIdx.x / 32; tile < tiles;
+       tile += gridDim.x * kGatherWarps) {
+    visit(static_cast<int32_t>(tile % across * kGatherTile),
+          static_cast<int32_t>(tile / across * kGatherTile));
   }
 }
 
@@ -38,11 +40,15 @@ __device__ inline RowOfTile read_tile(const MeasureJob& job, int32_t left, int32
     for (int first = 0; first < kGatherTile; first += kAtOnce) {
       int32_t found[kAtOnce];
 #pragma unroll
-      for (int i = 0; i < kAtOnce; ++i) found[i] = first + i < lines ? job.label_of(__ldg(column + (first + i) * job.labels.row_stride)) : 0;
+      for (int i = 0; i < kAtOnce; ++i)
+        found[i] = first + i < lines
+                       ? job.label_of(__ldg(column + (first + i) * job.labels.row_stride))
+                       : 0;
 #pragma unroll
       for (int i = 0; i < kAtOnce; ++i) {
         const uint32_t labelled = __ballot_sync(kAllLanes, found[i] != 0);
-        const uint32_t starts = __ballot_sync(kAllLanes, found[i] != __shfl_up_sync(kAllLanes, found[i], 1));
+        const uint32_t starts =
+            __ballot_sync(kAllLanes, found[i] != __shfl_up_sync(kAllLanes, found[i], 1));
         if (lane() == first + i) own = {labelled, starts | 1};
       }
     }
@@ -90,7 +96,8 @@ __device__ void gather(const MeasureJob& job) {
     const RowOfTile own = read_tile(job, left, top);
     const int32_t row = top + lane();
     const int32_t z = job.size.depth > 1 ? row / job.size.height : 0;
-    for (uint32_t rest = own.starts & own.labelled; __any_sync(kAllLanes, rest != 0); rest &= rest - 1) {
+    for (uint32_t rest = own.starts & own.labelled; __any_sync(kAllLanes, rest != 0);
+         rest &= rest - 1) {
       LabelRun run{image, 0, row, z, row - z * job.size.height, 0, 0};
       Part part;
       if (rest != 0) {
@@ -98,7 +105,8 @@ __device__ void gather(const MeasureJob& job) {
         run.left = left + first;
         run.right = left + __clz(static_cast<int>(__brev(own.starts & ~1U << first)));
         run.label = static_cast<int32_t>(job.labels.of_image(image).at(row, run.left));
-        const bool may_be_speck = !std::is_same_v<Part, Box> && run.right - run.left <= Box::kLongestSpeck;
+        const bool may_be_speck =
+            !std::is_same_v<Part, Box> && run.right - run.left <= Box::kLongestSpeck;
         if (may_be_speck && job.boxes[job.row_of(image, run.label)].is_speck()) run.label = 0;
         if (run.label != 0) part = Part::of(job, run);
       }
@@ -121,13 +129,19 @@ __device__ inline void find_largest(const MeasureJob& job) {
   int32_t largest = 0;
   job.with_labels(static_cast<int32_t>(blockIdx.y), [&](const auto* labels) {
     for_each_tile(job.size, [&](int32_t left, int32_t top) {
-      const int lines = lane() < job.size.width - left ? min(job.size.rows() - top, kGatherTile) : 0;
+      const int lines =
+          lane() < job.size.width - left ? min(job.size.rows() - top, kGatherTile) : 0;
 #pragma unroll 8
-      for (int line = 0; line < lines; ++line) largest = max(largest, job.size_of_label(labels[(top + line) * job.labels.row_stride + left + lane()]));
+      for (int line = 0; line < lines; ++line)
+        largest =
+            max(largest,
+                job.size_of_label(labels[(top + line) * job.labels.row_stride + left + lane()]));
     });
   });
-  for (int step = 1; step < 32; step *= 2) largest = max(largest, __shfl_xor_sync(kAllLanes, largest, step));
-  if (lane() == 0 && largest > __ldcg(job.largest + blockIdx.y)) atomicMax(job.largest + blockIdx.y, largest);
+  for (int step = 1; step < 32; step *= 2)
+    largest = max(largest, __shfl_xor_sync(kAllLanes, largest, step));
+  if (lane() == 0 && largest > __ldcg(job.largest + blockIdx.y))
+    atomicMax(job.largest + blockIdx.y, largest);
 }
 
 }  // namespace foveal::cuda

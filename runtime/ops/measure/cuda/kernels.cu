@@ -4,7 +4,8 @@
 
 namespace foveal::cuda {
 
-#define FOVEAL_KERNEL(name, threads) extern "C" __global__ void __launch_bounds__(threads) name(const __grid_constant__ MeasureJob job)
+#define FOVEAL_KERNEL(name, threads) \
+  extern "C" __global__ void __launch_bounds__(threads) name(const __grid_constant__ MeasureJob job)
 
 FOVEAL_KERNEL(gather_boxes, 32 * kGatherWarps) { gather<Box>(job); }
 FOVEAL_KERNEL(gather_moments, 32 * kGatherWarps) { gather<Moments>(job); }

@@ -5,11 +5,14 @@
 namespace foveal::cuda {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define FOVEAL_KERNEL(name, threads, suffix, Height) \
-  extern "C" __global__ void __launch_bounds__(threads, (threads) == kFloodThreads ? 4 : 1) name##suffix(const __grid_constant__ FloodPlan plan) { name<Height>(plan); }
+#define FOVEAL_KERNEL(name, threads, suffix, Height)                                        \
+  extern "C" __global__ void __launch_bounds__(threads, (threads) == kFloodThreads ? 4 : 1) \
+      name##suffix(const __grid_constant__ FloodPlan plan) {                                \
+    name<Height>(plan);                                                                     \
+  }
 // NOLINTEND(bugprone-macro-parentheses)
-#define FOVEAL_KERNELS(name, threads) \
-  FOVEAL_KERNEL(name, threads, _float32, float) \
+#define FOVEAL_KERNELS(name, threads)            \
+  FOVEAL_KERNEL(name, threads, _float32, float)  \
   FOVEAL_KERNEL(name, threads, _float64, double) \
   FOVEAL_KERNEL(name, threads, _int64, int64_t)
 

@@ -23,7 +23,9 @@ struct Pending {
     const int32_t held = count;
     if (threadIdx.x == 0 && held > 0) first = atomicAdd(&length, held);
     __syncthreads();
-    for (auto i = static_cast<int32_t>(threadIdx.x); i < held; i += static_cast<int32_t>(blockDim.x)) list[first + i] = items[i];
+    for (auto i = static_cast<int32_t>(threadIdx.x); i < held;
+         i += static_cast<int32_t>(blockDim.x))
+      list[first + i] = items[i];
     start();
     __syncthreads();
   }

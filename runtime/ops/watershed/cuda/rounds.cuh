@@ -21,7 +21,8 @@ __device__ void for_each_item(const int32_t* list, int32_t length, Visit visit) 
 // Points the listed nodes at their roots. A path of them shrinks many times with each jump, and no
 // thread walks a long one alone. `jump` counts on from call to call.
 template <typename Height>
-__device__ void shorten(const Flood<Height>& flood, const int32_t* list, int32_t length, int32_t& unfinished, int& jump) {
+__device__ void shorten(const Flood<Height>& flood, const int32_t* list, int32_t length,
+                        int32_t& unfinished, int& jump) {
   constexpr int kSteps = 8;
   do {  // NOLINT(cppcoreguidelines-avoid-do-while)
     ++jump;
@@ -45,7 +46,8 @@ __device__ void shorten(const Flood<Height>& flood, const int32_t* list, int32_t
 template <typename Height>
 __device__ void shorten_entries(const FloodPlan& plan) {
   int jump = 0;
-  shorten(Flood<Height>(plan.job), plan.rims[1], plan.counts->entries, plan.counts->unfinished[0], jump);
+  shorten(Flood<Height>(plan.job), plan.rims[1], plan.counts->entries, plan.counts->unfinished[0],
+          jump);
 }
 
 // For the whole warp. Of its edges out of one region, most give way to a lower one at once.
@@ -55,7 +57,8 @@ __device__ bool may_be_lowest(const Edge& own) {
   Edge best = own;
   for (int step = 1; step < 32; step *= 2) {
     const auto swapped = [&](auto value) { return __shfl_xor_sync(~0U, value, step); };
-    const Edge other{swapped(best.root), swapped(best.from), swapped(best.to), swapped(best.high), swapped(best.low)};
+    const Edge other{swapped(best.root), swapped(best.from), swapped(best.to), swapped(best.high),
+                     swapped(best.low)};
     if (other.root == best.root && other < best) best = other;
   }
   return own.exists() && best.from == own.from;
@@ -76,7 +79,8 @@ __device__ void offer_edges(const FloodPlan& plan, int round) {
   __syncthreads();
   int turns = 0;
   for_each_item(plan.rims[round % 2], __ldcg(&plan.counts->rims[round]), [&](int32_t pixel) {
-    const auto edge = pixel < 0 ? typename Flood<Height>::Edge() : flood.edge_out(Place::of(plan.job.size, pixel));
+    const auto edge = pixel < 0 ? typename Flood<Height>::Edge()
+                                : flood.edge_out(Place::of(plan.job.size, pixel));
     if (may_be_lowest(edge) && flood.offer(edge)) offered.push(edge.root);
     if (edge.exists()) rim.push(pixel);
     if (++turns % kBetweenFlushes == 0) flush();

@@ -21,7 +21,9 @@ class FloodTile {
         top_(static_cast<int>(blockIdx.x) / plan.tiles_x * kFloodTile) {}
 
   __device__ static int column() { return static_cast<int>(threadIdx.x % kFloodTile); }
-  __device__ static int line(int turn) { return static_cast<int>(threadIdx.x / kFloodTile) * kTurns + turn; }
+  __device__ static int line(int turn) {
+    return static_cast<int>(threadIdx.x / kFloodTile) * kTurns + turn;
+  }
   __device__ static int in_frame(int turn) { return (line(turn) + 1) * kFrameSide + column() + 1; }
 
   // -1 past the edge.
@@ -55,7 +57,8 @@ class FloodTile {
 #pragma unroll
           for (int i = 0; i < 9; ++i) {
             const int dy = i / 3 - 1, dx = i % 3 - 1;
-            if (job_.joins(dz, dy, dx) && y + dy >= 0 && y + dy < size.height) visit(turn, in_frame(turn) + dy * kFrameSide + dx, 9 * (dz + 1) + i);
+            if (job_.joins(dz, dy, dx) && y + dy >= 0 && y + dy < size.height)
+              visit(turn, in_frame(turn) + dy * kFrameSide + dx, 9 * (dz + 1) + i);
           }
         }
         if (++y < size.height) continue;
@@ -67,7 +70,8 @@ class FloodTile {
 
  private:
   __device__ int32_t pixel_at(int row, int x) const {
-    const bool exists = static_cast<uint32_t>(row) < rows_ && static_cast<uint32_t>(x) < static_cast<uint32_t>(job_.size.width);
+    const bool exists = static_cast<uint32_t>(row) < rows_ &&
+                        static_cast<uint32_t>(x) < static_cast<uint32_t>(job_.size.width);
     return exists ? row * job_.size.width + x : -1;
   }
 
@@ -119,16 +123,20 @@ __device__ void descend(const FloodPlan& plan) {
 #pragma unroll
         for (int i = 0; i < kFrameLoads; ++i) {
           heights[i * kFloodThreads + threadIdx.x] = flood.height(max(pixels[i], 0));
-          inside[i * kFloodThreads + threadIdx.x] = (pixels[i] >= 0) & flood.is_inside(max(pixels[i], 0));
+          inside[i * kFloodThreads + threadIdx.x] =
+              (pixels[i] >= 0) & flood.is_inside(max(pixels[i], 0));
         }
       },
       [&](int turn, bool is_first) {
-        if (is_first) turns[turn] = {inside[FloodTile::in_frame(turn)], -1, heights[FloodTile::in_frame(turn)], 0};
+        if (is_first)
+          turns[turn] = {inside[FloodTile::in_frame(turn)], -1, heights[FloodTile::in_frame(turn)],
+                         0};
         return turns[turn].is_inside;
       },
       [&](int turn, int other, int step) {
         auto& at = turns[turn];
-        const bool is_lower = (at.step < 0) | (heights[other] < at.lowest) | ((heights[other] == at.lowest) & (step < at.step));
+        const bool is_lower = (at.step < 0) | (heights[other] < at.lowest) |
+                              ((heights[other] == at.lowest) & (step < at.step));
         if (inside[other] & is_lower) at = {true, step, at.own, heights[other]};
       });
 
@@ -173,10 +181,13 @@ __device__ void find_rims(const FloodPlan& plan) {
         if (is_first) own[turn] = roots[FloodTile::in_frame(turn)];
         return own[turn] >= 0;
       },
-      [&](int turn, int other, int /*step*/) { touches[turn] |= (roots[other] >= 0) & (roots[other] != own[turn]); });
+      [&](int turn, int other, int /*step*/) {
+        touches[turn] |= (roots[other] >= 0) & (roots[other] != own[turn]);
+      });
 
 #pragma unroll
-  for (int turn = 0; turn < kTurns; ++turn) touches[turn] = touches[turn] && !flood.is_settled(own[turn]);
+  for (int turn = 0; turn < kTurns; ++turn)
+    touches[turn] = touches[turn] && !flood.is_settled(own[turn]);
 #pragma unroll
   for (int turn = 0; turn < kTurns; ++turn) {
     if (own[turn] >= 0) flood.write(tile.pixel(turn), own[turn]);
