@@ -10,7 +10,7 @@ import sep
 from numpy.typing import NDArray
 from scipy.sparse.csgraph import maximum_bipartite_matching
 from scipy.spatial import KDTree
-from skimage import io
+from skimage.io import imread
 
 import foveal
 from peers import skimage_objects
@@ -25,7 +25,7 @@ def f1_score(labels: Array, truth: Array) -> float:
     np.add.at(shared, (labels, truth), 1)
     found, true = shared.sum(1)[1:], shared.sum(0)[1:]
     right = np.count_nonzero(3 * shared[1:, 1:] > found[:, None] + true)
-    return float(2 * right / max(1, np.count_nonzero(found) + np.count_nonzero(true)))
+    return 2 * int(right) / max(1, int(np.count_nonzero(found) + np.count_nonzero(true)))
 
 
 def score_cells(pairs: list[tuple[Array, Array]]) -> None:
@@ -93,7 +93,7 @@ def main() -> None:
         if not truths:
             parser.error("the folder has no NAME.truth.png")
         images = [truth.with_name(truth.name.replace(".truth", "")) for truth in truths]
-        score_cells(list(zip(map(io.imread, images), map(io.imread, truths), strict=True)))
+        score_cells(list(zip(map(imread, images), map(imread, truths), strict=True)))
     score_stars()
 
 

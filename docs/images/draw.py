@@ -23,7 +23,8 @@ SWEEPS: list[tuple[str, str, list[float]]] = [
     ("warped", "lod_sigma", [0.25, 0.5, 1, 1.5, 2, 4]),
     ("patched", "radius", [1, 51, 102, 154, 205, 307]),
 ]
-CROWD = np.s_[440:540, 690:790]  # Of the deep field.
+ZOOM = 4
+CROWD = np.s_[1000:1400, 1680:2080]  # Of the deep field, zoomed.
 PATCH, GAP, CAPTION = 128, 6, 18
 
 
@@ -49,7 +50,10 @@ def draw_gazes() -> Image.Image:
 
 def side_by_side(panels: list[Image.Image]) -> Image.Image:
     """Of one height."""
-    padded = [np.pad(panel, [(0, 0), (0, GAP), (0, 0)], constant_values=255) for panel in panels]
+    padded = [
+        np.pad(np.asarray(panel), [(0, 0), (0, GAP), (0, 0)], constant_values=255)
+        for panel in panels
+    ]
     return picture(np.hstack(padded)[:, :-GAP])
 
 
@@ -77,19 +81,19 @@ def draw_splits() -> Image.Image:
     for example in doctest.DocTestParser().get_examples((HERE.parent / "spot.md").read_text()):
         exec(example.source, page)
     panels = []
-    for image, options, split in [
-        (page["nuclei"], {}, "shape"),
-        (page["field"][CROWD], page["faint"], "peaks"),
-    ]:
+    cases: list[tuple[NDArray[Any], dict[str, Any], str, tuple[slice, slice]]] = [
+        (page["nuclei"], {}, "shape", np.s_[:, :]),
+        (page["field"], page["faint"], "peaks", CROWD),
+    ]
+    for image, options, split, crop in cases:
         for how in None, split:
             found = foveal.spot(image, split=how, properties="centroid_weighted", **options)
-            scale = 400 // len(image)
-            panel = np.array(picture(image).convert("RGB")).repeat(scale, 0).repeat(scale, 1)
-            labels = found.labels.repeat(scale, 0).repeat(scale, 1)
-            panel[segmentation.find_boundaries(labels, mode="inner")] = (255, 40, 0)
-            for y, x in ((found.properties["centroid_weighted"] + 0.5) * scale).astype(int):
-                panel[max(y - 2, 0) : y + 2, max(x - 2, 0) : x + 2] = (0, 220, 255)
-            panels.append(picture(panel).resize((303, 303)))
+            zoom = np.ones((ZOOM, ZOOM), np.uint8)
+            panel = np.kron(np.asarray(picture(image).convert("RGB")), zoom[..., None])
+            panel[segmentation.find_boundaries(np.kron(found.labels, zoom))] = (255, 40, 0)
+            for y, x in ((found.properties["centroid_weighted"] + 0.5) * ZOOM).astype(int):
+                panel[max(y - 3, 0) : y + 3, max(x - 3, 0) : x + 3] = (0, 220, 255)
+            panels.append(picture(panel[crop]).resize((303, 303)))
     return side_by_side(panels)
 
 

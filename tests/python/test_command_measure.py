@@ -80,6 +80,13 @@ def test_spot_splits_and_adds_the_columns_that_are_named():
     np.testing.assert_array_equal(tifffile.imread("coins.labels.tif"), found.labels)
 
 
+def test_the_overlay_shows_the_cut():
+    np.save("pair.npy", np.uint8([[90, 50, 40, 80]] * 3))
+    run("spot pair.npy --sigma 0 --threshold 0 --min-area 1 --top-k 0 --split peaks --depth 1")
+    overlay = np.asarray(Image.open("pair.overlay.png"))
+    assert (np.ptp(overlay[1], axis=1) > 0).tolist() == [False, False, True, False]
+
+
 def test_label_fills_holes_with_their_own_value():
     np.save("ring.npy", np.pad(np.zeros((3, 3), np.uint8), 1, constant_values=9))
     run("label ring.npy --multivalue --fill-holes")

@@ -20,7 +20,7 @@ bool cuts_at_quantile(const foveal_spot_options& options) {
   return options.threshold_mode == FOVEAL_THRESHOLD_AUTO && options.q != FOVEAL_UNSET;
 }
 
-std::string other_polarity(const foveal_spot_options& options) {
+const char* other_polarity(const foveal_spot_options& options) {
   return options.dark != 0 ? "for bright objects leave out --dark" : "for dark objects try --dark";
 }
 
@@ -49,7 +49,8 @@ std::string explain_none(const Raster& score, Real threshold, const foveal_spot_
   if (options.threshold_mode == FOVEAL_THRESHOLD_NOISE) return top + "; lower --snr";
   if (options.threshold_mode == FOVEAL_THRESHOLD_OTSU) return top + "; " + other_polarity(options);
   if (!cuts_at_quantile(options)) {
-    return "nothing stands out from the noise; for faint objects try --threshold noise, and " +
+    return std::string(
+               "nothing stands out from the noise; for faint objects try --threshold noise, and ") +
            other_polarity(options);
   }
   if (options.q == 1 || at_highest == 1) return top + "; lower --q";
@@ -89,7 +90,9 @@ Result describe(const Findings& found, bool is_batch, const foveal_spot_options&
     if (!advice.empty()) {
       image.push_back({is_empty ? "/why_none" : "/why_most", advice});
       const std::string place = (is_empty ? "none in image " : "in image ") + std::to_string(index);
-      result.text += is_batch ? "\n  " + place + ": " + advice : " (" + advice + ")";
+      result.text.append(is_batch ? "\n  " + place + ": " : " (")
+          .append(advice)
+          .append(is_batch ? "" : ")");
     }
     nest(result.fields, "/images/" + std::to_string(index), image);
   }

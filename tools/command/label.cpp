@@ -75,10 +75,11 @@ std::pair<Raster, Objects> label_objects(Context& context, const Tensor& image,
   objects.area = download(context, found.area);
   objects.centroid = download(context, found.centroid);
   objects.bbox = download(context, found.bbox);
-  if (options.compact == 0)
+  if (options.compact == 0) {
     objects.names = download(context, found.first).mapped<int32_t>([](auto first) {
       return static_cast<int32_t>(first) + 1;
     });
+  }
   if (options.intensity != nullptr) {
     objects.more = {{"intensity_min", download(context, found.intensity_min)},
                     {"intensity_max", download(context, found.intensity_max)},

@@ -77,15 +77,16 @@ Raster draw_overlay(const Raster& image, const Raster& labels, const Raster& cho
   const int64_t width = labels.shape[1];
   const int64_t channels = image.shape[2];
   const auto* label = labels.as<int32_t>();
-  const auto is_object = [&](int64_t y, int64_t x) {
-    return y >= 0 && y < height && x >= 0 && x < width && label[y * width + x] != 0;
+  const auto at = [&](int64_t y, int64_t x) {
+    return y >= 0 && y < height && x >= 0 && x < width ? label[y * width + x] : 0;
   };
   Raster picture(io::kUint8, {height, width, 3});
   for (int64_t y = 0; y < height; ++y) {
     for (int64_t x = 0; x < width; ++x) {
-      // On the background beside an object, so that small ones are not painted over.
-      const bool beside = !is_object(y, x) && (is_object(y - 1, x) || is_object(y + 1, x) ||
-                                               is_object(y, x - 1) || is_object(y, x + 1));
+      // On the background beside an object, so that small ones are not painted over, and on one
+      // side of a cut.
+      const bool beside =
+          std::max({at(y - 1, x), at(y + 1, x), at(y, x - 1), at(y, x + 1)}) > at(y, x);
       put(picture, y, x, beside ? kOutline : colour_at(image, y * width + x, channels));
     }
   }

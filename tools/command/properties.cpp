@@ -58,7 +58,8 @@ foveal::Outputs PropertyOptions::columns(bool has_intensity, size_t axes,
       if (is_new && column > FOVEAL_OUTPUT_CENTROID) wanted.push_back(column);
     });
     if (!is_known)
-      throw std::runtime_error("\"" + given + "\" is no column; the columns here are " + valid);
+      throw std::runtime_error(
+          ("\"" + given + "\" is no column; the columns here are ").append(valid));
   }
   return wanted;
 }

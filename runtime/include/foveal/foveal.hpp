@@ -200,7 +200,10 @@ class Tensor {
                     "Tensor: a tensor has 0 to FOVEAL_MAX_RANK axes");
     detail::require(tensor.ndim == 0 || tensor.shape != nullptr, "Tensor: shape is null");
     state_ = std::make_shared<State>(
-        State{tensor, {tensor.shape, tensor.shape + tensor.ndim}, {}, std::move(memory)});
+        State{tensor,
+              tensor.shape != nullptr ? Shape(tensor.shape, tensor.shape + tensor.ndim) : Shape(),
+              {},
+              std::move(memory)});
     state_->tensor.shape = state_->shape.data();
     if (tensor.strides == nullptr) return;
     state_->strides.assign(tensor.strides, tensor.strides + tensor.ndim);

@@ -1,5 +1,6 @@
 // Measuring on the CPU. Threads take strips of rows.
 #include <algorithm>
+#include <tuple>
 
 #include "runtime/core/call.h"
 #include "runtime/ops/measure/columns.h"
@@ -41,33 +42,33 @@ int32_t end_of_run(const Bits* row, int32_t x, int32_t width) {
 template <typename Part>
 class Gatherer {
  public:
-  Gatherer(const MeasureJob& job, int32_t image)
-      : job_(job), totals_(advanced(Part::totals(job), job.row_of(image, 1))) {
+  Gatherer() {}  // NOLINT(modernize-use-equals-default): a tuple would then zero all the parts.
+
+  void start(const MeasureJob& job, int32_t image) {
+    totals_ = advanced(Part::totals(job), job.row_of(image, 1));
     std::fill_n(recent_.labels, kRecentLabels, 0);
   }
-  void add(const LabelRun& run) {
-    if (totals_ != nullptr) recent_.add(run.label, Part::of(job_, run), totals_);
+  void add(const MeasureJob& job, const LabelRun& run) {
+    if (totals_ != nullptr) recent_.add(run.label, Part::of(job, run), totals_);
   }
   void flush() {
     for (int slot = 0; slot < kRecentLabels; ++slot) recent_.flush(slot, totals_);
   }
 
  private:
-  const MeasureJob& job_;
-  Part* totals_;
+  Part* totals_ = nullptr;
   RecentParts<Part, kRecentLabels> recent_;
 };
 
 // One pass over the labels, for those of the parts that are wanted.
 template <typename... Parts>
 void gather(Call& call, const MeasureJob& job) {
-  struct All : Gatherer<Parts>... {
-    All(const MeasureJob& of, int32_t image) : Gatherer<Parts>(of, image)... {}
-  };
+  using All = std::tuple<Gatherer<Parts>...>;
   for_each_strip(call, job, [&](int32_t image, int32_t top, int32_t bottom) {
     // Too large for a small thread's stack.
     const Scratch<All> memory = make_scratch<All>(call, 1);
-    All& all = *new (memory.get()) All(job, image);
+    All& all = *new (memory.get()) All;
+    (std::get<Gatherer<Parts>>(all).start(job, image), ...);
     job.with_labels(image, [&](const auto* labels) {
       for (int32_t row = top; row < bottom; ++row) {
         const auto* pixels = labels + row * job.labels.row_stride;
@@ -75,11 +76,11 @@ void gather(Call& call, const MeasureJob& job) {
         for (; run.left < job.size.width; run.left = run.right) {
           run.right = end_of_run(pixels, run.left, job.size.width);
           run.label = job.label_of(pixels[run.left]);
-          if (run.label != 0) (all.Gatherer<Parts>::add(run), ...);
+          if (run.label != 0) (std::get<Gatherer<Parts>>(all).add(job, run), ...);
         }
       }
     });
-    (all.Gatherer<Parts>::flush(), ...);
+    (std::get<Gatherer<Parts>>(all).flush(), ...);
   });
 }
 

@@ -63,7 +63,8 @@ struct MeasureJob {
   // Calls body(an image's first row of labels, as unsigned integers).
   template <typename Body>
   FOVEAL_ANY_DEVICE void with_labels(int32_t image, Body body) const {
-    const uint8_t* first = labels.of_image(image).elements.data;
+    const uint8_t* first =
+        labels.elements.data + image * labels.image_stride * labels.elements.size;
     if (labels.elements.size == 1) body(first);
     if (labels.elements.size == 2) body(reinterpret_cast<const uint16_t*>(first));
     if (labels.elements.size == 4) body(reinterpret_cast<const uint32_t*>(first));

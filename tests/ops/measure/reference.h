@@ -116,7 +116,9 @@ class Object {
       std::array<Reals, 3> rest = matrix;
       for (size_t i = 0; i < axes; ++i) rest.at(i)[i] -= middle;
       bool is_above = true;
-      for (size_t i = 0; i < axes && (is_above = rest.at(i)[i] < 0); ++i) {
+      for (size_t i = 0; i < axes; ++i) {
+        is_above = rest.at(i)[i] < 0;
+        if (!is_above) break;
         for (size_t j = i + 1; j < axes; ++j) {
           for (size_t k = i + 1; k < axes; ++k)
             rest.at(j)[k] -= rest.at(j)[i] * rest.at(i)[k] / rest.at(i)[i];

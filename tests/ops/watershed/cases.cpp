@@ -26,7 +26,8 @@ class WatershedCase : public LabelsCase {
     } else {
       // A difference of two pixels is a depth at which some rise is exactly as deep.
       const auto any = [&] { return image_.values[random.between(0, image_.values.size() - 1)]; };
-      const auto difference = static_cast<double>(std::abs(any() - any()));
+      const long double one = any();
+      const auto difference = static_cast<double>(std::abs(one - any()));
       options_.depth =
           random.among<double>({0, INFINITY, difference, difference / 4, difference / 4});
       if (std::isnan(options_.depth)) options_.depth = 1;

@@ -48,9 +48,7 @@ macro_rules! columns {
                         .transpose()?,
                 )*})
             }
-        }
 
-        impl<I> Properties<I> {
             pub(crate) fn keep_rows(&mut self, axis: usize, rows: usize) {$(
                 if let Some(column) = &mut self.$field {
                     column.truncate(axis, rows);

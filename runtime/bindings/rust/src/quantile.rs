@@ -73,9 +73,9 @@ impl Context {
         options: &QuantileOptions,
     ) -> Result<Array<T::Real>> {
         if !(options.method.gives_an_element() && is_kept::<T>()) {
-            return self.select(x, q, options);
+            return self.select_ranks(x, q, options);
         }
-        self.select::<T, T>(x, q, options)?.try_map(|element| match element.held_by_f64() {
+        self.select_ranks::<T, T>(x, q, options)?.try_map(|element| match element.held_by_f64() {
             Ok(real) => Ok(T::Real::from_held_f64(real)),
             Err(integer) => invalid(format!(
                 "a quantile is {integer}, which f64 does not hold: call quantile_elements"
@@ -96,12 +96,13 @@ impl Context {
             return invalid(format!("method is {method:?}, but must be Lower, Higher or Nearest"));
         }
         if is_kept::<T>() {
-            return self.select(x, q, options);
+            return self.select_ranks(x, q, options);
         }
-        self.select::<T, f32>(x, q, options)?.try_map(|real| Ok(T::from_held_f64(real.into())))
+        self.select_ranks::<T, f32>(x, q, options)?
+            .try_map(|real| Ok(T::from_held_f64(real.into())))
     }
 
-    fn select<T: Element, Out: Element>(
+    fn select_ranks<T: Element, Out: Element>(
         &mut self,
         x: View<T>,
         q: &[f64],

@@ -142,7 +142,7 @@ pub struct Spots<R = f32> {
     pub properties: Properties<R>,
 }
 
-impl<R> Tabled for Spots<R> {
+impl<R: Element> Tabled for Spots<R> {
     fn count(&self) -> &Array<i32> {
         &self.count
     }
