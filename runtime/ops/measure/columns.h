@@ -8,8 +8,9 @@
 
 namespace foveal {
 
-// But for its box.
+// Readies the other parts, once the box is whole.
 FOVEAL_ANY_DEVICE inline void clear_row(const MeasureJob& job, int64_t row) {
+  if (job.boxes[row].is_speck()) return;
   if (job.moments != nullptr) job.moments[row] = {};
   if (job.outlines != nullptr) job.outlines[row] = {};
   if (job.extremes != nullptr) job.extremes[row] = {};

@@ -76,7 +76,9 @@ void gather(Call& call, const MeasureJob& job) {
         for (; run.left < job.size.width; run.left = run.right) {
           run.right = end_of_run(pixels, run.left, job.size.width);
           run.label = job.label_of(pixels[run.left]);
-          if (run.label != 0) (std::get<Gatherer<Parts>>(all).add(job, run), ...);
+          if (run.label == 0 || !((std::is_same_v<Parts, Box> || ...) || is_gathered(job, run)))
+            continue;
+          (std::get<Gatherer<Parts>>(all).add(job, run), ...);
         }
       }
     });
@@ -112,11 +114,12 @@ void for_each_row(Call& call, const MeasureJob& job, Visit visit) {
 void measure_on_cpu(Call& call, const MeasureJob& job) {
   if (job.largest != nullptr) find_largest(call, job);
   if (job.boxes == nullptr) return;
-  for_each_row(call, job, [&](int64_t row) {
-    job.boxes[row] = {};
-    clear_row(job, row);
-  });
-  gather<Box, Moments, Outline, Extremes>(call, job);
+  for_each_row(call, job, [&](int64_t row) { job.boxes[row] = {}; });
+  gather<Box>(call, job);
+  if (job.has_more_than_boxes()) {
+    for_each_row(call, job, [&](int64_t row) { clear_row(job, row); });
+    gather<Moments, Outline, Extremes>(call, job);
+  }
   if (job.sums != nullptr) gather<Sums>(call, job);
   for_each_row(call, job, [&](int64_t row) { RowWriter(job, row).write(); });
 }

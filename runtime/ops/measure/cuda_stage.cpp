@@ -28,9 +28,7 @@ void foveal::measure_on_gpu(Call& call, const MeasureJob& job) {
   queue(job.largest, "gather_largest", per_tile);
   queue(job.boxes, "clear_boxes", per_row);
   queue(job.boxes, "gather_boxes", per_tile);
-  const bool has_more =
-      job.moments != nullptr || job.outlines != nullptr || job.extremes != nullptr;
-  queue(has_more ? job.boxes : nullptr, "clear_rows", per_row);
+  queue(job.has_more_than_boxes() ? job.boxes : nullptr, "clear_rows", per_row);
   queue(job.moments, "gather_moments", per_tile);
   queue(job.outlines, "gather_outlines", per_tile);
   queue(job.extremes, "gather_extremes", per_tile);

@@ -46,6 +46,9 @@ struct MeasureJob {
   FOVEAL_ANY_DEVICE int64_t row_of(int32_t image, int32_t label) const {
     return int64_t{image} * rows + label - 1;
   }
+  bool has_more_than_boxes() const {
+    return moments != nullptr || outlines != nullptr || extremes != nullptr;
+  }
   FOVEAL_ANY_DEVICE bool wants(int32_t column) const { return columns[column] != nullptr; }
 
   // 0 if it has no row.

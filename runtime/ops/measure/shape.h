@@ -38,6 +38,12 @@ struct Box {
   }
 };
 
+// Whether the parts after the box need this run.
+FOVEAL_ANY_DEVICE inline bool is_gathered(const MeasureJob& job, const LabelRun& run) {
+  return run.right - run.left > Box::kLongestSpeck ||
+         !job.boxes[job.row_of(run.image, run.label)].is_speck();
+}
+
 // The sums of the coordinates' products.
 struct Moments {
   Int128 sums[6] = {};

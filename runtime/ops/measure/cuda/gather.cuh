@@ -105,9 +105,7 @@ __device__ void gather(const MeasureJob& job) {
         run.left = left + first;
         run.right = left + __clz(static_cast<int>(__brev(own.starts & ~1U << first)));
         run.label = static_cast<int32_t>(job.labels.of_image(image).at(row, run.left));
-        const bool may_be_speck =
-            !std::is_same_v<Part, Box> && run.right - run.left <= Box::kLongestSpeck;
-        if (may_be_speck && job.boxes[job.row_of(image, run.label)].is_speck()) run.label = 0;
+        if (!std::is_same_v<Part, Box> && !is_gathered(job, run)) run.label = 0;
         if (run.label != 0) part = Part::of(job, run);
       }
       if (!__any_sync(kAllLanes, run.label != 0)) continue;

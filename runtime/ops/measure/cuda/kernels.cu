@@ -21,7 +21,7 @@ FOVEAL_KERNEL(clear_boxes, kRowThreads) {
 
 FOVEAL_KERNEL(clear_rows, kRowThreads) {
   const int64_t row = int64_t{blockIdx.x} * kRowThreads + threadIdx.x;
-  if (row < job.all_rows() && !job.boxes[row].is_speck()) clear_row(job, row);
+  if (row < job.all_rows()) clear_row(job, row);
 }
 
 FOVEAL_KERNEL(write_rows, kRowThreads) {
