@@ -33,6 +33,9 @@ class FloodTile {
   // thread's share of a frame into shared memory, entry i at `i * kFloodThreads + threadIdx.x`.
   // takes(turn, is the own slice) says whether to call visit(turn, neighbour in the frame, step),
   // where steps count from 0 to 26 in raster order.
+  //
+  // What `takes` keeps from the own slice needs a value before the call. Without one, ptxas 13.0
+  // gives it the register of the next slice's load from the same address.
   template <typename Load, typename Takes, typename Visit>
   __device__ void for_each_neighbour(Load load, Takes takes, Visit visit) const {
     const Size& size = job_.size;
@@ -117,7 +120,7 @@ __device__ void descend(const FloodPlan& plan) {
     bool is_inside;
     int step;  // To the lowest neighbour; -1 while there is none.
     Height own, lowest;
-  } turns[kTurns];
+  } turns[kTurns] = {};
   tile.for_each_neighbour(
       [&](const int32_t (&pixels)[kFrameLoads]) {
 #pragma unroll
@@ -169,7 +172,7 @@ __device__ void find_rims(const FloodPlan& plan) {
   const FloodTile tile(plan);
   rim.start();
 
-  int32_t own[kTurns];
+  int32_t own[kTurns] = {};
   bool touches[kTurns] = {};
   tile.for_each_neighbour(
       [&](int32_t (&pixels)[kFrameLoads]) {
