@@ -82,8 +82,8 @@ def _all_gazes(planes: list[Array], gazes: Array) -> Array:
     return means.reshape(-1, PATCH, PATCH)
 
 
-def _gaze_by_gaze(planes: list[Array], gazes: Array) -> Array:
-    """Its temporary arrays stay in the cache."""
+def gaze_by_gaze(planes: list[Array], gazes: Array) -> Array:
+    """The patch at each x, y and radius. Its temporary arrays stay in the cache."""
     return np.concatenate([_all_gazes(planes, gaze[None]) for gaze in gazes])
 
 
@@ -94,7 +94,7 @@ def _spot(steps: Steps, frame: Array) -> Found:
     labels, area, bbox, centroid = steps.run((_with_stats, _labels_then_numpy), mask)
     chosen = np.argsort(-area, kind="stable")[: common.TOP_K]
     gazes = common.aim(np, bbox[chosen], centroid[chosen]).astype(np.float32)
-    patches = steps.run((_all_gazes, _gaze_by_gaze), steps.run((_pyramid,), frame), gazes)
+    patches = steps.run((_all_gazes, gaze_by_gaze), steps.run((_pyramid,), frame), gazes)
     return Found(threshold, labels, area, bbox, centroid, chosen, patches)
 
 
@@ -102,5 +102,5 @@ def prepare(frame: Array, threads: int) -> Timer:
     """Picks the routines and checks the result."""
     cv2.setNumThreads(threads)
     steps = Steps(wait=lambda: None)
-    common.check(frame, _spot(steps, frame), lambda gazes: _gaze_by_gaze(_pyramid(frame), gazes))
+    common.check(frame, _spot(steps, frame), lambda gazes: gaze_by_gaze(_pyramid(frame), gazes))
     return timer(lambda: _spot(steps, frame), wait=lambda: None)

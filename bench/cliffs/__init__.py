@@ -1,0 +1,1 @@
+"""Looks for calls on the CPU at which foveal is slow beside a peer."""
