@@ -245,7 +245,7 @@ def test_info_says_the_same_in_json():
         ("conv coins.png -w kernel.npy --padding 1:2:3", 2, "more than before and after"),
         ("conv coins.png -w kernel.npy --stride 2,1", 2, '--stride: "2,1" is not a whole'),
         ("conv coins.png", 2, "--weight is required"),
-        ("spto coins.png", 2, "one of spot, label, gaussian, background, threshold,"),
+        ("spto coins.png", 2, "one of spot, label, measure, gaussian, background,"),
         ("spot coins.png --channel -1", 2, '--channel: "-1" is negative'),
         ("spot coins.png --axes HW", 2, "must have one Y and one X"),
         ("label coins.png --intensity-channel 1", 1, "needs --intensity"),

@@ -84,7 +84,8 @@ def test_the_overlay_shows_the_cut():
     np.save("pair.npy", np.uint8([[90, 50, 40, 80]] * 3))
     run("spot pair.npy --sigma 0 --threshold 0 --min-area 1 --top-k 0 --split peaks --depth 1")
     overlay = np.asarray(Image.open("pair.overlay.png"))
-    assert (np.ptp(overlay[1], axis=1) > 0).tolist() == [False, False, True, False]
+    assert tifffile.imread("pair.labels.tif")[1].tolist() == [1, 1, 2, 2]
+    assert (np.ptp(overlay[1], axis=1) > 0).tolist() == [False, True, False, False]
 
 
 def test_label_fills_holes_with_their_own_value():
