@@ -75,6 +75,21 @@ class KernelGenerator : public Halide::Generator<Derived> {
     parsed_knobs().check_all_read();
   }
 
+  // For an algorithm that only one device has.
+  template <typename Algorithm>
+  void schedule_for_cpu(Algorithm& algorithm) {
+    add_common_passes(this->get_pipeline(), false);
+    schedule_cpu(algorithm, parsed_knobs());
+    parsed_knobs().check_all_read();
+  }
+
+  template <typename Algorithm>
+  void schedule_for_gpu(Algorithm& algorithm) {
+    add_common_passes(this->get_pipeline(), true);
+    schedule_gpu(algorithm, parsed_knobs());
+    parsed_knobs().check_all_read();
+  }
+
  private:
   mutable std::optional<Knobs> parsed_;  // Parameters are set only after construction.
 };

@@ -37,10 +37,11 @@ inline Halide::Expr decoded(const Halide::Expr& bits, const Halide::Expr& code,
 struct Repack {
   Halide::Var x{"x"}, y{"y"}, z{"z"}, w{"w"};
   Halide::Func output{"repacked"};
-  Halide::Expr input_is_dense;
+  Halide::Expr input_is_dense, transposes;
 
   Repack(const Halide::ImageParam& input, const Halide::Type& result, const Halide::Expr& code = {})
-      : input_is_dense(input.dim(0).stride() == 1) {
+      : input_is_dense(input.dim(0).stride() == 1),
+        transposes(input.height() > 1 && abs(input.dim(1).stride()) < abs(input.dim(0).stride())) {
     const Halide::Expr element = input(x, y, z, w);
     output(x, y, z, w) =
         code.defined() ? decoded(element, code, result) : Halide::cast(result, element);

@@ -12,13 +12,14 @@ namespace foveal {
 struct Select {
   static constexpr int kSize = 32;  // Of a word, and of a group.
 
-  Halide::Var pixel{"pixel"}, word{"word"}, group{"group"}, n{"n"};
-  Halide::Func words{"words"}, in_group{"in_group"}, before{"before"};
+  Halide::Var pixel{"pixel"}, entry{"entry"}, word{"word"}, group{"group"}, n{"n"};
+  Halide::Func words{"words"}, in_group{"in_group"}, before{"before"}, number{"number"};
   Halide::Func output{"selected"}, count{"count"};
 
-  // `labels` is (pixel, n) and `keep` (row, n). Labels above `largest` have no row.
+  // `labels` is (pixel, n) and `keep` (row, n). Labels above `largest` have no row. If it
+  // `is_lazy`, only a pixel that has one looks it up.
   Select(const Halide::ImageParam& labels, const Halide::ImageParam& keep,
-         const Halide::Expr& largest) {
+         const Halide::Expr& largest, bool is_lazy) {
     using Halide::cast;
     using Halide::Expr;
     const Expr rows = keep.width();
@@ -36,13 +37,14 @@ struct Select {
     before(step, n) = before(step - 1, n) + in_group(step * kSize - 1, n);
     count(n) = before(groups, n);
 
+    const Expr rest = words(entry / kSize, n) >> cast<uint32_t>(entry % kSize);
+    const Expr rank = before(entry / (kSize * kSize), n) + in_group(entry / kSize, n) - ones(rest);
+    number(entry, n) = select((rest & 1) != 0, rank + 1, 0);
+
     const Expr label = labels(pixel, n);
     const Expr has_row = label != 0 && cast<uint64_t>(label) <= cast<uint64_t>(largest);
-    const Expr own = Halide::clamp(cast<int>(label - 1), 0, rows - 1);
-    const Expr rest = words(own / kSize, n) >> cast<uint32_t>(own % kSize);
-    const Expr number =
-        before(own / (kSize * kSize), n) + in_group(own / kSize, n) - ones(rest) + 1;
-    output(pixel, n) = when(has_row, select((rest & 1) != 0, number, 0));
+    const Expr own = number(Halide::clamp(cast<int>(label - 1), 0, rows - 1), n);
+    output(pixel, n) = is_lazy ? when(has_row, own) : select(has_row, own, 0);
   }
 };
 

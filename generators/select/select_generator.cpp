@@ -17,7 +17,7 @@ class SelectGenerator : public KernelGenerator<SelectGenerator> {
   void generate() {
     make_dense(labels);
     make_dense(keep);
-    Select select(labels, keep, largest);
+    Select select(labels, keep, largest, on_gpu());
     output = select.output;
     count = select.count;
     make_dense(output);

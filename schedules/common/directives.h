@@ -20,6 +20,13 @@ inline Halide::Stage fuse_all(Halide::Stage stage, const std::vector<Halide::Var
   return stage;
 }
 
+// A split's factor of at most `most`, which cuts the extent into even parts. A guard skips the
+// steps past the end one by one, so a constant factor costs a short axis as much as a long one.
+inline Halide::Expr even_part(const Halide::Expr& extent, const Halide::Expr& most) {
+  const Halide::Expr last = Halide::max(extent, 1) - 1;
+  return Halide::max(last / (last / Halide::max(most, 1) + 1) + 1, 1);
+}
+
 // Keeps all of a small Func in the registers of the GPU thread that runs `level`.
 inline void unroll_into_registers(Halide::Func func, const Halide::LoopLevel& level,
                                   const std::vector<Halide::Var>& unrolled) {

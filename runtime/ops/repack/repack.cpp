@@ -52,6 +52,19 @@ void copy_piece(Call& call, View source, View target, Tag form, int code) {
            Buffer(call, target));
 }
 
+// The CPU's kernel takes tiles of the last two axes. The target is densest along the last, and this
+// puts the other that the source is densest along beside it.
+void pair_densest_axes(View& source, View& target) {
+  const int beside = source.rank() - 2;
+  int densest = beside;
+  for (int axis = beside - 1; axis >= 0; --axis) {
+    if (std::abs(source.strides[axis]) < std::abs(source.strides[densest])) densest = axis;
+  }
+  if (densest == beside) return;
+  for (Dims* dims : {&source.shape, &source.strides, &target.shape, &target.strides})
+    std::swap((*dims)[densest], (*dims)[beside]);
+}
+
 std::optional<View> grouped(std::optional<View> view, const Dims& ends) {
   for (int group = ends.size() - 1; group >= 0 && view; --group) {
     const int64_t first = group > 0 ? ends[group - 1] : 0;
@@ -70,6 +83,7 @@ void copy_into(Call& call, const View& source, const View& target) {
     from = from.merged(axis, axis + 2).value_or(from);
   }
   View to = View::dense(target.data, {target.type, from.shape});
+  if (!call.on_gpu()) pair_densest_axes(from, to);
   Tag form = tags::repack::kCopy;
   if (source.type == target.type) {
     from.type = to.type = bits_of(source.type);
