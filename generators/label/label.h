@@ -4,25 +4,43 @@
 
 #include <Halide.h>
 
+#include <functional>
 #include <string>
+#include <vector>
 
-#include "generators/common/float_bits.h"
 #include "generators/common/knobs.h"
-#include "generators/label/thresholds.h"
+#include "generators/label/foreground.h"
 
 namespace foveal {
 
-struct Label {
-  struct Rule {
-    Halide::Expr use_threshold;  // Otherwise foreground is image != 0.
-    Halide::Func threshold;      // Per image: float64, or for an image of 64 bits its own bits.
-    Halide::Expr invert;         // Labels the background instead.
-    Halide::Expr image_code, threshold_code;  // The kinds of number that 64 bits hold.
-  };
+struct LabelMask : ForegroundTest {
+  Halide::Var byte{"byte"}, x{"x"}, y{"y"};
+  Halide::Func mask{"mask"}, count{"count"};
 
-  Halide::Var byte{"byte"}, x{"x"}, y{"y"}, n{"n"};
-  Halide::Func pixel{"pixel"}, flag{"flag"}, mask{"mask"}, count{"count"};
-  Halide::Func background{"background"};  // Defined only for a binary image of 64 bits.
+  // The stage writes the label image and the table through `job`, where each is optional.
+  void define_components(const std::string& stage, Halide::DeviceAPI device,
+                         const Halide::Expr& job) {
+    count.define_extern(stage, {job, mask}, Halide::Int(32), {n}, Halide::NameMangling::C, device);
+  }
+
+ protected:
+  // Folds eight flags of 0 or 1 into the eight bits of a byte of mask.
+  Halide::Expr folded(const std::function<Halide::Expr(int bit)>& flag,
+                      const Halide::Expr& inverted, const Halide::Expr& width) const {
+    using Halide::Expr;
+    std::vector<Expr> flags(8);
+    for (int i = 0; i < 8; ++i) flags[i] = flag(i);
+    Expr bits = Halide::concat_bits(flags);
+    for (const int shift : {28, 14, 7}) bits = bits | (bits >> shift);
+    const Expr inside = (1 << Halide::cast<uint32_t>(Halide::clamp(width - 8 * byte, 0, 8))) - 1;
+    return Halide::cast<uint8_t>((Halide::cast<int>(bits) ^ Halide::select(inverted, 0xff, 0)) &
+                                 inside);
+  }
+};
+
+// Reads the eight pixels of each byte on their own.
+struct Label : LabelMask {
+  Halide::Func pixel{"pixel"}, flag{"flag"};
 
   enum class Form : uint8_t {
     kBinary,
@@ -44,101 +62,79 @@ struct Label {
     if (form == Form::kValues) {
       const Expr left = image(Halide::clamp(Halide::likely(x - 1), 0, width - 1), row, n);
       test.passes = value != Halide::select(y % 2 == 0, Halide::cast(value.type(), 0), left);
-    } else if (image.type().bits() == 64) {
-      test.passes = wide_foreground(value, rule);
-    } else if (image.type().is_float()) {
-      test.passes = float_foreground(value, rule);
     } else {
-      test = integer_test(value, rule);
+      test = test_of(value, rule);
     }
     flag(x, y, n) = Halide::cast<uint8_t>(test.passes);
-
-    // Folds eight bytes of 0 or 1 into the eight bits of the lowest.
-    std::vector<Expr> flags(8);
-    for (int i = 0; i < 8; ++i) flags[i] = flag(8 * byte + i, y, n);
-    Expr folded = Halide::concat_bits(flags);
-    for (const int shift : {28, 14, 7}) folded = folded | (folded >> shift);
-    const Expr inside = (1 << Halide::cast<uint32_t>(Halide::clamp(width - 8 * byte, 0, 8))) - 1;
-    mask(byte, y, n) = Halide::cast<uint8_t>(
-        (Halide::cast<int>(folded) ^ Halide::select(test.inverted, 0xff, 0)) & inside);
-  }
-
-  // The stage writes the label image and the table through `job`, where each is optional.
-  void define_components(const std::string& stage, Halide::DeviceAPI device,
-                         const Halide::Expr& job) {
-    count.define_extern(stage, {job, mask}, Halide::Int(32), {n}, Halide::NameMangling::C, device);
-  }
-
- private:
-  struct Test {
-    Halide::Expr passes;
-    Halide::Expr inverted;  // The same for a whole image, so it is applied to whole bytes.
-  };
-
-  Halide::Expr float_foreground(const Halide::Expr& value, const Rule& rule) const {
-    const Halide::Expr bits = bits_of(value);
-    const Halide::Expr limit = bits_of(Halide::cast<float>(rule.threshold(n)));
-    // Background is one interval of keys. Both zeros are equal, so a limit of -0 is raised to +0.
-    const Halide::Expr high =
-        Halide::select(!rule.use_threshold || (limit & kMagnitudeMask) == 0, 0,  //
-                       is_nan_bits(limit), kMagnitudeMask, order_key(limit));
-    const Halide::Expr low = Halide::select(rule.use_threshold, Halide::Int(32).min(), -1);
-    return !is_nan_bits(bits) && (order_key(bits) > high || order_key(bits) < low);
-  }
-
-  // Any of the three types becomes an int64 key in its order, and background one interval of keys.
-  Halide::Expr wide_foreground(const Halide::Expr& bits, const Rule& rule) {
-    using Halide::Expr;
-    constexpr uint64_t kSign = WideThreshold::kSign;
-    const auto wide = WideThreshold::wide;
-    const Expr floats = rule.image_code == FOVEAL_FLOAT;
-    const Expr flipped = select(rule.image_code == FOVEAL_UINT, wide(kSign), wide(0));
-    const Expr magnitude = select(floats, wide(~kSign), wide(0));
-    const auto key = [&](const Expr& of) {
-      const Expr sign = Halide::reinterpret<uint64_t>(Halide::reinterpret<int64_t>(of) >> 63);
-      return Halide::reinterpret<int64_t>(of ^ flipped ^ (sign & magnitude));
-    };
-    const auto is_nan = [&](const Expr& of) {
-      return Halide::reinterpret<int64_t>(of & magnitude) > Expr(int64_t{WideThreshold::kInfinity});
-    };
-
-    const WideThreshold threshold(rule.threshold(n), rule.threshold_code);
-    const Expr real = threshold.as_float64();
-    const WideThreshold::Whole whole = threshold.as_integer();
-    const Expr limit =
-        select(!rule.use_threshold, wide(0),  //
-               floats, select(is_nan(real), wide(~kSign), real == wide(kSign), wide(0), real),
-               whole.negative, ~whole.magnitude + 1, min(whole.magnitude, wide(~kSign) | flipped));
-    const Expr none = rule.use_threshold && !floats && whole.negative &&
-                      whole.magnitude > (flipped ^ wide(kSign));
-    const Halide::Type keys = Halide::Int(64);
-    background(n) = {select(none, keys.max(), rule.use_threshold, keys.min(),
-                            key(select(floats, wide(kSign), wide(0)))),
-                     select(none, keys.min(), key(limit))};
-    return !is_nan(bits) && (key(bits) < background(n)[0] || key(bits) > background(n)[1]);
-  }
-
-  // Background is one interval.
-  Test integer_test(const Halide::Expr& value, const Rule& rule) const {
-    using Halide::cast;
-    const Halide::Type type = value.type();
-    const Halide::Expr lowest = cast<double>(type.min());
-    const Halide::Expr highest = cast<double>(type.max());
-    const Halide::Expr given = rule.threshold(n);
-    const Halide::Expr limit =
-        Halide::select(!rule.use_threshold, real(0),  //
-                       is_nan_bits(bits_of(cast<float>(given))), highest, Halide::floor(given));
-    // An empty interval is the inverse of a full one.
-    const Halide::Expr none = limit < lowest;
-    const Halide::Expr high =
-        cast(type, Halide::select(none, highest, Halide::clamp(limit, lowest, highest)));
-    if (type.is_uint()) return {value > high, rule.invert != none};
-    const Halide::Expr low = Halide::select(rule.use_threshold, type.min(), cast(type, 0));
-    return {value > high || value < low, rule.invert != none};
+    mask(byte, y, n) =
+        folded([&](int bit) -> Expr { return flag(8 * byte + bit, y, n); }, test.inverted, width);
   }
 };
 
-void schedule_cpu(Label& p, const Knobs& knobs);
+// Reads a word's 64 pixels together, from a window that moves inwards at the ends of a row. With
+// values the mask is a Tuple: the foreground, and the pixels that differ from their neighbour to
+// the left, above and behind.
+struct WordLabel : LabelMask {
+  static constexpr int kWordBits = 64;
+
+  Halide::Var word{"word"}, place{"place"};
+  Halide::Expr width, rows;
+  int pixel_bytes;
+  Halide::RDom whole;  // The window, where a row is wider than it.
+  std::vector<Halide::Func> windows;
+
+  // `slice_rows` is a slice's height, or 0 for an image.
+  WordLabel(const Halide::ImageParam& image, const Rule& rule, bool has_values,
+            const Halide::Expr& slice_rows)
+      : width(image.dim(0).extent()),
+        rows(image.dim(1).extent()),
+        pixel_bytes(image.type().bytes()),
+        whole(0, kWordBits, "whole") {
+    using Halide::Expr;
+    whole.where(width > kWordBits);
+    const auto at = [&](const Expr& column, const Expr& row) -> Expr {
+      return image(Halide::unsafe_promise_clamped(column, 0, width - 1),
+                   Halide::clamp(row, 0, rows - 1), n);
+    };
+    if (!has_values) {
+      mask(byte, y, n) = packed(0, [&](const Expr& own) { return test_of(at(own, y), rule); });
+      return;
+    }
+    const auto differs = [&](int left, const Expr& rows_before) {
+      return packed(left, [&](const Expr& own) {
+        return Test{at(own, y) != at(own - left, y - rows_before), false};
+      });
+    };
+    const Expr is_set =
+        packed(0, [&](const Expr& own) { return Test{at(own, y) != 0, rule.invert}; });
+    mask(byte, y, n) = {is_set, differs(1, 0), differs(0, 1), differs(0, slice_rows)};
+  }
+
+ private:
+  // Pixels left of `first` are not tested, and their bits are 0.
+  Halide::Expr packed(int first, const std::function<Test(const Halide::Expr& column)>& test) {
+    using Halide::Expr;
+    const auto start = [&](const Expr& of) {
+      return Halide::max(Halide::min(of * kWordBits, width - kWordBits), first);
+    };
+    const Halide::RDom narrow(0, Halide::select(width > kWordBits, 0, width - first), "narrow");
+    Halide::Func window("window_" + std::to_string(windows.size()));
+    window(place, word, y, n) = Halide::cast<uint8_t>(0);
+    const Test of_whole = test(start(word) + whole);
+    window(whole, word, y, n) = Halide::cast<uint8_t>(of_whole.passes);
+    window(Halide::unsafe_promise_clamped(narrow, 0, kWordBits - 1), word, y, n) =
+        Halide::cast<uint8_t>(test(first + narrow).passes);
+    windows.push_back(window);
+
+    const Expr own = byte / 8;
+    const Expr shift =
+        Halide::unsafe_promise_clamped(own * kWordBits - start(own), -first, kWordBits - 1);
+    return folded([&](int bit) -> Expr { return window(byte % 8 * 8 + bit + shift, own, y, n); },
+                  of_whole.inverted, width);
+  }
+};
+
+void schedule_cpu(WordLabel& p, const Knobs& knobs);
 void schedule_gpu(Label& p, const Knobs& knobs);
 
 }  // namespace foveal

@@ -17,6 +17,7 @@ class LabelGenerator : public KernelGenerator<LabelGenerator> {
   Input<int> image_code{"image_code"};
   Input<int> threshold_code{"threshold_code"};
   Input<bool> invert{"invert"};
+  Input<int> slice_rows{"slice_rows"};
   Input<void*> job{"job"};
   Output<Buffer<int, 1>> count{"count"};
 
@@ -41,15 +42,23 @@ class LabelGenerator : public KernelGenerator<LabelGenerator> {
                     ? select(per_image, own, Halide::reinterpret<uint64_t>(threshold))
                     : select(per_image, cast<double>(own), threshold);
 
-    const Label::Form binary =
-        has_form("aligned") ? Label::Form::kWholeBytes : Label::Form::kBinary;
-    Label label(image, {use_threshold, chosen, invert, image_code, threshold_code},
-                has_form("values") ? Label::Form::kValues : binary);
-    label.define_components(on_gpu() ? "fvl_components_cuda" : "fvl_components_cpu",
-                            on_gpu() ? Halide::DeviceAPI::CUDA : Halide::DeviceAPI::Host, job);
-    count = label.count;
+    const Label::Rule rule{use_threshold, chosen, invert, image_code, threshold_code};
+    const bool has_values = has_form("values");
+    if (on_gpu()) {
+      const Label::Form binary =
+          has_form("aligned") ? Label::Form::kWholeBytes : Label::Form::kBinary;
+      Label label(image, rule, has_values ? Label::Form::kValues : binary);
+      label.define_components("fvl_components_cuda", Halide::DeviceAPI::CUDA, job);
+      count = label.count;
+      schedule_for_gpu(label);
+    } else {
+      WordLabel label(image, rule, has_values, slice_rows);
+      label.define_components(has_values ? "fvl_value_components_cpu" : "fvl_components_cpu",
+                              Halide::DeviceAPI::Host, job);
+      count = label.count;
+      schedule_for_cpu(label);
+    }
     make_dense(count);
-    schedule_for_target(label);
   }
 };
 

@@ -1,5 +1,6 @@
 #include "runtime/ops/label/components.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "kernels/cutoff.h"
@@ -69,6 +70,28 @@ Held thresholds_for(Call& call, const View& given, Type image, int64_t batch) {
   }
   if (given.rank() == 0) result.view = result.view.at(0, 0).with_axis(0, batch);
   return result;
+}
+
+// Rotates each group of `axes` entries: the first becomes the last.
+template <typename Entry>
+void move_first_axis_last(Entry* column, int64_t groups, int axes) {
+  for (int64_t group = 0; column != nullptr && group < groups; ++group)
+    std::rotate(column + group * axes, column + group * axes + 1, column + (group + 1) * axes);
+}
+
+// Rows of one pixel would each pay for a whole word of mask, so the axis before becomes the rows'.
+void find_in_column(Call& call, const View& image, const LabelAxes& axes,
+                    const Foreground& foreground, ComponentJob job,
+                    const std::optional<View>& count) {
+  const int rank = axes.size.size();
+  const LabelAxes turned{axes.batch, Dims{1} + axes.size.part(0, rank - 1)};
+  job.intensity.image.row_stride = turned.size[rank - 1];
+  find_components(call, image.at(image.rank() - 1, 0).with_axis(axes.batch.size()), turned,
+                  foreground, job, count);
+  for (const Table& table : {job.table, job.chosen}) {
+    move_first_axis_last(table.bbox, 2 * axes.batch.product() * table.rows, rank);
+    move_first_axis_last(table.centroid, axes.batch.product() * table.rows, rank);
+  }
 }
 
 }  // namespace
@@ -147,6 +170,9 @@ Intensity intensity_of(const View& rows) {
 
 void find_components(Call& call, const View& image, const LabelAxes& axes, Foreground foreground,
                      ComponentJob job, const std::optional<View>& count) {
+  const bool is_column = axes.extents().width == 1 && axes.extents().rows() > 1;
+  if (is_column && !call.on_gpu() && (!job.shades() || job.intensity.image.row_stride == 1))
+    return find_in_column(call, image, axes, foreground, job, count);
   const bool cuts = foreground.threshold || foreground.thresholds;
   const View typed = as_type(image, read_as(image.type, cuts));
   const bool widened = size_of(typed.type) < 4 && row_of(typed.type).dtype.code != FOVEAL_UINT;
@@ -183,7 +209,7 @@ void find_components(Call& call, const View& image, const LabelAxes& axes, Foreg
              Buffer(call, part), cuts, foreground.thresholds.has_value(),
              foreground.threshold.value_or(0), Buffer(call, limits.slice(0, first, group)),
              row_of(image.type).dtype.code, row_of(thresholds.view.type).dtype.code,
-             job.cleaned.fills, &own,
+             job.cleaned.fills, job.size.depth > 1 ? job.size.height : 0, &own,
              Buffer(call, counts.view.reshaped({batch}).slice(0, first, group)));
   });
 }

@@ -42,12 +42,12 @@ void unpack_mask(const ComponentJob& job, const cpu::Word* mask) {
 }
 
 // `job` points at this image's outputs.
-int32_t label_image(const ComponentJob& job, const cpu::Word* mask, int strips) {
+int32_t label_image(const ComponentJob& job, const cpu::Masks& masks, int strips) {
   if (job.only_unpacks()) {
-    unpack_mask(job, mask);
+    unpack_mask(job, masks.foreground);
     return 0;
   }
-  cpu::Labeller labeller(job, mask, strips);
+  cpu::Labeller labeller(job, masks, strips);
   const int32_t count = labeller.count();
   const WorkingTable working(job, 1, count);
   if (working.table().wanted()) labeller.measure(working.table());
@@ -66,14 +66,14 @@ int32_t label_image(const ComponentJob& job, const cpu::Word* mask, int strips) 
   return count;
 }
 
-void label_images(const ComponentJob& job, const halide_buffer_t& mask, int32_t* counts) {
-  const int images = mask.dim[2].extent;
+void label_images(const ComponentJob& job, const cpu::Masks& masks, int images, int32_t* counts) {
   const int threads = job.call->workers();
   const int64_t pixels = job.size.pixels();
   const auto label_one = [&](int image, int strips) {
-    const uint8_t* bytes = mask.host + int64_t{image} * mask.dim[2].stride;
-    counts[image] =
-        label_image(job.from_image(image), reinterpret_cast<const cpu::Word*>(bytes), strips);
+    const int64_t start = image * (job.mask_row_bytes() / 8) * job.size.rows();
+    const cpu::Masks own{masks.foreground + start, advanced(masks.left, start),
+                         advanced(masks.above, start), advanced(masks.behind, start)};
+    counts[image] = label_image(job.from_image(image), own, strips);
   };
   const auto strips = static_cast<int>(std::min<int64_t>(4L * threads, pixels / kSmallestStrip));
   if (threads == 1 || images >= strips) {
@@ -83,12 +83,26 @@ void label_images(const ComponentJob& job, const halide_buffer_t& mask, int32_t*
   }
 }
 
+// The buffers are those of cpu::Masks, in its order.
+template <typename... Buffers>
+int run_stage(const ComponentJob& job, halide_buffer_t* count, Buffers*... masks) {
+  if ((answer_bounds_query(job, masks, count, job.size.rows()) && ...)) return 0;
+  return job.call->capture([&] {
+    label_images(job, {reinterpret_cast<const cpu::Word*>(masks->host)...}, count->dim[0].extent,
+                 reinterpret_cast<int32_t*>(count->host));
+  });
+}
+
 }  // namespace
 }  // namespace foveal
 
 extern "C" int fvl_components_cpu(const foveal::ComponentJob* job, halide_buffer_t* mask,
                                   halide_buffer_t* count) noexcept {
-  if (foveal::answer_bounds_query(*job, mask, count)) return 0;
-  return job->call->capture(
-      [&] { foveal::label_images(*job, *mask, reinterpret_cast<int32_t*>(count->host)); });
+  return foveal::run_stage(*job, count, mask);
+}
+
+extern "C" int fvl_value_components_cpu(const foveal::ComponentJob* job, halide_buffer_t* mask,
+                                        halide_buffer_t* left, halide_buffer_t* above,
+                                        halide_buffer_t* behind, halide_buffer_t* count) noexcept {
+  return foveal::run_stage(*job, count, mask, left, above, behind);
 }

@@ -218,6 +218,6 @@ class Sequence {
 
 extern "C" int fvl_components_cuda(const foveal::ComponentJob* job, halide_buffer_t* mask,
                                    halide_buffer_t* count) noexcept {
-  if (foveal::answer_bounds_query(*job, mask, count)) return 0;
+  if (foveal::answer_bounds_query(*job, mask, count, job->mask_rows())) return 0;
   return job->call->capture([&] { foveal::cuda::Sequence(*job, *mask, *count).queue(); });
 }

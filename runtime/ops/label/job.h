@@ -213,7 +213,8 @@ struct ComponentJob {
   }
 
   // A mask holds pixel x of a row in bit x % 8 of byte x / 8, padded with zeros to 8 bytes. With
-  // `values`, each row is followed by one that marks the pixels that differ from their left one.
+  // `values`, each row on a GPU is followed by one that marks the pixels that differ from their
+  // left one.
   int64_t mask_row_bytes() const { return (int64_t{size.width} + 63) / 64 * 8; }
   int64_t mask_rows() const { return int64_t{size.rows()} * (values.present() ? 2 : 1); }
 };

@@ -3,10 +3,10 @@
 namespace foveal {
 
 bool answer_bounds_query(const ComponentJob& job, halide_buffer_t* mask,
-                         const halide_buffer_t* count) {
+                         const halide_buffer_t* count, int64_t rows) {
   if (!mask->is_bounds_query()) return false;
   mask->dim[0] = {0, static_cast<int32_t>(job.mask_row_bytes()), 1};
-  mask->dim[1] = {0, static_cast<int32_t>(job.mask_rows()), 0};
+  mask->dim[1] = {0, static_cast<int32_t>(rows), 0};
   mask->dim[2] = {count->dim[0].min, count->dim[0].extent, 0};
   return true;
 }

@@ -10,7 +10,7 @@ namespace foveal {
 
 // Halide first asks an extern stage what part of its input it needs. True if this was that call.
 bool answer_bounds_query(const ComponentJob& job, halide_buffer_t* mask,
-                         const halide_buffer_t* count);
+                         const halide_buffer_t* count, int64_t rows);
 
 // A table that takes from scratch the columns that its owner does not supply.
 class WorkingTable {

@@ -128,6 +128,19 @@ TEST_P(LabelTest, MatchesReferenceOnPatterns) {
 }
 
 // Every 2x2 pattern, on a corner where words, strips and tiles meet.
+TEST_P(LabelTest, MatchesReferenceOnFinePatternsWithFaults) {
+  Random random(1);
+  for (const int period : {2, 3, 4}) {
+    for (const int slant : {0, 1, period - 1}) {
+      for (const double faults : {0.0, 0.002, 0.03}) {
+        check_both_connectivities(drawn(40, 333, [&](int64_t y, int64_t x) {
+          return ((x + slant * y) % period < (period + 1) / 2) != random.chance(faults);
+        }));
+      }
+    }
+  }
+}
+
 TEST_P(LabelTest, JoinsAcrossCorners) {
   Mask masks({16, 128, 512});
   for (int pattern = 0; pattern < 16; ++pattern) {

@@ -96,6 +96,43 @@ TEST_P(LabelOptionsTest, MatchesReferenceOnSeveralValues) {
   }
 }
 
+// Slanting bands meet in every way, and most of their contacts follow from others.
+TEST_P(LabelOptionsTest, MatchesReferenceOnSmoothRegionsWithSpecks) {
+  options.multivalue = 1;
+  Random random(1);
+  for (const Shape& shape : {Shape{2, 9, 20, 64}, Shape{1, 12, 45, 193}, Shape{2, 300, 257}}) {
+    for (int round = 0; round < 6; ++round) {
+      const std::array slopes{random.uniform(0, 1), random.uniform(-1, 1), random.uniform(-1, 1)};
+      Array<uint64_t> image(shape);
+      for (int64_t i = 0; i < size_of(shape); ++i) {
+        const int64_t width = shape.back(), height = shape[shape.size() - 2];
+        const int64_t x = i % width, y = i / width % height, z = i / width / height;
+        const double level = (slopes[0] * x + slopes[1] * y + slopes[2] * z + 999) / (1 + round);
+        const int value =
+            random.chance(0.01 * round) ? random.between(0, 3) : static_cast<int>(level) % 4;
+        image.values[i] = uint64_t{1} * value << 40;
+      }
+      for (const int connectivity : connectivities(shape)) {
+        options.connectivity = connectivity;
+        check(upload(image), image);
+      }
+    }
+  }
+}
+
+TEST_P(LabelOptionsTest, MatchesReferenceOnSingleColumns) {
+  for (const Shape& shape : {Shape{2, 700, 1}, Shape{2, 9, 130, 1}, Shape{1, 90, 1, 1}}) {
+    for (options.multivalue = 0; options.multivalue < 2; ++options.multivalue) {
+      const Mask mask = cells(shape, 0.6, 1, 1 + options.multivalue);
+      for (const int connectivity : connectivities(shape)) {
+        options.connectivity = connectivity;
+        for (options.clear_border = 0; options.clear_border < 2; ++options.clear_border)
+          check(upload(mask), mask);
+      }
+    }
+  }
+}
+
 TEST_P(LabelOptionsTest, FiltersVolumesAndSeveralValues) {
   options.max_components = 2000;
   for (int trial = 0; trial < 4; ++trial) {

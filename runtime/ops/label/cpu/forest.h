@@ -1,6 +1,7 @@
 // Union-find over an image's runs, numbered in raster order.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 
@@ -24,6 +25,23 @@ class Forest {
   void start(int32_t run, int32_t other, bool joined, int32_t value) const {
     const int32_t keep = -static_cast<int32_t>(joined);
     entries_[run] = (hop(other) & keep) | (~value & ~keep);
+  }
+
+  // Starts `count` runs, each joined to the next of as many earlier ones from `other` on.
+  void start_in_step(int32_t run, int32_t other, int count) const {
+    int32_t* __restrict own = entries_ + run;
+    const int32_t* __restrict others = entries_ + other;
+    for (int i = 0; i < count; ++i) own[i] = others[i] < 0 ? other + i : others[i];
+  }
+
+  bool has_equal_entries(int32_t first, int32_t other, int32_t count) const {
+    return std::equal(entries_ + first, entries_ + first + count, entries_ + other);
+  }
+
+  bool has_root(int32_t first, int count) const {
+    int32_t signs = 0;
+    for (int i = 0; i < count; ++i) signs |= entries_[first + i];
+    return signs < 0;
   }
 
   int32_t find(int32_t run) const {

@@ -10,8 +10,8 @@ namespace foveal::cpu {
 
 class Labeller {
  public:
-  // Finds and numbers the components of `mask`, in up to `strips` tasks. `job` is this image's.
-  Labeller(const ComponentJob& job, const Word* mask, int strips);
+  // Finds and numbers the components of `masks`, in up to `strips` tasks. `job` is this image's.
+  Labeller(const ComponentJob& job, const Masks& masks, int strips);
 
   int32_t count() const { return count_; }
 
@@ -43,7 +43,8 @@ class Labeller {
   // In join.cpp.
   template <typename Join>
   void join_rows(int32_t row, const RowBehind& other, Join join) const;
-  void start_row(int32_t row, int32_t rows_above, int32_t first_of_strip, int32_t area) const;
+  template <typename Join>
+  void join_behind(int32_t row, int32_t y, Join join) const;
   void join_strip(const Strip& strip) const;
   void join_seams();
 

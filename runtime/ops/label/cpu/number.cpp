@@ -63,19 +63,15 @@ void Labeller::drop_all_but_largest_of_wide_values() {
 }
 
 void Labeller::number() {
-  // visit(run, its value, 1 if it is a root that stays). Other runs have negative values.
-  const auto for_each_entry = [&](const Strip& strip, auto visit) {
+  // Runs that are not roots have negative values, which no rule keeps.
+  strips_.in_parallel([&](Strip& strip) {
     const Forest forest = forest_;
     const Rules rules = job_.rules;
+    int32_t numbered = 0;
     for (int32_t run = strips_.first_run(strip.top), last = strips_.first_run(strip.bottom);
          run < last; ++run) {
-      visit(run, forest.value(run), static_cast<int32_t>(rules.keeps(forest.value(run))));
+      numbered += rules.keeps(forest.value(run)) ? 1 : 0;
     }
-  };
-  strips_.in_parallel([&](Strip& strip) {
-    int32_t numbered = 0;
-    for_each_entry(strip,
-                   [&](int32_t /*run*/, int32_t /*value*/, int32_t kept) { numbered += kept; });
     strip.numbered = numbered;
   });
   for (Strip& strip : strips_.all()) {
@@ -83,11 +79,21 @@ void Labeller::number() {
     count_ += strip.numbered;
   }
   strips_.in_parallel([&](const Strip& strip) {
+    constexpr int kBlock = 32;
+    const Forest forest = forest_;
+    const Rules rules = job_.rules;
     int32_t number = strip.numbered_before;
-    for_each_entry(strip, [&number, forest = forest_](int32_t run, int32_t value, int32_t kept) {
-      number += kept;
-      forest.set_value(run, std::min(value, 0) | (number & -kept));
-    });
+    for (int32_t run = strips_.first_run(strip.top), last = strips_.first_run(strip.bottom);
+         run < last;) {
+      const int32_t end = run + std::min(kBlock, last - run);
+      if (end - run == kBlock && !forest.has_root(run, kBlock)) run = end;
+      for (; run < end; ++run) {
+        const int32_t value = forest.value(run);
+        const auto kept = static_cast<int32_t>(rules.keeps(value));
+        number += kept;
+        forest.set_value(run, std::min(value, 0) | (number & -kept));
+      }
+    }
   });
   int32_t stand_in = count_;
   for (Merged& part : merged_) {

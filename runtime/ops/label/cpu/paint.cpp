@@ -1,4 +1,6 @@
 // Writes the label image, or a clean-up's result.
+#include <cstring>
+
 #include "runtime/ops/label/cpu/labeller.h"
 #include "runtime/ops/label/cpu/paint_row.h"
 
@@ -25,9 +27,17 @@ void write_cleaned(const ComponentJob& job, int32_t row, MaskRow mask, const int
     if (size == 8) keep_values<uint64_t>(values, labels, width, out);
     return;
   }
-  for (int32_t x = 0; x < width; ++x) out[x] = labels[x] != 0 ? 1 : 0;
-  if (!job.cleaned.fills) return;
-  for (int32_t x = 0; x < width; ++x) out[x] |= mask.is_set(x) ? 0 : 1;
+  if (!job.cleaned.fills) {
+    for (int32_t x = 0; x < width; ++x) out[x] = labels[x] != 0 ? 1 : 0;
+    return;
+  }
+  int32_t x = 0;
+  for (; x + 8 <= width; x += 8) {
+    const uint64_t kept = bytes_of_bits(~mask.words[x / kWordBits] >> x % kWordBits);
+    std::memcpy(out + x, &kept, sizeof kept);
+  }
+  for (int32_t i = 0; i < x; ++i) out[i] |= labels[i] != 0 ? 1 : 0;
+  for (; x < width; ++x) out[x] = labels[x] != 0 || !mask.is_set(x) ? 1 : 0;
 }
 
 }  // namespace
@@ -45,8 +55,6 @@ void Labeller::paint() {
   for (const Merged& part : merged_) forest_.set_value(part.run, forest_.value(part.root));
 
   const bool large = job_.labels != nullptr && job_.size.pixels() >= 1 << 21;
-  // Eight pixels of several values can hold more runs than one shuffle reaches.
-  const bool use_vectors = strips_.uses_avx2() && !job_.values.present();
   strips_.in_parallel([&](const Strip& strip) {
     const Forest forest = forest_;
     const int64_t entries = int64_t{1} + width + kPaintSlack;
@@ -54,15 +62,16 @@ void Labeller::paint() {
     const Scratch<int32_t> spare_row =
         make_scratch<int32_t>(*job_.call, job_.labels == nullptr ? width : 0);
     std::fill_n(run_labels.get(), entries, 0);
-    for (int32_t row = strip.top; row < strip.bottom; ++row) {
-      int32_t* next = run_labels.get() + 1;
-      for (int32_t run = strips_.first_run(row), last = strips_.first_run(row + 1); run < last;
-           ++run) {
-        *next++ = forest.value(forest.hop(run));
-      }
+    for (int32_t row = strip.top, runs_above = 0; row < strip.bottom; ++row) {
+      const int32_t first = strips_.first_run(row), runs = strips_.first_run(row + 1) - first;
+      const bool repeats =
+          runs >= 32 && runs == runs_above && forest.has_equal_entries(first, first - runs, runs);
+      for (int32_t i = 0; !repeats && i < runs; ++i)
+        run_labels[i + 1] = forest.value(forest.hop(first + i));
+      runs_above = runs;
       const MaskRow mask = strips_.row(row);
       int32_t* labels = spare_row ? spare_row.get() : job_.labels + int64_t{row} * width;
-      paint_row(use_vectors, large, mask, run_labels.get(), width, labels);
+      paint_row(strips_.uses_avx2(), large, mask, run_labels.get(), width, labels);
       if (spare_row) write_cleaned(job_, row, mask, labels);
     }
     finish_painting();

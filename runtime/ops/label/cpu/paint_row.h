@@ -22,7 +22,7 @@ inline void paint_pixels(const MaskRow& row, const int32_t* labels, int first_wo
     const Pixels<Word> pixels = row[index];
     int32_t* word_out = out + int64_t{index} * kWordBits;
     const int count = std::min(kWordBits, width - index * kWordBits);
-    if (pixels.set == 0) {
+    if (pixels.set == 0 && count > 8) {
       std::fill_n(word_out, count, 0);
       continue;
     }
@@ -77,7 +77,8 @@ __attribute__((target("avx2,popcnt"))) inline void paint_vectors(bool large, con
       continue;
     }
     for (int shift = 0; shift < kWordBits; shift += 8) {
-      const unsigned starts = pixels.starts >> shift & 0xff;
+      labels += pixels.starts >> shift & 1;  // The shuffle reaches only seven runs further.
+      const unsigned starts = pixels.starts >> shift & 0xfe;
       const __m256i runs =
           _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(static_cast<int64_t>(kRunningCounts[starts])));
       const __m256i near = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(labels));

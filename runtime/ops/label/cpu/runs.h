@@ -70,6 +70,14 @@ struct RowPair {
   int32_t upper_in(const Pixels<Word>& upper, Word bits) const {
     return upper_run + count_bits(upper.starts & bits) - 1;
   }
+
+  // join(lower run, upper run) for the runs at, or else before, each of `bits`.
+  template <typename Join>
+  void for_each_contact(const Pixels<Word>& lower, const Pixels<Word>& upper, Word bits,
+                        Join join) const {
+    for (; bits != 0; bits &= bits - 1)
+      join(lower_in(lower, through_lowest(bits)), upper_in(upper, through_lowest(bits)));
+  }
 };
 
 }  // namespace foveal::cpu

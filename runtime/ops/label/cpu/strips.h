@@ -28,14 +28,20 @@ void run_with_avx2(const Body& body) {
   body();
 }
 
+// An image's masks. The last three are there if only equal values join, and mark the pixels that
+// differ from their neighbour to the left, above and behind.
+struct Masks {
+  const Word* foreground;
+  const Word *left = nullptr, *above = nullptr, *behind = nullptr;
+};
+
 class Strips {
  public:
-  Strips(const ComponentJob& job, const Word* mask, int count)
+  Strips(const ComponentJob& job, const Masks& masks, int count)
       : call_(*job.call),
         size_(job.size),
-        mask_(mask),
+        masks_(masks),
         row_words_(divide_up(size_.width, kWordBits)),
-        has_breaks_(job.values.present()),
         first_run_(make_scratch<int32_t>(call_, int64_t{size_.rows()} + 1)) {
     const int32_t unit = size_.depth > 1 ? size_.height : 1;
     const int32_t rows = divide_up(size_.rows() / unit, count) * unit;
@@ -54,8 +60,18 @@ class Strips {
   bool uses_avx2() const { return call_.context().instruction_set != InstructionSet::kBaseline; }
 
   MaskRow row(int32_t index) const {
-    const Word* words = mask_ + int64_t{index} * row_words_ * (has_breaks_ ? 2 : 1);
-    return {words, has_breaks_ ? words + row_words_ : nullptr, row_words_};
+    const int64_t start = int64_t{index} * row_words_;
+    return {masks_.foreground + start, advanced(masks_.left, start), row_words_};
+  }
+  const Word* differs_from_above(int32_t row) const {
+    return masks_.above + int64_t{row} * row_words_;
+  }
+  const Word* differs_from_behind(int32_t row) const {
+    return masks_.behind + int64_t{row} * row_words_;
+  }
+  bool repeats_row_above(int32_t row) const {
+    const Word* differs = differs_from_above(row);
+    return std::all_of(differs, differs + row_words_, [](Word word) { return word == 0; });
   }
   // Also for the row past the last.
   int32_t first_run(int32_t row) const { return first_run_[row]; }
@@ -98,9 +114,8 @@ class Strips {
  private:
   Call& call_;
   const Size size_;
-  const Word* mask_;
+  const Masks masks_;
   const int32_t row_words_;
-  const bool has_breaks_;
   Scratch<int32_t> first_run_;
   std::vector<Strip> strips_;
 };
