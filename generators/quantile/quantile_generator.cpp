@@ -5,6 +5,7 @@
 #include "generators/quantile/quantile_bisect.h"
 #include "generators/quantile/quantile_network.h"
 #include "generators/quantile/quantile_radix.h"
+#include "generators/quantile/quantile_sort.h"
 
 namespace foveal {
 
@@ -37,15 +38,14 @@ class QuantileGenerator : public KernelGenerator<QuantileGenerator> {
   void generate() {
     make_strided(rows);
     const int shares = has_form("q8") ? 8 : has_form("q4") ? 4 : 1;
-    Ranks::Request request{{},
-                           known("method", method),
-                           known("nan_policy", nan_policy),
-                           known("offset", offset),
-                           known("opaque_zero", opaque_zero)};
-    for (int i = 0; i < kMostShares; ++i)
-      request.q.push_back(known("q_" + std::to_string(i), q[i]));
-    request.q.resize(shares);
-    const Ranks ranks(rows, request);
+    const auto pick = [this, shares](const Expr& share) {
+      Expr picked = known("q_0", q[0]);
+      for (int i = 1; i < shares; ++i)
+        picked = select(share == i, known("q_" + std::to_string(i), q[i]), picked);
+      return picked;
+    };
+    const Ranks ranks(rows, {pick, known("method", method), known("nan_policy", nan_policy),
+                             known("offset", offset), known("opaque_zero", opaque_zero)});
     const Expr all_workers = known("workers", workers);
 
     if (has_form("network")) {
@@ -88,6 +88,36 @@ class QuantileGenerator : public KernelGenerator<QuantileGenerator> {
   }
 };
 
+// Any number of quantiles, on the CPU. Forms: "dense" rows, which may also be "short".
+class SortedQuantileGenerator : public KernelGenerator<SortedQuantileGenerator> {
+ public:
+  Input<Buffer<void, 3>> rows{"rows"};
+  Input<Buffer<double, 1>> q{"q"};
+  Input<int> method{"method"};
+  Input<int> nan_policy{"nan_policy"};
+  Input<int> offset{"offset"};
+  Input<uint64_t> opaque_zero{"opaque_zero"};
+  Output<Buffer<void, 3>> output{"output"};
+
+  void configure() {
+    rows.set_type(element);
+    output.set_type(Float(element.value() == Float(64) ? 64 : 32));
+  }
+
+  void generate() {
+    const auto pick = [this](const Expr& share) -> Expr { return q(share); };
+    SortedQuantile quantile({rows, {pick, method, nan_policy, offset, opaque_zero}},
+                            digit_bits(parsed_knobs()));
+    output = quantile.output;
+    make_dense(q);
+    make_strided(rows);
+    make_strided(output);
+    rows.dim(0).set_stride(1);
+    schedule_for_cpu(quantile);
+  }
+};
+
 }  // namespace foveal
 
 HALIDE_REGISTER_GENERATOR(foveal::QuantileGenerator, quantile)
+HALIDE_REGISTER_GENERATOR(foveal::SortedQuantileGenerator, sorted_quantile)

@@ -4,8 +4,8 @@
 
 #include <Halide.h>
 
+#include <functional>
 #include <stdexcept>
-#include <vector>
 
 #include "foveal/foveal.h"
 #include "generators/common/float_bits.h"
@@ -20,7 +20,7 @@ class Ranks {
   using Expr = Halide::Expr;
 
   struct Request {
-    std::vector<Expr> q;
+    std::function<Expr(const Expr& share)> q;
     Expr method, nan_policy;
     Expr offset;       // 32768 if 16 bits are signed, the kind of WideValues, or else 0.
     Expr opaque_zero;  // A uint64 0 that the compiler cannot see.
@@ -104,11 +104,8 @@ class Ranks {
   }
 
   Expr position(const Expr& share, const Expr& nan_count) const {
-    Expr q = request_.q[0];
-    for (size_t i = 1; i < request_.q.size(); ++i)
-      q = Halide::select(share == static_cast<int>(i), request_.q[i], q);
-    return rounded(q * Halide::cast<double>(Halide::max(length() - nan_count - 1, 0)),
-                   request_.opaque_zero);
+    const Expr last = Halide::cast<double>(Halide::max(length() - nan_count - 1, 0));
+    return rounded(request_.q(share) * last, request_.opaque_zero);
   }
 
   Halide::ImageParam rows_;

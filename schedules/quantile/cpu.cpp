@@ -4,6 +4,7 @@
 #include "generators/quantile/quantile_bisect.h"
 #include "generators/quantile/quantile_network.h"
 #include "generators/quantile/quantile_radix.h"
+#include "generators/quantile/quantile_sort.h"
 #include "schedules/common/directives.h"
 #include "schedules/common/histogram.h"
 
@@ -21,8 +22,22 @@ void schedule_cpu(NetworkQuantile& p, const Halide::Expr& rows_are_neighbours, c
       .vectorize(lane)
       .fuse(task, p.batch, task)
       .parallel(task);
-  std::vector<Halide::Func> stages{p.keys, p.sorted};
-  stages.insert(stages.end(), p.layers.begin(), p.layers.end());
+  std::vector<Halide::Func> stages = p.layers;
+  stages.push_back(p.sorted);
+  if (p.wires <= 16) {
+    stages.push_back(p.keys);
+  } else {
+    // These do not fit the registers anyway. A task reads them first, and needs one copy of the
+    // network's code, rather than another for the last rows.
+    p.keys.compute_at(p.output, image)
+        .reorder_storage(p.row, p.wire)
+        .align_storage(p.row, (knobs["span"] + 1) * lanes)
+        .split(p.row, p.row, lane, lanes, kRoundUp)
+        .reorder(lane, p.wire, p.row)
+        .vectorize(lane)
+        .never_partition(p.wire);
+    p.output.never_partition_all();
+  }
   for (Halide::Func& stage : stages) {
     stage.compute_at(p.output, tile)
         .bound(p.wire, 0, p.wires)
@@ -33,7 +48,8 @@ void schedule_cpu(NetworkQuantile& p, const Halide::Expr& rows_are_neighbours, c
         .vectorize(p.row)
         .unroll(p.wire);
   }
-  p.keys.specialize(rows_are_neighbours);
+  Halide::Stage neighbours = p.keys.specialize(rows_are_neighbours);
+  if (p.wires > 16) neighbours.reorder(p.row, p.wire);
   if (p.nan_count.defined()) {
     p.nan_count.compute_at(p.output, tile).bound_extent(p.row, lanes).vectorize(p.row);
     p.nan_count.update().vectorize(p.row);
@@ -108,6 +124,25 @@ void schedule_cpu(RadixQuantile& p, const Knobs& knobs) {
     pass.counts.total.compute_root().update().parallel(p.row);
     pass.found.compute_root().bound(p.target, 0, p.targets).parallel(p.row);
     pass.group_total.compute_at(pass.found, p.row);
+  }
+}
+
+// Knobs: digit, the bits that one pass sorts by.
+int digit_bits(const Knobs& knobs) { return knobs["digit"]; }
+
+// A task takes a row.
+void schedule_cpu(SortedQuantile& p, const Knobs& knobs) {
+  const Halide::Var task("task");
+  p.output.reorder(p.share, p.row).fuse(p.row, p.batch, task).parallel(task);
+  p.keys.compute_at(p.output, task).vectorize(p.element, knobs.lanes(), kGuard);
+  p.nan_count.compute_at(p.output, task);
+  if (p.nan_count.has_update_definition())
+    p.nan_count.update().atomic().vectorize(p.nan_count.rvars()[0], 4 * knobs.lanes(), kGuard);
+  for (SortedQuantile::Pass& pass : p.passes) {
+    pass.counts.compute_at(p.output, task).vectorize(p.digit, knobs.lanes());
+    pass.starts.compute_at(p.output, task).vectorize(p.digit, knobs.lanes());
+    pass.placed.compute_at(p.output, task);
+    for (Halide::Func table : {pass.counts, pass.starts}) table.update().unscheduled();
   }
 }
 

@@ -1,6 +1,7 @@
 #include "runtime/ops/quantile/quantile_kernel.h"
 
 #include "kernels/quantile.h"
+#include "kernels/sorted_quantile.h"
 #include "runtime/halide/buffer.h"
 #include "runtime/ops/common/batch.h"
 #include "runtime/ops/repack/repack.h"
@@ -13,6 +14,8 @@ namespace tag = tags::quantile;
 constexpr int kMostShares = 8;
 constexpr int kWholeFloats = -1;  // generators/quantile/wide_values.h explains it.
 constexpr int64_t kLongestBisected = 65536;
+constexpr int64_t kLongestSorted = 1
+                                   << 27;  // A row's keys stay under the 2 GiB that Halide indexes.
 constexpr std::array<std::pair<Tag, int64_t>, 11> kLengthTags{{{tag::kUpto8, 8},
                                                                {tag::kUpto16, 16},
                                                                {tag::kUpto32, 32},
@@ -75,6 +78,29 @@ int64_t select_some(Call& call, const View& rows, const Shares& shares, int offs
   return count;
 }
 
+// Sorting a row costs about as much as selecting 12 quantiles of it, but takes one thread.
+bool is_better_sorted(const Call& call, const View& rows, const View& output) {
+  const int64_t length = rows.shape[2];
+  const int64_t threads_per_row =
+      length > kLongestBisected ? divide_up<int64_t>(call.workers(), rows.size() / length) : 1;
+  return !call.on_gpu() && length > kLongestStrided && length <= kLongestSorted &&
+         output.shape[0] > 12 * threads_per_row;
+}
+
+int64_t sort_for_some(Call& call, const View& rows, const Shares& shares, int offset,
+                      const View& output) {
+  const int64_t count = std::clamp<int64_t>(kMostElements / output.strides[0], 1, output.shape[0]);
+  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the kernel only reads it.
+  const View q = View::dense(const_cast<double*>(shares.q), {Type::kFloat64, {count}});
+  call.run(kernels::kSortedQuantile,
+           Choice(rows.type)
+               .trait(tags::sorted_quantile::kDense)
+               .trait(tags::sorted_quantile::kShort, rows.shape[2] <= 4096),
+           Buffer(call, rows), Buffer(call, q), shares.method, shares.nan_policy, offset,
+           uint64_t{0}, Buffer(call, output.slice(0, 0, count)));
+  return count;
+}
+
 // The views have the kernel's types, and `offset` tells it what their bits stand for.
 void select_all(Call& call, View rows, const Shares& shares, int offset, const View& output) {
   for (int axis = 0; axis < 3; ++axis) {
@@ -88,6 +114,7 @@ void select_all(Call& call, View rows, const Shares& shares, int offset, const V
       std::clamp<int64_t>(std::min(room / row_cost + 1, kMostElements / row_cost), 1, 1 << 30);
   if (rows.shape[2] > kLongestBisected) most_rows = std::min(most_rows, kRowsWithCounters);
 
+  const auto select = is_better_sorted(call, rows, output) ? sort_for_some : select_some;
   const int64_t cost = std::max(span_per_entry(rows), rows.shape[1]);
   for_each_group(rows.shape[0], cost, [&](int64_t first_entry, int64_t entries) {
     for (int64_t first = 0; first < rows.shape[1]; first += most_rows) {
@@ -95,9 +122,9 @@ void select_all(Call& call, View rows, const Shares& shares, int offset, const V
       const View some = rows.slice(0, first_entry, entries).slice(1, first, count);
       const View target = output.slice(1, first_entry, entries).slice(2, first, count);
       for (int64_t done = 0; done < output.shape[0];) {
-        done += select_some(call, some,
-                            {shares.q + done, shares.method, shares.nan_policy, shares.is_smooth},
-                            offset, target.slice(0, done, output.shape[0] - done));
+        done += select(call, some,
+                       {shares.q + done, shares.method, shares.nan_policy, shares.is_smooth},
+                       offset, target.slice(0, done, output.shape[0] - done));
       }
     }
   });

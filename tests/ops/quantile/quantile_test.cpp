@@ -134,6 +134,25 @@ TEST_P(QuantileTest, EveryVariantMatchesReference) {
   });
 }
 
+TEST_P(QuantileTest, ManyQuantilesMatchReference) {
+  const auto sweep = [&] {
+    for (const int length : {65, 257, 4096, 4097, 70001}) {
+      const Shape shape{length < 5000 ? 5 : 4, length};
+      Random random(length);
+      std::vector<double> q{1, 0, 0.5, 0.5};
+      while (q.size() < 201) q.push_back(random.uniform(0, 1));
+      for (const foveal_dtype dtype :
+           {kUint8, kInt16, kUint16, kFloat32, kFloat64, kInt64, kUint64}) {
+        options.nan_policy = random.between(0, 2);
+        options.method = random.between(0, 4);
+        check_exactly(awkward_rows(random, shape, dtype), dtype, q, 1);
+      }
+    }
+  };
+  if (on_gpu()) return sweep();
+  for_each_variant("sorted_quantile", sweep);
+}
+
 TEST_P(QuantileTest, ReadsAStackOfFramesWhereItLies) {
   const int32_t axis = 1;
   options.axes = &axis;
