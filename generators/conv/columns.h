@@ -45,6 +45,7 @@ struct Columns {
     bool flat = false;             // x counts through the pixels of an image, and on into the next.
     bool past_channels = false;    // Which are zero.
     bool vectors_along_x = false;  // Which for zero padding may then be loaded in part.
+    int packed_pixels = 0;         // In one vector, with all their groups. A row has that many.
     int channel_vector = 1, group_vector = 1;  // Known divisors of the extents.
   };
 
@@ -105,7 +106,8 @@ struct Columns {
       channel = within(c, layout.channels(), reach.channel_vector);
       mask[2] = mask[2] & mask_within(c, layout.channels(), reach.channel_vector);
     }
-    const Expr group = within(g, input.dim(4).extent(), reach.group_vector);
+    const Expr group =
+        reach.packed_pixels > 0 ? g : within(g, input.dim(4).extent(), reach.group_vector);
     const auto load = [&](const Expr& at) -> Expr {
       return input(at, source[1], source[2], channel, group, n);
     };
@@ -119,8 +121,24 @@ struct Columns {
           Halide::Internal::Call::PureIntrinsic);
       value = select(pads_with_zeros(), inside_only, value);
     }
-    padded(x, y, z, c, g, n) =
-        masked(Halide::cast(sum_type(input.type()), value), mask[1], mask[0] & mask[2]);
+    const Halide::Type sums = sum_type(input.type());
+    value = masked(Halide::cast(sums, value), mask[1], mask[0] & mask[2]);
+    if (reach.packed_pixels == 0) {
+      padded(x, y, z, c, g, n) = value;
+      return;
+    }
+    // Loops are not partitioned by a condition that differs between such a vector's lanes. So whole
+    // vectors of the row come first, and then each of its ends is put right.
+    const int pixels = reach.packed_pixels;
+    const Expr vectors = layout.extent(0) / pixels;
+    const Expr near = Halide::clamp(x / pixels, 0, vectors - 1) * pixels + x % pixels;
+    const Expr plain = load(Halide::unsafe_promise_clamped(near, 0, layout.extent(0) - 1));
+    padded(x, y, z, c, g, n) = masked(Halide::cast(sums, plain), mask[1], mask[2]);
+    for (const Expr& is_end : {x < 0, x >= vectors * pixels}) {
+      Halide::RDom once(0, 1);
+      once.where(is_end);
+      padded(x, y, z, c, g, n) = masked(value, once - 1);
+    }
   }
 };
 

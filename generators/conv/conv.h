@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "generators/common/knobs.h"
+#include "generators/conv/activation.h"
 #include "generators/conv/columns.h"
 #include "generators/conv/pack_weights.h"
 
@@ -88,7 +89,8 @@ struct Conv : Columns {
     } else {
       total(x, y, z, c, g, n) = product(x, y, z, c, g, n, 0);
     }
-    output(x, y, z, c, g, n) = activated(Halide::cast(weights.type(), total(x, y, z, c, g, n)));
+    output(x, y, z, c, g, n) =
+        activated(Halide::cast(weights.type(), total(x, y, z, c, g, n)), activation);
   }
 
   bool has_fixed_window() const {
@@ -100,23 +102,6 @@ struct Conv : Columns {
     return !partition.blocked ||
            Halide::Internal::can_prove(window.axes[0].kernel * window.axes[1].kernel * channels <=
                                        kLongestBlock);
-  }
-
- private:
-  // Comparing bits lets NaN through, as in PyTorch.
-  Halide::Expr activated(const Halide::Expr& sum) const {
-    const Halide::Type integer = Halide::Int(sum.type().bits());
-    const auto constant = [&](double value) {
-      return Halide::reinterpret(integer, Halide::Internal::make_const(sum.type(), value));
-    };
-    const Halide::Expr bits = Halide::reinterpret(integer, sum);
-    const Halide::Expr highest =
-        Halide::select(activation == FOVEAL_ACTIVATION_RELU6, constant(6), integer.max());
-    return Halide::select(
-        activation == FOVEAL_ACTIVATION_NONE, sum,
-        Halide::reinterpret(sum.type(),
-                            Halide::select((bits & integer.max()) > infinity_bits(integer), bits,
-                                           Halide::clamp(bits, 0, highest))));
   }
 };
 

@@ -8,14 +8,18 @@
 
 namespace foveal {
 
-// A form starts with a family, which the schedules explain: "rows", "channels", "groups", "gemm" or
-// "split". The last two take the output with all of an image's pixels along x, and with channels
-// last all of the batch's. Then comes what it may assume:
+// A form starts with a family, which the schedules explain: "rows", "channels", "groups", "gemm",
+// "split", "packed3" or "packed4". "gemm" and "split" take the output with all of an image's pixels
+// along x, and with channels last all of the batch's. A packed layer is depthwise, with so many
+// channels, no gap between pixels, rows of 16 or more, and no stride along them. Then comes what it
+// may assume:
 //   planar, interleaved  rows are dense, or a pixel's channels are
 //   depthwise            a group has one channel in and one out
-//   filter               an image has one channel out; only these layers read integers in place
+//   filter               an image has one channel out; only these and packed layers read integers
+//                        in place
 //   3x3, 7x7s2, 3x3x3    the window: the kernel's extents, this stride and no dilation
 //   step1, step2         this stride across the image, no dilation, and a kernel of up to 33 x 33
+//   alongx, alongy       the kernel is one line of over 8 taps, with no stride or dilation
 //   upto15               a kernel of up to 15 x 15, so that wider tiles fit shared memory
 //   load4, store4        a group's input channels, or output channels, come in aligned fours
 //   groups4              so do a depthwise layer's groups
@@ -84,6 +88,8 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
   // Rounded up to a block.
   Expr output_channels() const { return weights.dim(2).extent() * kWeightBlock; }
 
+  int packed_channels() const { return has_form("packed3") ? 3 : has_form("packed4") ? 4 : 0; }
+
   Window read_window() {
     Window window{{}, known("padding_mode", padding_mode)};
     for (size_t i = 0; i < 3; ++i) {
@@ -97,7 +103,12 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
         window.axes[i].stride = has_form("step1") ? 1 : 2;
         window.axes[i].dilation = 1;
       }
+      if (has_form("alongx") || has_form("alongy")) {
+        window.axes[i].stride = window.axes[i].dilation = 1;
+        if (i != (has_form("alongx") ? 0 : 1)) window.axes[i].kernel = 1;
+      }
     }
+    if (packed_channels() > 0) window.axes[0].stride = 1;
     const std::vector<int> given = window_of_form();
     for (size_t i = 0; i < 3 && !given.empty(); ++i) {
       Window::Axis& axis = window.axes[i];
@@ -132,6 +143,10 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
       if (dense == kChannel) dense = kGroup;
     }
     buffer.dim(dense).set_stride(1);
+    if (const int channels = packed_channels(); channels > 0) {
+      buffer.dim(0).set_stride(channels);
+      buffer.dim(kGroup).set_extent(channels);
+    }
     if (in_fours) {
       // A single channel's stride is never used.
       make_aligned(buffer, dense, 4, dense == kGroup ? kChannel : -1);
@@ -139,7 +154,8 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
   }
 };
 
-// Forms: "planar" has dense rows, and "interleaved" any strides.
+// Forms: "planar" has dense rows, and "interleaved" any strides. "staged" has no stride or
+// dilation, and little input under a row of the output.
 class Im2colGenerator : public KernelGenerator<Im2colGenerator> {
  public:
   Input<Buffer<void, 6>> input{"input"};
@@ -161,8 +177,9 @@ class Im2colGenerator : public KernelGenerator<Im2colGenerator> {
     Window window{{}, padding_mode};
     for (size_t i = 0; i < 3; ++i) {
       window.axes[i] = {max(kernel[i], 1), max(stride[i], 1), max(dilation[i], 1), padding[i], {}};
+      if (has_form("staged")) window.axes[i].stride = window.axes[i].dilation = 1;
     }
-    Im2col unfold(input, window);
+    Im2col unfold(input, window, has_form("staged"));
     output = unfold.output;
     make_dense(output);
     schedule_for_target(unfold);

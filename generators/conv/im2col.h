@@ -10,7 +10,8 @@ struct Im2col : Columns {
   Halide::Var tap{"tap"};
   Halide::Func output{"unfolded"};
 
-  Im2col(const Halide::ImageParam& input, const Window& window) : Columns(input, window, {}) {
+  Im2col(const Halide::ImageParam& input, const Window& window, bool vectors_along_x)
+      : Columns(input, window, {false, false, vectors_along_x}) {
     const Halide::Expr width = window.axes[0].kernel;
     const Halide::Expr height = window.axes[1].kernel;
     output(x, y, z, tap, ci, n) =

@@ -106,7 +106,10 @@ class CpuConvSchedule {
     unroll_tile(sums);
     std::vector<Halide::VarOrRVar> order{lane_};
     for (const Axis& axis : axes_) order.emplace_back(axis.var);
-    if (p_.has_fixed_window()) {
+    if (knobs_.has("alongx") || knobs_.has("alongy")) {
+      order.insert(order.end(), {p_.in_step, p_.step});
+      share_loads_along_line(sums, order);
+    } else if (p_.has_fixed_window()) {
       order.insert(order.end(), {p_.in_step, p_.at_y, p_.at_x, p_.step, p_.at_z});
       sums.reorder(order).unroll(p_.at_y);
       if (knobs_["unroll"] > 1 && p_.may_unroll_window(1)) sums.unroll(p_.at_x);
@@ -122,6 +125,20 @@ class CpuConvSchedule {
       // Along x only a stride of 1 gives whole-vector loads.
       if (knobs_.has("rows")) sums.specialize(p_.window.axes[0].stride == 1);
     }
+  }
+
+  // Taps that lie a vector or a row apart read the same values for neighbouring sums.
+  void share_loads_along_line(Halide::Stage sums, std::vector<Halide::VarOrRVar> order) const {
+    const Halide::RVar near("near"), far("far");
+    if (knobs_.has("alongy")) {
+      sums.split(p_.at_y, p_.at_y, far, knobs_["unroll"], kGuard);
+      order.insert(order.end(), {far, p_.at_x, p_.at_y});
+    } else {
+      sums.split(p_.at_x, p_.at_x, near, knobs_["unroll"] * lanes_, kGuard)
+          .split(near, far, near, lanes_);
+      order.insert(order.end(), {far, near, p_.at_x, p_.at_y});
+    }
+    sums.reorder(order).unroll(far);
   }
 
   void copy_input() {
@@ -154,16 +171,65 @@ class CpuConvSchedule {
   const Halide::Var lane_{"lane"}, task_{"task"};
 };
 
+// Vectors run along pixels and their channels at once, as those lie in memory.
+// Knobs: tile_x, tile_y, span and rows.
+void schedule_packed(Conv& p, const Knobs& knobs) {
+  const Halide::Var lane("lane"), xi("xi"), yi("yi"), xo("xo"), yo("yo"), zi("zi"), task("task");
+  const int pixels = p.partition.reach.packed_pixels;
+  const auto in_vectors = [&](Halide::Stage stage, const Halide::Var& x,
+                              Halide::TailStrategy tail) {
+    return stage.split(x, x, lane, pixels, tail).vectorize(p.g).vectorize(lane);
+  };
+  p.output.split(p.x, p.x, xi, pixels * knobs["tile_x"], Halide::TailStrategy::ShiftInwards)
+      .split(p.y, p.y, yi, knobs["tile_y"], kGuard)
+      .tile(p.x, p.y, xo, yo, p.x, p.y, knobs["span"], knobs["rows"], kGuard)
+      .split(p.z, p.z, zi, 1, kGuard)
+      .never_partition_all();
+  in_vectors(p.output, xi, Halide::TailStrategy::Auto)
+      .reorder(p.g, lane, xi, yi, p.x, p.y, p.c, zi, xo, yo, p.z, p.n)
+      .unroll(xi)
+      .unroll(yi);
+  fuse_all(p.output, {xo, yo, p.z, p.n}, task).parallel(task);
+
+  p.product.compute_at(p.output, p.x)
+      .reorder_storage(p.g, p.x, p.y, p.z, p.c)
+      .bound_extent(p.x, pixels * knobs["tile_x"])
+      .bound_extent(p.y, knobs["tile_y"])
+      .bound_extent(p.z, 1)
+      .bound_extent(p.n, 1);
+  in_vectors(p.product, p.x, kRoundUp).reorder(p.g, lane, p.x, p.y).unroll(p.x).unroll(p.y);
+  in_vectors(p.product.update(), p.x, kRoundUp)
+      .reorder(p.g, lane, p.x, p.y, p.in_step, p.step, p.at_x, p.at_y, p.at_z)
+      .unroll(p.x)
+      .unroll(p.y);
+  if (p.has_fixed_window())
+    p.product.update().reorder(p.at_y, p.at_x).unroll(p.at_y).unroll(p.at_x);
+  p.bias.compute_at(p.output, task).reorder_storage(p.g, p.c);
+  p.filters.compute_at(p.output, task).reorder_storage(p.g, p.c, p.ci, p.kx, p.ky, p.kz);
+  p.padded.compute_at(p.output, task)
+      .reorder_storage(p.g, p.x, p.y, p.z, p.c)
+      .never_partition_all();
+  in_vectors(p.padded.align_bounds(p.x, pixels), p.x, kRoundUp)
+      .reorder(p.g, lane, p.x, p.y, p.z, p.c);
+  for (Halide::Stage end : {p.padded.update(0), p.padded.update(1)})
+    end.reorder(p.g, p.x, p.y, p.z, p.c).unroll(p.g).never_partition_all();
+}
+
 }  // namespace
 
 Conv::Partition cpu_partition(const Knobs& knobs) {
   Conv::Partition partition;
   partition.reach.flat = knobs.has("gemm");
   partition.reach.vectors_along_x = knobs.has("planar") && !knobs.has("sparse");
+  if (knobs.has("packed3")) partition.reach.packed_pixels = knobs.lanes();
+  if (knobs.has("packed4")) partition.reach.packed_pixels = knobs.lanes() / 4;
   return partition;
 }
 
-void schedule_cpu(Conv& p, const Knobs& knobs) { CpuConvSchedule(p, knobs).apply(); }
+void schedule_cpu(Conv& p, const Knobs& knobs) {
+  if (p.partition.reach.packed_pixels > 0) return schedule_packed(p, knobs);
+  CpuConvSchedule(p, knobs).apply();
+}
 
 void add_cpu_passes(const Conv& p, Halide::Pipeline pipeline) {
   pipeline.add_custom_lowering_pass(new WholeTiles(p.product.name()));
@@ -172,10 +238,25 @@ void add_cpu_passes(const Conv& p, Halide::Pipeline pipeline) {
         new BlockedSums(p.product.name(), {kLongestBlock, kLongestBlock}));
 }
 
-// A task writes one row of the matrix, which with a stride of 1 is made of copies of input rows.
+// A task writes one row of the matrix. With "staged" it pads some rows of the input once, and
+// copies them to every row of the matrix.
 void schedule_cpu(Im2col& p, const Knobs& knobs) {
-  const Halide::Var task("task");
-  p.output.vectorize(p.x, lanes_of(p, knobs), kGuard).never_partition({p.y, p.z});
+  const Halide::Var task("task"), band("band"), plane("plane");
+  const int lanes = lanes_of(p, knobs);
+  if (knobs.has("staged")) {
+    p.output.split(p.y, band, p.y, 32, kGuard)
+        .split(p.z, p.z, plane, 1, kGuard)
+        .reorder(p.y, p.tap, plane, band, p.z);
+    fuse_all(p.output, {band, p.z, p.ci, p.n}, task).parallel(task).never_partition({p.y, p.tap});
+    p.output.specialize(p.output.output_buffer().width() >= lanes)
+        .vectorize(p.x, lanes, Halide::TailStrategy::ShiftInwards);
+    p.padded.compute_at(p.output, task)
+        .vectorize(p.x, lanes, kRoundUp)
+        .never_partition({p.y, p.z, p.c});
+    p.padded.specialize(p.pads_with_zeros());
+    return;
+  }
+  p.output.vectorize(p.x, lanes, kGuard).never_partition({p.y, p.z});
   fuse_all(p.output, {p.tap, p.ci, p.n}, task).parallel(task);
   if (knobs.has("planar")) p.output.specialize(p.window.axes[0].stride == 1);
 }

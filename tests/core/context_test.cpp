@@ -119,12 +119,12 @@ TEST(Variants, EveryKernelHasATestThatForcesItsVariants) {
     const std::string name = foveal_variant_name(index);
     kernels.insert(name.substr(0, name.find('.')));
   }
-  EXPECT_THAT(kernels,
-              testing::ElementsAre("aim", "cells", "conv", "cutoff", "detail", "enlarge",
-                                   "envelope", "foveate", "gaps", "holes", "im2col", "label",
-                                   "mend", "nearest", "neighbours", "noise_cut", "otsu",
-                                   "pack_weights", "pyramid", "quantile", "repack", "sample",
-                                   "score", "select", "shrink", "spread", "surface", "sweep"));
+  EXPECT_THAT(kernels, testing::ElementsAre(
+                           "aim", "cells", "conv", "cutoff", "detail", "enlarge", "envelope",
+                           "foveate", "gaps", "holes", "im2col", "label", "mend", "nearest",
+                           "neighbours", "noise_cut", "otsu", "pack_weights", "pyramid", "quantile",
+                           "repack", "sample", "score", "select", "shrink", "sorted_quantile",
+                           "spectrum", "spread", "surface", "sweep", "tile_product"));
 }
 
 }  // namespace

@@ -1,6 +1,8 @@
 #include "runtime/core/structs.h"
 #include "runtime/ops/common/images.h"
 #include "runtime/ops/conv/conv_kernel.h"
+#include "runtime/ops/conv/separable.h"
+#include "runtime/ops/conv/transformed.h"
 #include "runtime/ops/repack/repack.h"
 
 namespace foveal {
@@ -25,6 +27,15 @@ bool fit_float32(const ConvParameters& given) {
 Spec output_spec(const ConvLayer& layer, const foveal_tensor* x) {
   const Spec input = read_spec("x", x, kRealTypes);
   return ConvShapes(layer, input.shape, input.type).output;
+}
+
+void convolve(Call& call, const ConvLayer& layer, const ConvShapes& shapes, const View& packed,
+              const View& x, const View& result) {
+  // A GPU's weights cannot be read without waiting, and the tuner asks about one kernel.
+  const bool reads_weights = !call.on_gpu() && call.context().substitute == nullptr;
+  if (reads_weights && convolve_axis_by_axis(call, layer, shapes, packed, x, result)) return;
+  if (reads_weights && convolve_by_transform(call, layer, shapes, packed, x, result)) return;
+  convolve_directly(call, layer, shapes, packed, x, result);
 }
 
 }  // namespace

@@ -78,21 +78,44 @@ bool is_in_fours(const View& view, int axis) {
          reinterpret_cast<uintptr_t>(view.data) % (4 * sizeof(float)) == 0;
 }
 
-// Whether taps lie so far apart that a CPU task's copy of all between them would be vast. Tasks
-// take up to about 512 by 128 pixels, and their tiles reach past the output.
-bool is_sparse(const ConvLayer& layer, const Axes& axes) {
-  const std::array<double, kConvAxes> task{1, std::min(axes[1].output, 128) + 8.0,
-                                           std::min(axes[2].output, 512) + 64.0};
+// How many times larger the input under a task of these sides is than without stride and dilation.
+double spread_of(const Axes& axes, const std::array<double, kConvAxes>& task) {
   double spread = 1;
   for (size_t i = 0; i < axes.size(); ++i) {
     const ConvAxis& axis = axes[i];
     spread *= ((task[i] - 1) * axis.stride + (axis.kernel - 1.0) * axis.dilation + 1) /
               (task[i] + axis.kernel - 1);
   }
+  return spread;
+}
+
+// Whether taps lie so far apart that a CPU task's copy of all between them would be vast, or would
+// take longer than reading each tap on its own.
+bool is_sparse(const ConvLayer& layer, const Axes& axes) {
+  // Tasks take up to about 512 by 128 pixels, and their tiles reach past the output.
+  const std::array<double, kConvAxes> task{1, std::min(axes[1].output, 128) + 8.0,
+                                           std::min(axes[2].output, 512) + 64.0};
+  const double spread = spread_of(axes, task);
   const int64_t channels =
       layer.weight[1] * (layer.has_groups_in_lanes() ? layer.options.groups : 1);
   const double copied = static_cast<double>(channels) * task[1] * task[2] * spread;
-  return spread >= 64 && copied * spread >= 0x1p32;
+  if (spread >= 64 && copied * spread >= 0x1p32) return true;
+
+  const int64_t outputs = std::min<int64_t>(layer.weight[0] / layer.options.groups, 128);
+  const int64_t taps = layer.weight.part(2, layer.weight.size()).product();
+  const auto own = [&](int axis, int most) { return std::min<double>(axes.at(axis).output, most); };
+  return outputs < 4 && !layer.has_groups_in_lanes()
+             ? spread_of(axes, {1, own(1, 32), own(2, 512)}) > 16.0 * taps
+             : spread_of(axes, {1, own(1, 4), own(2, 192)}) >
+                   5.0 * taps * divide_up<int64_t>(outputs, 16);
+}
+
+// 3 or 4 for a filter on each channel of such pixels, which skips none along a row. Otherwise 0.
+int64_t packed_channels(const ConvLayer& layer, const Axes& axes) {
+  const int64_t channels = layer.options.groups;
+  const bool fits = layer.channels_last() && layer.is_depthwise() && axes[2].stride == 1 &&
+                    std::min(axes[2].input, axes[2].output) >= 16;
+  return fits && (channels == 3 || channels == 4) ? channels : 0;
 }
 
 // generators/conv/conv_generator.cpp explains the tags.
@@ -111,6 +134,12 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
       return axis.stride == stride && axis.dilation == 1 && axis.kernel <= 33;
     });
   };
+  const bool is_one_line =
+      std::all_of(axes.begin(), axes.end(),
+                  [](const ConvAxis& axis) { return axis.stride == 1 && axis.dilation == 1; }) &&
+      z.kernel == 1 && std::min(x.kernel, y.kernel) == 1;
+  const int64_t packs = is_sparse(layer, axes) ? 0 : packed_channels(layer, axes);
+  const bool is_packed = input.strides[kX] == packs && output.strides[kX] == packs;
   return Choice(input.type)
       .trait(tag::kGroups, by_group)
       .trait(tag::kRows, !by_group)
@@ -119,6 +148,8 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
       .trait(tag::kSplit, !by_group && output.size() <= int64_t{1} << 22)
       .trait(interleaved ? tag::kInterleaved : tag::kPlanar)
       .trait(tag::kDepthwise, depthwise)
+      .trait(tag::kPacked3, is_packed && packs == 3)
+      .trait(tag::kPacked4, is_packed && packs == 4)
       .trait(tag::kLoad4, by_channel && is_in_fours(input, kChannel))
       .trait(tag::kStore4, by_channel && is_in_fours(output, kChannel))
       .trait(tag::kGroups4,
@@ -127,6 +158,7 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
       .trait(Tag{window}, !window.empty())
       .trait(tag::kStep1, steps_by(1))
       .trait(tag::kStep2, steps_by(2))
+      .trait(x.kernel > 1 ? tag::kAlongx : tag::kAlongy, is_one_line && x.kernel * y.kernel > 8)
       .trait(tag::kUpto15, x.kernel <= 15 && y.kernel <= 15)
       .trait(tag::kStaged)
       .trait(tag::kBlocked)
@@ -161,10 +193,23 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
               x.input,
               y.input,
               z.input,
-              x.padding + 1,
-              y.padding + 1,
+              std::max(x.padding, 0) + 1,
+              std::max(y.padding, 0) + 1,
               z.padding + 1},
              16);
+}
+
+// A filter does little work for each pixel, so a float copy would be a large share of its time.
+bool reads_in_place(const Call& call, const ConvLayer& layer, const ConvShapes& shapes,
+                    const View& x) {
+  if ((x.type != Type::kUint8 && x.type != Type::kUint16) || shapes.output.type != Type::kFloat32 ||
+      layer.has_long_sums()) {
+    return false;
+  }
+  if (call.on_gpu()) return layer.is_image_filter();
+  const bool is_packed =
+      x.type == Type::kUint8 && x.is_dense() && packed_channels(layer, shapes.axes) > 0;
+  return (layer.is_image_filter() || is_packed) && !is_sparse(layer, shapes.axes);
 }
 
 }  // namespace
@@ -189,12 +234,22 @@ void pack_weights(Call& call, const ConvParameters& given, const View& packed) {
            Buffer(call, weight), Buffer(call, bias), given.bias.has_value(), Buffer(call, packed));
 }
 
-void convolve(Call& call, const ConvLayer& layer, const ConvShapes& shapes, const View& packed,
-              const View& x, const View& result) {
-  // A filter does little work for each pixel, so a float copy would be a large share of its time.
-  const bool in_place = (x.type == Type::kUint8 || x.type == Type::kUint16) &&
-                        packed.type == Type::kFloat32 && layer.is_image_filter() &&
-                        !layer.has_long_sums() && (call.on_gpu() || !is_sparse(layer, shapes.axes));
+std::vector<double> read_filter(const ConvLayer& layer, const View& packed, int64_t group) {
+  const int64_t block = packed.shape[3];
+  const View rows = layer.has_groups_in_lanes()
+                        ? packed.at(0, 0).at(0, group / block).at(1, group % block)
+                        : packed.at(0, group).at(0, 0).at(1, 0);
+  std::vector<double> values(rows.size());
+  for (int64_t i = 0; i < rows.size(); ++i) {
+    values[i] =
+        rows.type == Type::kFloat32 ? rows.as<float>()[i * block] : rows.as<double>()[i * block];
+  }
+  return values;
+}
+
+void convolve_directly(Call& call, const ConvLayer& layer, const ConvShapes& shapes,
+                       const View& packed, const View& x, const View& result) {
+  const bool in_place = reads_in_place(call, layer, shapes, x);
   const Held source = conv_input(call, layer, x, in_place ? x.type : packed.type);
   View input = source.view;
   View output = conv_view(layer, result);

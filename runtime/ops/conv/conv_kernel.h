@@ -1,6 +1,8 @@
 // Runs a convolution's kernels: packs its weights, and describes it to dispatch.
 #pragma once
 
+#include <vector>
+
 #include "runtime/ops/conv/conv_shapes.h"
 
 namespace foveal {
@@ -15,9 +17,12 @@ struct ConvParameters {
 // Rounds the weight and bias, which may have any types, to that of `packed`.
 void pack_weights(Call& call, const ConvParameters& given, const View& packed);
 
+// On the CPU: one group's weights of a depthwise layer, and then its bias.
+std::vector<double> read_filter(const ConvLayer& layer, const View& packed, int64_t group);
+
 // `x` and the dense `result` are as the caller holds them, and not empty. `x` may have any
 // type, and `packed` has that of `result`, which is that of the sums.
-void convolve(Call& call, const ConvLayer& layer, const ConvShapes& shapes, const View& packed,
-              const View& x, const View& result);
+void convolve_directly(Call& call, const ConvLayer& layer, const ConvShapes& shapes,
+                       const View& packed, const View& x, const View& result);
 
 }  // namespace foveal

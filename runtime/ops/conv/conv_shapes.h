@@ -25,6 +25,7 @@ struct ConvLayer {
   bool has_groups_in_lanes() const {
     return channels_last() && options.groups >= 8 && weight[0] / options.groups <= 4;
   }
+  bool is_depthwise() const { return weight[0] == options.groups && weight[1] == 1; }
   bool is_image_filter() const { return spatial_axes() == 2 && weight[0] == 1; }
   // Whether equal terms could put one running sum off by over 2^-17. space.py has the number too.
   bool has_long_sums() const { return weight.part(1, weight.size()).product() > 512; }

@@ -40,11 +40,11 @@ class ConvTest : public ConvFixture {
     const float scale = 3 / std::sqrt(static_cast<float>(weight.at(0).values.size()));
     for (float& value : weight.values) value *= scale;
     check(x, weight, bias.values, layer.misalignment);
-    // Every float64 variant is blocked.
-    if (seed % 3 == 0 && (form.empty() || form.find("blocked") != std::string::npos)) {
+    // Every float64 variant is one of these.
+    if (seed % 3 == 0 && std::regex_search(form, std::regex("^$|blocked|packed"))) {
       check(x.as<double>(), weight, bias.values, layer.misalignment);
     }
-    if (form.find("filter") == std::string::npos) return;
+    if (!std::regex_search(form, std::regex("filter|packed"))) return;
     options.activation = FOVEAL_ACTIVATION_NONE;
     check(random.noise<uint8_t>(layer.x), weight, bias.values);
     check(random.noise<uint16_t>(layer.x), weight, bias.values);

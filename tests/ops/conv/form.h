@@ -40,6 +40,8 @@ inline ConvLayer random_conv_for_form(int seed, const std::string& form) {
                                                                                         : 40));
   if (has("deep")) inputs += 32;
   if (has("filter")) options.groups = outputs = 1;
+  const bool is_packed = has("packed3") || has("packed4");
+  if (is_packed) options.groups = has("packed3") ? 3 : 4;
   if (has("depthwise")) inputs = outputs = 1;
   layer.x = {random.between(1, 2), int64_t{inputs} * options.groups};
   layer.weight = {int64_t{outputs} * options.groups, inputs};
@@ -49,9 +51,10 @@ inline ConvLayer random_conv_for_form(int seed, const std::string& form) {
       std::regex_search(form, window, std::regex("(?:([0-9]+)x)?([0-9]+)x([0-9]+)(?:s([0-9]+))?"));
   const int axes = is_fixed                         ? 2 + static_cast<int>(window[1].matched)
                    : has("filter") || has("sparse") ? 2
-                   : has("line")                    ? 1
-                                                    : random.between(has("step2") ? 2 : 1, 3);
-  const bool is_dense = has("step1") || has("step2");
+                   : has("line") ? 1
+                                 : random.between(has("step2") || has("alongy") ? 2 : 1, 3);
+  const int line_axis = has("alongx") ? axes - 1 : has("alongy") ? axes - 2 : -1;
+  const bool is_dense = has("step1") || has("step2") || line_axis >= 0;
   // The largest kernel of such a form takes the most shared memory.
   const bool is_largest = is_dense && axes < 3 && seed % 3 == 0;
   const int largest = has("upto15") ? 15 : 33;
@@ -59,12 +62,14 @@ inline ConvLayer random_conv_for_form(int seed, const std::string& form) {
   const int room = std::clamp((is_largest ? 100 : 3000) / (inputs * outputs * options.groups), 8,
                               axes < 3 ? 150 : 40);
   for (int axis = 0; axis < axes; ++axis) {
-    const int kernel = is_fixed ? std::stoi(window[4 - axes + axis])
+    const int kernel = is_fixed         ? std::stoi(window[4 - axes + axis])
+                       : line_axis >= 0 ? (axis == line_axis ? random.between(9, 70) : 1)
                        : is_largest
                            ? largest
                            : random.between(1, axes == 1 || (is_dense && axes == 2) ? 9 : 3);
     const int stride = window[4].matched ? std::stoi(window[4]) : has("step2") ? 2 : 1;
     options.stride[axis] = is_fixed || is_dense ? stride : std::max(1, random.between(0, 3));
+    if (is_packed && axis == axes - 1) options.stride[axis] = 1;
     if (has("sparse")) options.stride[axis] = random.between(56, 60);
     options.dilation[axis] = is_fixed || is_dense ? 1 : random.between(1, 2);
     options.padding_before[axis] = random.between(0, 3);
@@ -81,7 +86,9 @@ inline ConvLayer random_conv_for_form(int seed, const std::string& form) {
       return (output - 1) * options.stride[axis] + (kernel - 1) * options.dilation[axis] + 1 -
              options.padding_before[axis] - options.padding_after[axis];
     };
-    while (input_for(size) < 4) size += 4;
+    while (input_for(size) < 4 ||
+           (is_packed && axis == axes - 1 && std::min(size, input_for(size)) < 16))
+      size += 4;
     layer.weight.push_back(kernel);
     layer.x.push_back(input_for(size) + random.between(0, options.stride[axis] - 1));
   }

@@ -20,7 +20,8 @@ class Im2colTest : public BackendTest {
 
   void check_random_case(int seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
-    ConvLayer layer = random_conv_for_form(seed, "shallow_thin");
+    ConvLayer layer =
+        random_conv_for_form(seed, seed % 3 == 1 ? "shallow_thin_step1" : "shallow_thin");
     options = layer.options;
     options.groups = 1;
     options.activation = FOVEAL_ACTIVATION_NONE;

@@ -23,11 +23,15 @@ class ConvLongSumsTest : public ConvFixture {
 
   void check_mean(const Shape& x, const Shape& weight, foveal_dtype dtype, double level = 255) {
     SCOPED_TRACE(testing::PrintToString(std::tuple(x, weight, level)));
-    const Exact taps = filled(weight, 1.0L * weight[0] / size_of(weight));
-    for (options.layout = 0; options.layout < 2; ++options.layout) {
-      const Exact means = in_layout(filled(x, level), taps, dtype);
-      const double bound = real_type(dtype) == kFloat64 ? 1e-13 : 1e-5;
-      EXPECT_TRUE(matches(means, filled(means.shape, level), bound * level));
+    Exact taps = filled(weight, 1.0L * weight[0] / size_of(weight));
+    // A CPU takes a flat kernel axis by axis, and so sums no long line of it.
+    for (const bool is_flat : {true, false}) {
+      if (!is_flat) taps.values[0] = 0, taps.values[1] *= 2;
+      for (options.layout = 0; options.layout < 2; ++options.layout) {
+        const Exact means = in_layout(filled(x, level), taps, dtype);
+        const double bound = real_type(dtype) == kFloat64 ? 1e-13 : 1e-5;
+        EXPECT_TRUE(matches(means, filled(means.shape, level), bound * level));
+      }
     }
   }
 
