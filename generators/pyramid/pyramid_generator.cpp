@@ -4,8 +4,8 @@
 
 namespace foveal {
 
-// Forms: "planar", "rgb" and "strided", for the image and the level alike. With "finite" a missing
-// pixel reads as 0.
+// Forms: "planar", "rgb", "rgba", "channels" (at least four, and dense) and "strided", for the
+// image and the level alike. With "finite" a missing pixel reads as 0.
 class PyramidGenerator : public KernelGenerator<PyramidGenerator> {
  public:
   Input<Buffer<void, 4>> image{"image"};
@@ -14,13 +14,20 @@ class PyramidGenerator : public KernelGenerator<PyramidGenerator> {
   void configure() { image.set_type(element); }
 
   void generate() {
-    constrain_image(image);
+    constrain(image);
     PyramidStep step(image, has_form("rgb") ? 3 : 0, has_form("finite"));
     output = step.output;
-    constrain_image(output);
+    constrain(output);
     fix("image", image);
     fix("output", output);
     schedule_for_target(step);
+  }
+
+ private:
+  void constrain(Halide::OutputImageParam buffer) const {
+    constrain_image(buffer);
+    if (has_form("rgba")) Layout(buffer, 2).make_packed(4);
+    if (has_form("channels")) buffer.dim(2).set_stride(1);
   }
 };
 

@@ -27,7 +27,7 @@ struct Sample {
   };
 
   Halide::Var index{"index"}, row{"row"}, n{"n"};
-  Halide::Func output{"sample"};
+  Halide::Func places{"places"}, pairs{"pairs"}, output{"sample"};
 
   explicit Sample(const Request& request) {
     using Halide::cast;
@@ -43,12 +43,15 @@ struct Sample {
     const Expr place = start(index) + cast<int>(stretch * scrambled >> 32);
     const Expr along =
         cast<int>(cast<uint32_t>(place) % cast<uint32_t>(request.stride * request.extent));
-    const Expr has_later = along < (request.extent - request.step) * request.stride;
+    const Expr is_early = along < (request.extent - request.step) * request.stride;
+    places(index) = {place, place + Halide::select(is_early, request.step * request.stride, 0),
+                     is_early};
+    const Expr has_later = places(index)[2];
     const auto at = [&](const Expr& pixel) {
       return request.pixels(Halide::unsafe_promise_clamped(pixel, 0, length - 1), n);
     };
-    const Expr own = at(place);
-    const Expr later = at(place + Halide::select(has_later, request.step * request.stride, 0));
+    pairs(index, n) = {at(places(index)[0]), at(places(index)[1])};
+    const Expr own = pairs(index, n)[0], later = pairs(index, n)[1];
     const Halide::Type type = real_type(own.type());
     const Expr is_low =
         !request.has_ceilings || cast(type, own) <= when(request.has_ceilings, request.ceilings(n));

@@ -21,9 +21,13 @@ void schedule_cpu(Sweep& p, const Knobs& knobs) {
       .never_partition(p.bit);
   p.passed.compute_root().vectorize(p.inner, lanes, kGuard);
   p.passed.update().reorder(p.inner, p.step).vectorize(p.inner, lanes, kGuard);
-  p.output.tile(p.inner, p.place, strip, p.place, p.inner, row, knobs["span"], Sweep::kBand, kGuard)
-      .vectorize(p.inner, lanes, kGuard)
-      .never_partition(row);
+  p.output.split(p.place, p.place, row, Sweep::kBand, kGuard).never_partition(row);
+  // A vector loop steps through all of its span, even past the end of a narrow image.
+  Halide::Stage narrow = p.output.specialize(p.output.output_buffer().width() <= knobs["span"]);
+  narrow.vectorize(p.inner, lanes, kGuard).fuse(p.place, p.outer, task).parallel(task);
+  p.output.split(p.inner, strip, p.inner, knobs["span"], kGuard)
+      .reorder(row, strip)
+      .vectorize(p.inner, lanes, kGuard);
   fuse_all(p.output, {strip, p.place, p.outer}, task).parallel(task);
 }
 

@@ -22,7 +22,7 @@ void schedule_cpu(Otsu& p, const Knobs& knobs) {
   p.grid.compute_root();
   p.range.compute_at(p.grid, p.n);
 
-  count_on_cpu(p.counts, lanes, lanes);
+  count_on_cpu(p.counts, lanes, 4 * lanes);
   p.output.parallel(p.n);
   p.counts.total.compute_at(p.output, p.n);
   p.separation.compute_at(p.output, p.n).vectorize(p.bin, lanes);
@@ -57,6 +57,9 @@ void schedule_cpu(Sample& p, const Knobs& knobs) {
       .unroll(p.row)
       .fuse(task, p.n, task)
       .parallel(task);
+  // A loop of nothing but loads waits for many at once.
+  p.places.compute_at(p.output, task);
+  p.pairs.compute_at(p.output, task);
 }
 
 // A task takes an image.

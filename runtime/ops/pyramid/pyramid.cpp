@@ -34,8 +34,18 @@ void subtract_level(Call& call, const View& finer, const View& coarser, const Vi
 }  // namespace
 
 void reduce_level(Call& call, const View& finer, const View& coarser, bool zeroes_missing) {
+  // The step treats both axes alike, and a CPU's vectors need the longer one.
+  const int64_t width = finer.shape[3], narrow = finer.strides[3] <= finer.shape[1] ? 24 : 128;
+  if (!call.on_gpu() && width < narrow && finer.shape[2] >= 8 * width + 24 && finer.shape[1] < 4) {
+    return reduce_level(call, finer.permuted({0, 1, 3, 2}), coarser.permuted({0, 1, 3, 2}),
+                        zeroes_missing);
+  }
   Choice choice = describe(finer, coarser);
-  choice.trait(tags::pyramid::kFinite, zeroes_missing)
+  const bool by_channels = finer.shape[1] >= 4 && finer.strides[1] == 1 && coarser.strides[1] == 1;
+  const bool in_fours = finer.shape[1] == 4 && finer.strides[3] == 4 && coarser.strides[3] == 4;
+  choice.trait(tags::pyramid::kRgba, by_channels && in_fours)
+      .trait(tags::pyramid::kChannels, by_channels)
+      .trait(tags::pyramid::kFinite, zeroes_missing)
       .demand(tags::pyramid::kFinite, zeroes_missing);
   for_each_group(finer.shape[0], span_per_entry(finer), [&](int64_t first, int64_t count) {
     choice.shape({count * finer.shape[1], finer.shape[2], finer.shape[3], count}, 3);

@@ -167,7 +167,7 @@ void Scoring::filter(Call& call, const View& weight, const View& images, const V
   pack_weights(call, {layer, taps.view, {}}, packed.view);
   const View x = channels_last ? source.view.permuted({0, 2, 3, 1}) : source.view;
   const ConvShapes shapes(layer, x.shape, score.type);
-  convolve(call, layer, shapes, packed.view, x, View::dense(score.data, shapes.output));
+  convolve_directly(call, layer, shapes, packed.view, x, View::dense(score.data, shapes.output));
 }
 
 }  // namespace foveal

@@ -13,6 +13,7 @@
 #include "runtime/ops/pyramid/pyramid.h"
 #include "runtime/ops/repack/repack.h"
 #include "runtime/ops/spot/options.h"
+#include "runtime/ops/spot/patches.h"
 #include "runtime/ops/spot/score.h"
 #include "runtime/ops/spot/splitting.h"
 #include "runtime/ops/spot/thresholding.h"
@@ -267,7 +268,7 @@ class Steps {
       reduce_level(call_, pyramid.views[level - 1], pyramid.views[level],
                    level == 1 && pyramid.zeroes_missing);
     }
-    sample_patches(call_, pyramid, gazes, axes.channels_first(patches), Mode::kWarpedOrBlank);
+    sample_used_gazes(call_, pyramid, gazes, axes.channels_first(patches));
   }
 
   Call& call_;
@@ -341,9 +342,11 @@ foveal_status foveal_spot(foveal_context* context, const foveal_tensor* images,
     const int64_t per_pixel = (request.splitting.is_wanted() ? 48 : 16) *
                               ((request.rules.volume ? request.axes.channels() : 1) +
                                (copies ? request.axes.channels() : 0));
-    const int64_t cost = std::max({span_per_entry(prepared.view),
-                                   per_pixel * request.axes.height() * request.axes.width(),
-                                   int64_t{64} * request.options.top_k});
+    // A CPU is kept busy by 2^22 pixels, or by 512 images, whose histograms take room too.
+    const int64_t pixels = request.axes.height() * request.axes.width();
+    const int64_t charged = call.on_gpu() ? pixels : 32 * std::max<int64_t>(pixels, 1 << 13);
+    const int64_t cost = std::max(
+        {span_per_entry(prepared.view), per_pixel * charged, int64_t{64} * request.options.top_k});
     for_each_group(request.axes.count(), cost, [&](int64_t first, int64_t count) {
       Steps(call, request, prepared.view.slice(0, first, count), group_of(outputs, first, count),
             group_of(properties, first, count))

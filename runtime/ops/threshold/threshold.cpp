@@ -1,7 +1,9 @@
 #include "runtime/ops/threshold/threshold.h"
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
+#include <cstring>
 
 #include "generators/threshold/constants.h"
 #include "kernels/noise_cut.h"
@@ -23,12 +25,41 @@ void otsu(Call& call, const View& rows, Tag form, bool has_bytes, const View& th
            Buffer(call, thresholds));
 }
 
+// On the CPU. False, with nothing written, unless all the values fit 16 bits, which take one pass.
+bool otsu_of_small_values(Call& call, const View& rows, const View& thresholds) {
+  constexpr int64_t kPiece = 1 << 16;
+  const Held small = make_tensor(call, {Type::kUint16, rows.shape});
+  std::atomic<bool> fits{true};
+  call.parallel_for(static_cast<int>(divide_up(rows.size(), kPiece)), [&](int piece) {
+    const int64_t count = fits ? std::min(kPiece, rows.size() - piece * kPiece) : 0;
+    const double* from = rows.as<double>() + piece * kPiece;
+    uint16_t* to = small.view.as<uint16_t>() + piece * kPiece;
+    uint64_t high_bits = 0;
+    for (int64_t i = 0; i < count; ++i) {
+      // Adding 2^52 leaves a small integer in the low bits, under those of 2^52 itself.
+      const double shifted = from[i] + 0x1p52;
+      uint64_t bits = 0;
+      std::memcpy(&bits, &shifted, sizeof bits);
+      high_bits |= bits ^ 0x4330'0000'0000'0000;
+      to[i] = static_cast<uint16_t>(bits);
+    }
+    if (high_bits > UINT16_MAX) fits = false;
+  });
+  if (!fits) return false;
+  const Held found = make_tensor(call, {Type::kFloat32, thresholds.shape});
+  otsu(call, small.view, tags::otsu::kWide, false, found.view);
+  copy_into(call, found.view, thresholds);
+  return true;
+}
+
 void otsu_of_wide_integers(Call& call, const View& score, const View& thresholds) {
   // An image's bins take up to 4 MB, however small it is. This holds them to 128 MB.
   const int64_t cost = std::max(span_per_entry(score), int64_t{1} << 26);
   for_each_group(score.shape[0], cost, [&](int64_t first, int64_t count) {
     const View rows = score.slice(0, first, count);
     const View found = thresholds.slice(0, first, count);
+    if (rows.type == Type::kFloat64 && !call.on_gpu() && otsu_of_small_values(call, rows, found))
+      return;
     if (rows.type != Type::kFloat32) {
       otsu(call, rows, tags::otsu::kWide, false, found);
       return;

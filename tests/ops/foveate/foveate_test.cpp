@@ -75,7 +75,7 @@ TEST_P(FoveationTest, EveryPyramidVariantMatchesReference) {
   for (kind = 0; kind < 2; ++kind) {
     for_each_variant(kind == FOVEAL_GAUSSIAN ? "pyramid" : "detail", [&] {
       for (layout = 0; layout < 2; ++layout) {
-        for (const int channels : {1, 3, 4}) {
+        for (const int channels : {1, 3, 4, 7}) {
           check_pyramid<uint8_t>({2, channels, 37, 150}, 3);
           check_pyramid<uint16_t>({1, channels, 22, 71}, 2);
           check_pyramid<float>({2, channels, 37, 150}, 3);
@@ -90,9 +90,10 @@ TEST_P(FoveationTest, PyramidMatchesReferenceAtEverySmallSize) {
     for (const auto& [height, width] : tail_sizes()) {
       layout = height / 2 % 2;
       check_pyramid<uint8_t>({1, 3, height, width}, 1 + height % 8);
-      check_pyramid<float>({1, 1 + height % 3, height, width}, 2);
+      check_pyramid<float>({1, 1 + height % 5, height, width}, 2);
     }
     check_pyramid<uint16_t>({1, 2, 31, 27}, 8);
+    for (const int width : {1, 2, 5, 23}) check_pyramid<float>({2, 3, 301, width}, 3);
   }
 }
 

@@ -258,7 +258,20 @@ TEST_P(SpotTest, ABatchTakesTheLaunchesOfOneImage) {
   EXPECT_EQ(launches(9), launches(1));
 }
 
+TEST_P(SpotTest, ScratchOnTheCpuDoesNotGrowWithTheBatch) {
+  if (on_gpu()) GTEST_SKIP() << "a GPU needs large groups to be busy";
+  options.top_k = options.max_components = 2;
+  options.patch_size = 8;
+  const auto peak = [&](int64_t count) {
+    const Tensor images = upload(scene(1, {count, 1, 28, 28}));
+    const Outputs outputs = poisoned_outputs(images);
+    return peak_scratch([&](foveal_context* counted) { EXPECT_OK(run(counted, images, outputs)); });
+  };
+  EXPECT_LT(peak(4000), peak(1000) * 1.2);
+}
+
 TEST_P(SpotTest, NeverCopiesAnIntegerImage) {
+  options.q = 0.5;  // Noise then has objects to look at.
   const Tensor filter = upload(Random(1).normal({1, 3, 5, 5}));
   for (int turn = 0; turn < 4; ++turn) {
     options.layout = turn % 2;

@@ -90,6 +90,11 @@ TEST_P(ThresholdTest, OtsuOfIntegersTakesManyImagesAndLargeOnes) {
   Array<uint32_t> of_20_bits = two_classes<uint32_t>({1, 1, 901, 907});
   for (uint32_t& value : of_20_bits.values) value >>= 12;
   check_otsu(of_20_bits);
+  Array<int32_t> of_16_bits = two_classes<uint16_t>({2, 1, 301, 467}).as<int32_t>();
+  for (const int32_t last : {0, 65535, 65536, -1}) {
+    of_16_bits.values.back() = last;
+    check_otsu(of_16_bits);
+  }
   check_otsu(two_classes<int32_t>({3, 1, 50, 60}));
   check_otsu(two_classes<int64_t>({3, 1, 50, 60}));
 }
