@@ -31,6 +31,9 @@ class Call {
   const foveal_context& context() const { return context_; }
   foveal_device location() const { return context_.options.device; }
   bool on_gpu() const { return location().type == FOVEAL_CUDA; }
+  // Whether a front may read its data and choose other kernels or axes than the usual. A GPU would
+  // have to wait for that, and the tuner asks about the usual kernel.
+  bool may_recast() const { return !on_gpu() && context_.substitute == nullptr; }
   Device& device() const { return *context_.device; }
   void* stream() const { return context_.options.stream; }
   int workers() const { return on_gpu() ? device().multiprocessors() : context_.options.threads; }

@@ -8,6 +8,7 @@ from typing import ClassVar
 from schedules.common.space import THREADS, Schedule, Target
 
 _FAMILIES = ("groups", "rows", "channels", "gemm", "split")
+_PACKED_TILES = {"packed3": 1, "packed4": 4}  # The most that 16 pixels hold. They are not searched.
 _FLAT_FAMILIES = ("gemm", "split")
 # The traits that a generator can use, apart from the family and the window.
 _FACTS = ("planar", "interleaved", "depthwise", "load4", "store4", "groups4", "pixels4")
@@ -38,8 +39,8 @@ class Conv(Schedule):
             "tile_y": (1, 2, 3, 4, 6, 7, 8),
             "tile_c": (1, 2, 3, 4, 6, 8),
             "tile_g": (1, 2, 4),
-            "span": (2, 4, 8, 16, 32, 64),
-            "rows": (1, 2, 4, 8, 16, 32),
+            "span": (2, 4, 8, 16, 32, 64, 256),
+            "rows": (1, 2, 4, 8, 16, 32, 64),
             "slab": (1, 2, 4, 8, 16, 32),
             "unroll": (1, 2, 4),
         },
@@ -100,7 +101,7 @@ class Conv(Schedule):
     def is_whole(self) -> bool:
         window = self._window()
         return (
-            {self.tags[0]} == {*_FAMILIES} & {*self.tags}
+            {self.tags[0]} == {*_FAMILIES, *_PACKED_TILES} & {*self.tags}
             and bool({"planar", "interleaved"} & {*self.tags})
             and ("staged" not in self.tags or bool(_steps(self.tags)))
             and (window is None or _is_unrolled(window))
@@ -129,6 +130,8 @@ class Conv(Schedule):
         return 4 * (pixels + high * wide * c) * g * knobs["depth"]
 
     def fault(self) -> str | None:
+        if (most := _PACKED_TILES.get(self.tags[0])) and self.knobs["tile_x"] > most:
+            return f"tile_x must be at most {most}"
         if self.device == "cpu":
             return None
         if self.tags[0] in _FLAT_FAMILIES and (

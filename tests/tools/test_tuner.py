@@ -116,7 +116,11 @@ def test_wrong_crashing_and_hanging_candidates_are_rejected(folder, tmp_path):
     [
         "foveate channels=3 size=50x60 type=uint8 layout=channels_last levels=3 gazes=2 patch=8x12",
         "foveate size=50x60 type=uint8 levels=2 patch=8 kind=laplacian",
+        "conv in=3 out=3 size=20x40 kernel=3 groups=3 layout=channels_last",
+        "conv in=1 out=1 size=40x40 kernel=21x1",
+        "conv in=1 out=1 size=480x480 kernel=31",
         "pyramid batch=2 size=64x100",
+        "pyramid size=300x5",
         "quantile rows=2 length=50000 method=lower nan_policy=omit",
         "quantile rows=40 length=8 type=float64",
         "score size=40x90 type=uint8",

@@ -31,10 +31,8 @@ Spec output_spec(const ConvLayer& layer, const foveal_tensor* x) {
 
 void convolve(Call& call, const ConvLayer& layer, const ConvShapes& shapes, const View& packed,
               const View& x, const View& result) {
-  // A GPU's weights cannot be read without waiting, and the tuner asks about one kernel.
-  const bool reads_weights = !call.on_gpu() && call.context().substitute == nullptr;
-  if (reads_weights && convolve_axis_by_axis(call, layer, shapes, packed, x, result)) return;
-  if (reads_weights && convolve_by_transform(call, layer, shapes, packed, x, result)) return;
+  if (call.may_recast() && convolve_axis_by_axis(call, layer, shapes, packed, x, result)) return;
+  if (call.may_recast() && convolve_by_transform(call, layer, shapes, packed, x, result)) return;
   convolve_directly(call, layer, shapes, packed, x, result);
 }
 

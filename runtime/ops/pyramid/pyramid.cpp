@@ -36,7 +36,8 @@ void subtract_level(Call& call, const View& finer, const View& coarser, const Vi
 void reduce_level(Call& call, const View& finer, const View& coarser, bool zeroes_missing) {
   // The step treats both axes alike, and a CPU's vectors need the longer one.
   const int64_t width = finer.shape[3], narrow = finer.strides[3] <= finer.shape[1] ? 24 : 128;
-  if (!call.on_gpu() && width < narrow && finer.shape[2] >= 8 * width + 24 && finer.shape[1] < 4) {
+  if (call.may_recast() && width < narrow && finer.shape[2] >= 8 * width + 24 &&
+      finer.shape[1] < 4) {
     return reduce_level(call, finer.permuted({0, 1, 3, 2}), coarser.permuted({0, 1, 3, 2}),
                         zeroes_missing);
   }

@@ -36,6 +36,11 @@ using Words = std::vector<std::string>;
 constexpr size_t kPastCache = size_t{128} << 20;
 constexpr size_t kMostSets = 64;
 
+// With any substitute, a front keeps to the kernel that is being tuned.
+class NoCandidate : public foveal::Substitute {
+  Pick pick(std::string_view /*kernel*/, const foveal::Choice& /*choice*/) override { return {}; }
+};
+
 // Never unloaded: the driver keeps pointers into its GPU code.
 class Candidate : public foveal::Substitute {
  public:
@@ -96,8 +101,9 @@ class Bench {
   }
 
   std::string answer(const Words& words) {
-    context_.get()->substitute =
-        words.size() > 2 ? &candidates_.emplace_back(words, context_.device().type) : nullptr;
+    foveal::Substitute*& substitute = context_.get()->substitute;
+    substitute = words.at(0) == "which" ? nullptr : &no_candidate_;
+    if (words.size() > 2) substitute = &candidates_.emplace_back(words, context_.device().type);
     check(foveal_context_prefer_variant(context_.get(),
                                         words.size() == 2 ? words[1].c_str() : nullptr));
     std::string taken = run_once();
@@ -174,6 +180,7 @@ class Bench {
   std::vector<float> reference_;
   float tolerance_ = 0;
   std::set<std::string> taken_;
+  NoCandidate no_candidate_;
   std::list<Candidate> candidates_;
 };
 
