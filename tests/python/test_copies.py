@@ -67,8 +67,14 @@ def test_a_pyramid_comes_back(arrays, again, kind):
 def test_results_come_back(arrays, again):
     image = arrays.put(IMAGE)
     empty = foveal.label(image, threshold=2, intensity=image)
-    for found in (foveal.spot(image), foveal.label(image, threshold=0.5, intensity=image), empty):
-        for before, after in zip(vars(found).values(), vars(again(found)).values(), strict=True):
+    spots = foveal.spot(image, properties=["extent"])
+
+    def columns(result):
+        fields = dict(vars(result))
+        return [*fields.pop("properties", {}).values(), *fields.values()]
+
+    for found in (spots, foveal.label(image, threshold=0.5, intensity=image), empty):
+        for before, after in zip(columns(found), columns(again(found)), strict=True):
             assert type(after) is type(before)
             np.testing.assert_array_equal(arrays.get(after), arrays.get(before), strict=True)
 

@@ -157,5 +157,6 @@ def test_a_torch_graph_replays_on_new_pixels():
     graph.replay()
     expected = foveal.spot(second, max_components=2000)
     assert expected.count > 100
-    for name, value in vars(expected).items():
-        assert torch.equal(getattr(found, name), value), name
+    assert found.properties == {}
+    for name in vars(expected).keys() - {"properties"}:
+        assert torch.equal(getattr(found, name), getattr(expected, name)), name

@@ -81,7 +81,8 @@ def test_a_torch_graph_replays_on_new_pixels(operation, owner):
     torch.cuda.synchronize()
     with cupy.cuda.Stream.from_external(stream):
         with torch.cuda.stream(stream):
-            operation(*arrays)  # Also leaves the outputs' memory in CuPy's pool for this stream.
+            operation(*arrays)
+        cupy.empty(1 << 24, cupy.uint8)  # CuPy's pool for this stream cannot grow in a capture.
         with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
             result = operation(*arrays)
     frame.copy_(torch.tensor(IMAGE))
