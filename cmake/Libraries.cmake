@@ -55,7 +55,8 @@ target_link_libraries(foveal_shared PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,foveal>
 target_link_options(foveal_shared PRIVATE LINKER:--gc-sections LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 if(NOT FOVEAL_SANITIZERS) # Their runtimes come with the program.
-  target_link_options(foveal_shared PRIVATE LINKER:--no-undefined)
+  target_link_options(foveal_shared PRIVATE LINKER:--no-undefined
+                      $<$<CONFIG:Release>:LINKER:--strip-all>)
 endif()
 
 if(SKBUILD)
