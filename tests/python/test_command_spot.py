@@ -44,7 +44,9 @@ def test_files_hold_what_the_library_finds(device):
     assert written() == [f"my cät.v2.{suffix}" for suffix in SUFFIXES]
 
     found = foveal.spot(image, dark=True, q=0.9, top_k=5)
-    host = {k: v if device == "cpu" else v.get() for k, v in vars(found).items() if k != "properties"}
+    host = {
+        k: v if device == "cpu" else v.get() for k, v in vars(found).items() if k != "properties"
+    }
     assert done.stdout.startswith(f"device: {device} (")
     assert f": {host['count']} objects" in done.stdout
     table = Path("out/my cät.v2.objects.csv").read_text().splitlines()

@@ -80,11 +80,13 @@ foveal_status foveal_im2col(foveal_context* context, const foveal_tensor* x,
     };
     const int64_t under_rows =
         Dims{az.kernel, ay.kernel + int64_t{31}, int64_t{ax.kernel} + ax.output}.product();
+    const int64_t bands =
+        Dims{input.shape[0], input.shape[2], az.output, divide_up(ay.output, 32)}.product();
     const Choice choice =
         Choice(result.type)
             .trait(layer.is_interleaved() ? tags::im2col::kInterleaved : tags::im2col::kPlanar)
-            .trait(tags::im2col::kStaged,
-                   is_plain(az) && is_plain(ay) && is_plain(ax) && under_rows <= 1 << 19);
+            .trait(tags::im2col::kStaged, is_plain(az) && is_plain(ay) && is_plain(ax) &&
+                                              under_rows <= 1 << 19 && bands >= call.workers());
     const int64_t cost = std::max(span_per_entry(input), span_per_entry(columns));
     for_each_group(input.shape[0], cost, [&](int64_t first, int64_t count) {
       call.run(kernels::kIm2col, choice, Buffer(call, input.slice(0, first, count)),  //

@@ -9,6 +9,7 @@ namespace {
 
 // Below this many pixels or regions, a task is not worth waking a thread for.
 constexpr int64_t kSmallestTask = 1 << 14;
+constexpr int64_t kLine = 16;  // Counters so far apart share no cache line.
 
 template <typename Height>
 class Rounds {
@@ -19,7 +20,7 @@ class Rounds {
         rows_(job.images * job.size.rows()),
         strips_(tasks_for(job.pixels())),
         rims_(make_scratch<int32_t>(call, job.pixels())),
-        rim_sizes_(make_scratch<int32_t>(call, strips_)),
+        rim_sizes_(make_scratch<int32_t>(call, strips_ * kLine)),
         offered_(make_scratch<int32_t>(call, job.most_minima())) {}
 
   void run() {
@@ -29,9 +30,9 @@ class Rounds {
     for_each_place([](const Flood<Height>& flood, const Place& at, int /*strip*/) {
       shorten(flood, at.pixel);
     });
-    std::fill_n(rim_sizes_.get(), strips_, 0);
+    std::fill_n(rim_sizes_.get(), strips_ * kLine, 0);
     for_each_place([&](const Flood<Height>& flood, const Place& at, int strip) {
-      if (offer(flood, at)) rim_of(strip)[rim_sizes_[strip]++] = at.pixel;
+      if (offer(flood, at)) rim_of(strip)[rim_sizes_[strip * kLine]++] = at.pixel;
     });
     while (offered_count_ > 0) next_round();
     for_each_place([](const Flood<Height>& flood, const Place& at, int /*strip*/) {
@@ -96,10 +97,10 @@ class Rounds {
     offered_count_ = 0;
     call_.parallel_for(strips_, [&](int strip) {
       int32_t* rim = rim_of(strip);
-      const int32_t* end = std::remove_if(rim, rim + rim_sizes_[strip], [&](int32_t pixel) {
+      const int32_t* end = std::remove_if(rim, rim + rim_sizes_[strip * kLine], [&](int32_t pixel) {
         return !offer(flood, Place::of(job_.size, pixel));
       });
-      rim_sizes_[strip] = static_cast<int32_t>(end - rim);
+      rim_sizes_[strip * kLine] = static_cast<int32_t>(end - rim);
     });
   }
 

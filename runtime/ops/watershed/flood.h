@@ -113,7 +113,7 @@ class Flood {
   // The same for any pixel, and -1 outside the mask.
   FOVEAL_ANY_DEVICE int32_t descend(const Place& at) const {
     if (!is_inside(at.pixel)) return -1;
-    const Neighbour lowest = lowest_neighbour(at, at.pixel, [&](int32_t (&others)[9]) {
+    const Neighbour lowest = lowest_neighbour(at, at.pixel, [&](auto& others) {
       FOVEAL_UNROLL
       for (int32_t& other : others) other = is_inside(other) ? other : -1;
       return true;
@@ -153,7 +153,7 @@ class Flood {
     const int32_t root = root_of(above);
     if (root != above) write(at.pixel, root);
     if (is_settled(root)) return {};
-    const Neighbour lowest = lowest_neighbour(at, root, [&](int32_t (&others)[9]) {
+    const Neighbour lowest = lowest_neighbour(at, root, [&](auto& others) {
       bool may_differ = false;
       FOVEAL_UNROLL
       for (int32_t& other : others) {
@@ -255,12 +255,18 @@ class Flood {
   };
 
   // A pixel's edges are in the order of their other ends' heights, and then indices. This gives the
-  // first that leaves `region`. to_regions(nine pixels) turns each into its region or -1, or is
+  // first that leaves `region`. to_regions(some pixels) turns each into its region or -1, or is
   // false if none matters. The pixel itself stands in for a neighbour that it lacks.
   template <typename ToRegions>
   FOVEAL_ANY_DEVICE Neighbour lowest_neighbour(const Place& at, int32_t region,
                                                ToRegions to_regions) const {
     const Size& size = job_.size;
+#ifndef __CUDA_ARCH__
+    if (job_.reach == 1) {
+      return size.depth > 1 ? lowest_across_faces<6>(at, region, to_regions)
+                            : lowest_across_faces<4>(at, region, to_regions);
+    }
+#endif
     Neighbour lowest;
     for (int dz = at.z > 0 ? -1 : 0; dz <= (at.z + 1 < size.depth ? 1 : 0); ++dz) {
       // In octal, a digit for each row and a bit for each column.
@@ -282,6 +288,33 @@ class Flood {
         const bool takes = (regions[i] >= 0) & (regions[i] != region) & is_lower;
         lowest = {takes ? others[i] : lowest.pixel, takes ? theirs : lowest.height};
       }
+    }
+    return lowest;
+  }
+
+  // The same without diagonals. A CPU pays for each neighbour that it looks at.
+  template <int kCount, typename ToRegions>
+  Neighbour lowest_across_faces(const Place& at, int32_t region, ToRegions to_regions) const {
+    const Size& size = job_.size;
+    const int32_t slice = size.height * size.width;
+    const int32_t steps[6] = {at.z > 0 ? -slice : 0,
+                              at.y > 0 ? -size.width : 0,
+                              at.x > 0 ? -1 : 0,
+                              at.x + 1 < size.width ? 1 : 0,
+                              at.y + 1 < size.height ? size.width : 0,
+                              at.z + 1 < size.depth ? slice : 0};
+    const int32_t* own = steps + (6 - kCount) / 2;
+    int32_t regions[kCount];
+    FOVEAL_UNROLL
+    for (int i = 0; i < kCount; ++i) regions[i] = at.pixel + own[i];
+    Neighbour lowest;
+    if (!to_regions(regions)) return lowest;
+    FOVEAL_UNROLL
+    for (int i = 0; i < kCount; ++i) {
+      const Height theirs = height(at.pixel + own[i]);
+      const bool is_lower = (lowest.pixel < 0) | (theirs < lowest.height);
+      const bool takes = (regions[i] >= 0) & (regions[i] != region) & is_lower;
+      lowest = {takes ? at.pixel + own[i] : lowest.pixel, takes ? theirs : lowest.height};
     }
     return lowest;
   }
