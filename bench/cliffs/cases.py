@@ -11,8 +11,9 @@ import numpy as np
 import sep
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage
-from skimage import filters, morphology, segmentation
+from skimage import filters, segmentation
 from skimage.measure import regionprops_table
+from skimage.morphology import remove_small_objects
 
 import foveal
 from peers import spot_common, spot_opencv
@@ -57,7 +58,7 @@ def _depth(image: Array) -> int:
     return cv2.CV_32F if image.dtype in (np.uint8, np.uint16, np.float32) else cv2.CV_64F
 
 
-def label(image: Array, connectivity: int, stats: bool = False, multivalue: bool = False) -> Case:
+def label(image: Array, connectivity: Any, stats: bool = False, multivalue: bool = False) -> Case:
     """Peers give the count. OpenCV has no volumes and no values, and SciPy no table."""
 
     def opencv() -> int:
@@ -93,7 +94,7 @@ def remove_small(mask: Array, area: int) -> Case:
         _title(mask, area),
         lambda: foveal.remove_small(mask, area, connectivity=8 if mask.ndim == 2 else 26),
         {
-            "scikit-image": lambda: morphology.remove_small_objects(
+            "scikit-image": lambda: remove_small_objects(
                 mask != 0, max_size=area - 1, connectivity=mask.ndim
             )
         },
@@ -102,12 +103,12 @@ def remove_small(mask: Array, area: int) -> Case:
 
 def keep_largest(mask: Array) -> Case:
     """Components can tie, so only their sizes are compared."""
-    connectivity = 8 if mask.ndim == 2 else 26
+    connectivity: Any = 8 if mask.ndim == 2 else 26
     return Case(
         _title(mask),
         lambda: foveal.keep_largest(mask, connectivity=connectivity),
         {"cc3d": lambda: cc3d.largest_k(mask != 0, 1, connectivity=connectivity)},
-        lambda *both: np.testing.assert_equal(*map(np.count_nonzero, both)),
+        lambda ours, theirs: np.testing.assert_equal(ours.sum(), np.count_nonzero(theirs)),
     )
 
 
@@ -155,7 +156,7 @@ def im2col(planes: Array, side: int) -> Case:
 
 def quantile(values: Array, shares: int, axis: int | None) -> Case:
     """Evenly spaced values of q."""
-    q = np.arange(1, shares + 1) / (shares + 1)
+    q = [share / (shares + 1) for share in range(1, shares + 1)]
     return Case(
         _title(values, f"{shares} q", f"axis {axis}"),
         lambda: foveal.quantile(values, q, axis=axis),
@@ -168,7 +169,7 @@ def pyramid(image: Array, levels: int) -> Case:
     """Of [H, W, C]. OpenCV's levels must be floats too."""
 
     def opencv() -> Array:
-        level = np.asarray(image, np.float32)
+        level: Array = np.asarray(image, np.float32)
         for _ in range(1, levels):
             size = [max(side // 2, 1) for side in level.shape[1::-1]]
             level = cv2.pyrDown(level, None, size, cv2.BORDER_REPLICATE)
@@ -263,7 +264,7 @@ def watershed(relief: Array, markers: Array) -> Case:
         _title(relief, f"{np.count_nonzero(markers)} markers"),
         lambda: foveal.watershed(relief, markers, connectivity=4 if relief.ndim == 2 else 6).labels,
         {"scikit-image": lambda: segmentation.watershed(relief, markers)},
-        lambda *both: np.testing.assert_array_equal(*map(np.unique, both)),
+        lambda ours, theirs: np.testing.assert_array_equal(np.unique(ours), np.unique(theirs)),
     )
 
 

@@ -71,10 +71,11 @@ struct ForegroundTest {
     const Expr none = rule.use_threshold && !floats && whole.negative &&
                       whole.magnitude > (flipped ^ wide(kSign));
     const Halide::Type keys = Halide::Int(64);
-    if (!background.defined())
+    if (!background.defined()) {
       background(n) = {select(none, keys.max(), rule.use_threshold, keys.min(),
                               key(select(floats, wide(kSign), wide(0)))),
                        select(none, keys.min(), key(limit))};
+    }
     return !is_nan(bits) && (key(bits) < background(n)[0] || key(bits) > background(n)[1]);
   }
 

@@ -120,7 +120,7 @@ bool convolve_axis_by_axis(Call& call, const ConvLayer& layer, const ConvShapes&
                            const View& packed, const View& x, const View& result) {
   // A pass through memory costs as much as this many terms.
   constexpr double kPass = 16;
-  double direct = layer.weight.product() / layer.weight[0], by_axis = 0, widest = 0;
+  double by_axis = 0, widest = 0;
   int64_t terms = 0;
   double pixels = 1;
   for (const ConvAxis& axis : shapes.axes) pixels *= axis.input;
@@ -131,7 +131,7 @@ bool convolve_axis_by_axis(Call& call, const ConvLayer& layer, const ConvShapes&
     by_axis += pixels * (axis.kernel + kPass);
     terms += axis.kernel;
   }
-  direct *= pixels;
+  const double direct = pixels * layer.weight.part(1, layer.weight.size()).product();
   if (!layer.is_depthwise() || by_axis >= direct || widest > kMostElements) return false;
   std::optional<Factors> factors = factors_of(layer, packed);
   if (!factors) return false;

@@ -127,10 +127,8 @@ class ChannelFilter {
 
   // Both are (n, 1, y, x) and of one type. The rows of `x` are dense.
   void run(const View& x, const View& result, bool has_integers) {
-    const int64_t pairs = divide_up<int64_t>(grid_.tiles() * x.shape[0], 2);
-    const int64_t turns = divide_up<int64_t>(pairs, 4L * call_.workers());
-    const int64_t most =
-        std::min(pairs, divide_up<int64_t>(pairs, turns * call_.workers()) * call_.workers());
+    const int64_t pairs = divide_up(grid_.tiles() * x.shape[0], int64_t{2}),
+                  most = std::min(pairs, int64_t{4} * call_.workers());
     const Held tiles = make_tensor(
         call_,
         {result.type, {most, 2, divide_up(grid_.step_y, 4) * 4L, divide_up(grid_.step_x, 4) * 4L}});

@@ -21,7 +21,7 @@ void sample_used_gazes(Call& call, const Levels& levels, const View& gazes, cons
   const int64_t images = gazes.shape[0], most = gazes.shape[1];
   const int64_t patch = patches.size() / images / most;
   call.parallel_for(static_cast<int>(images), [&](int image) {
-    float* own = patches.at(0, image).as<float>();
+    auto* own = patches.at(0, image).as<float>();
     std::fill(own + used_gazes(gazes, image) * patch, own + most * patch, 0.0F);
   });
   for (int64_t first = 0, count = 1; first < images; first += std::exchange(count, 1)) {

@@ -50,7 +50,7 @@ class LargeKernelsTest : public ConvFixture {
     const long double share = exactly ? 0 : real_type(dtype) == kFloat64 ? 1e-13 : 1e-5;
     // A step that is prime to the width comes to every column, and to most rows.
     const int64_t step =
-        size_of(found.shape) * size_of(weight.shape) / weight.shape[0] > 1e7 ? 97 : 1;
+        size_of(found.shape) * size_of(weight.shape) / weight.shape[0] > 10'000'000 ? 97 : 1;
     for (int64_t at = size_of(found.shape) - 1; at >= 0; at -= step) {
       const auto [sum, size] = sum_at(x, weight, found.shape, at);
       const long double expected = reference::activated(sum, options.activation);

@@ -37,7 +37,7 @@ constexpr size_t kPastCache = size_t{128} << 20;
 constexpr size_t kMostSets = 64;
 
 // With any substitute, a front keeps to the kernel that is being tuned.
-class NoCandidate : public foveal::Substitute {
+struct NoCandidate : foveal::Substitute {
   Pick pick(std::string_view /*kernel*/, const foveal::Choice& /*choice*/) override { return {}; }
 };
 
