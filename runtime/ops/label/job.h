@@ -89,10 +89,12 @@ struct Elements {
   // `Bits` is no narrower than the elements.
   template <typename Bits>
   FOVEAL_ANY_DEVICE Bits get(int64_t index) const {
+    // NOLINTBEGIN(clang-analyzer-core.NullDereference): no kernel that reads runs without data.
     if (size == 1) return data[index];
     if (size == 2) return reinterpret_cast<const uint16_t*>(data)[index];
     if (size == 4) return reinterpret_cast<const uint32_t*>(data)[index];
     return reinterpret_cast<const Bits*>(data)[index];
+    // NOLINTEND(clang-analyzer-core.NullDereference)
   }
 
   FOVEAL_ANY_DEVICE void set(int64_t index, uint64_t bits) const {

@@ -40,10 +40,11 @@ __device__ inline RowOfTile read_tile(const MeasureJob& job, int32_t left, int32
     for (int first = 0; first < kGatherTile; first += kAtOnce) {
       int32_t found[kAtOnce];
 #pragma unroll
-      for (int i = 0; i < kAtOnce; ++i)
+      for (int i = 0; i < kAtOnce; ++i) {
         found[i] = first + i < lines
                        ? job.label_of(__ldg(column + (first + i) * job.labels.row_stride))
                        : 0;
+      }
 #pragma unroll
       for (int i = 0; i < kAtOnce; ++i) {
         const uint32_t labelled = __ballot_sync(kAllLanes, found[i] != 0);
@@ -130,10 +131,11 @@ __device__ inline void find_largest(const MeasureJob& job) {
       const int lines =
           lane() < job.size.width - left ? min(job.size.rows() - top, kGatherTile) : 0;
 #pragma unroll 8
-      for (int line = 0; line < lines; ++line)
+      for (int line = 0; line < lines; ++line) {
         largest =
             max(largest,
                 job.size_of_label(labels[(top + line) * job.labels.row_stride + left + lane()]));
+      }
     });
   });
   for (int step = 1; step < 32; step *= 2)

@@ -86,6 +86,7 @@ class FloodTile {
 // For each pixel of a tile: a later one on its way down, or the complement of its final link.
 class Descents {
  public:
+  // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): a thread's own pixels lie in its tile.
   __device__ void set(int turn, int32_t step) { steps_[slot(turn, 0, 0)] = step; }
   // -1 in another tile.
   __device__ static int slot(int turn, int dy, int dx) {
