@@ -25,7 +25,7 @@ if(FOVEAL_HAS_CUDA)
   # Only device code goes through nvcc, so nothing links the CUDA runtime.
   list(TRANSFORM FOVEAL_CUDA_ARCHITECTURES REPLACE ".+" "-gencode=arch=compute_\\0,code=sm_\\0"
        OUTPUT_VARIABLE machine_code)
-  foreach(operation label watershed measure)
+  foreach(operation label watershed measure quantile)
     set(fatbin ${kernel_dir}/fvl_${operation}_stage.fatbin)
     # Without fused arithmetic, real results have the CPU's bits.
     add_custom_command(

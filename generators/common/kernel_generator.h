@@ -65,28 +65,27 @@ class KernelGenerator : public Halide::Generator<Derived> {
   // Hands the algorithm to schedule_cpu or schedule_gpu, which are declared beside it.
   template <typename Algorithm, typename... Hints>
   void schedule_for_target(Algorithm& algorithm, const Hints&... hints) {
-    add_common_passes(this->get_pipeline(), on_gpu() && !this->using_autoscheduler());
-    if (this->using_autoscheduler()) return;
-    if (on_gpu()) {
-      schedule_gpu(algorithm, hints..., parsed_knobs());
+    if (this->using_autoscheduler()) {
+      add_common_passes(this->get_pipeline(), false);
+    } else if (on_gpu()) {
+      schedule_for_gpu(algorithm, hints...);
     } else {
-      schedule_cpu(algorithm, hints..., parsed_knobs());
+      schedule_for_cpu(algorithm, hints...);
     }
-    parsed_knobs().check_all_read();
   }
 
   // For an algorithm that only one device has.
-  template <typename Algorithm>
-  void schedule_for_cpu(Algorithm& algorithm) {
+  template <typename Algorithm, typename... Hints>
+  void schedule_for_cpu(Algorithm& algorithm, const Hints&... hints) {
     add_common_passes(this->get_pipeline(), false);
-    schedule_cpu(algorithm, parsed_knobs());
+    schedule_cpu(algorithm, hints..., parsed_knobs());
     parsed_knobs().check_all_read();
   }
 
-  template <typename Algorithm>
-  void schedule_for_gpu(Algorithm& algorithm) {
+  template <typename Algorithm, typename... Hints>
+  void schedule_for_gpu(Algorithm& algorithm, const Hints&... hints) {
     add_common_passes(this->get_pipeline(), true);
-    schedule_gpu(algorithm, parsed_knobs());
+    schedule_gpu(algorithm, hints..., parsed_knobs());
     parsed_knobs().check_all_read();
   }
 

@@ -7,7 +7,7 @@ namespace foveal {
 
 // A form is the mode, "warped" or "patched", and then "singles", which takes channels one at a
 // time, or "triples", which needs a multiple of three. With "finite" a missing pixel of the image
-// reads as 0.
+// reads as 0. With "mirrored", which serves "many" pixels on a GPU, mirror images share their work.
 class FoveateGenerator : public KernelGenerator<FoveateGenerator> {
  public:
   Input<Buffer<void, 4>> image{"image"};
@@ -36,8 +36,9 @@ class FoveateGenerator : public KernelGenerator<FoveateGenerator> {
     for (const Halide::ImageParam& level : request.levels) make_strided(level);
     make_strided(gazes);
     if (has_form("warped")) {
+      const bool is_mirrored = has_form("mirrored") && on_gpu() && !using_autoscheduler();
       finish(WarpedSampling(request, FastMath(on_gpu()),
-                            {on_gpu() ? 1 : parsed_knobs().lanes(), !on_gpu()}));
+                            {on_gpu() ? 1 : parsed_knobs().lanes(), !on_gpu(), is_mirrored ? 2 : 1}));
     } else {
       finish(PatchedSampling(request));
     }

@@ -2,6 +2,9 @@
 //
 // In each level a pixel's 4 x 4 samples mostly lie between the same few rows and columns. Those are
 // numbered as slots, the samples' weights are summed per slot, and each source pixel is read once.
+//
+// The warp is symmetric, so a pixel's three mirror images have its weights. Where they share them,
+// x and y cover one quarter of the patch, and the sides say which image is meant.
 #pragma once
 
 #include <Halide.h>
@@ -27,10 +30,11 @@ struct WarpedSampling : Sampling {
   // Of `rows`. The shares, a row's in each spot, are floats held as bits.
   enum : uint8_t { kRowCount, kRow, kFirstShare = 3, kRowFields = 8 };
 
-  // No choice here changes a result.
+  // No choice here changes a result by more than the order of a sum.
   struct Partition {
     int pixels_in_step;  // So many along a row take the same number of columns.
     bool is_lazy;        // Whether work on a single sample is worth a branch.
+    int sides;           // 2 if mirror images share their weights, and otherwise 1.
   };
 
   // One level's part in a pixel. The last axis of each domain has one step if the level is read.
@@ -44,7 +48,7 @@ struct WarpedSampling : Sampling {
   };
 
   Halide::Var eighths{"eighths"}, field{"field"}, slot{"slot"}, row_slot{"row_slot"},
-      sample{"sample"}, group{"group"};
+      sample{"sample"}, group{"group"}, side_x{"side_x"}, side_y{"side_y"};
   Halide::Func warp{"warp"};  // By distance from the middle, which serves both sides of both axes.
   // Per axis: the last two fields of `warp`, at each spot.
   std::array<Halide::Func, 2> stretch{Halide::Func("stretch_x"), Halide::Func("stretch_y")};
@@ -53,6 +57,7 @@ struct WarpedSampling : Sampling {
   Halide::RDom sharpened;  // A sample, and one step if the bell is too narrow.
   Halide::RDom weighted;   // A sample and a level.
   std::vector<Visit> visits;
+  Halide::RDom mirrored;  // With two sides: both of those, x and y.
 
   WarpedSampling(const Request& given, const FastMath& math, const Partition& partition)
       : Sampling(given, 1 + kSubsamples), math_(math), partition_(partition) {
@@ -61,8 +66,12 @@ struct WarpedSampling : Sampling {
     define_slots();
     define_weights();
     for (int l = 0; l < most_levels(); ++l) visits.push_back(visit(l));
-    total(x, y, c, k, n) = visits.back().sum(x, y, c, k, n);
-    define_output();
+    if (partition.sides == 2) {
+      define_mirrored_output();
+    } else {
+      total(x, y, c, k, n) = visits.back().sum(x, y, c, k, n, 0, 0);
+      define_output();
+    }
   }
 
   // The last entry of `warp`. Only a tile's pixels past the patch read it.
@@ -73,16 +82,44 @@ struct WarpedSampling : Sampling {
 
   Expr spread() const { return Halide::clamp(parameter(kSpread), 1e-3f, 1e9f); }
 
+  // The tables of both sides take turns along an axis.
+  Expr entry(const Expr& at, const Expr& side) const { return at * partition_.sides + side; }
+  Expr in_patch(int axis, const Expr& at, const Expr& side) const {
+    return Halide::select(side == 0, at, request.patch[axis] - 1 - at);
+  }
+  // The spot that takes the weights of this one.
+  Expr turned(const Expr& at, const Expr& side) const {
+    return Halide::select(side == 0, at, (spots - at) % spots);
+  }
+
+  void define_mirrored_output() {
+    mirrored = Halide::RDom(0, 2, 0, 2, 0, (request.patch[0] + 1) / 2, 0, (request.patch[1] + 1) / 2,
+                            "mirrored");
+    const auto place = [&](int axis) {
+      return Halide::unsafe_promise_clamped(in_patch(axis, mirrored[2 + axis], mirrored[axis]), 0,
+                                            request.patch[axis] - 1);
+    };
+    total(x, y, c, k, n, side_x, side_y) = visits.back().sum(x, y, c, k, n, side_x, side_y);
+    output(x, y, c, k, n) = Halide::undef<float>();
+    output(place(0), place(1), c, k, n) =
+        finished(total(mirrored[2], mirrored[3], c, k, n, mirrored[0], mirrored[1]));
+  }
+
   void define_axes() {
     using Halide::cast;
     warp(eighths, k, n) = warp_at(cast<double>(eighths) / 8, cast<double>(rim()) / 8,
                                   at_least(kSigma, 1e-3), at_least(kRadius, 1e-3));
     for (int axis = 0; axis < 2; ++axis) {
-      const Expr at =
-          4 * (2 * pixel + 1 - request.patch[axis]) + Halide::select(spot == 0, 0, 2 * spot - 5);
-      const Halide::Tuple warped = warp(Halide::clamp(Halide::max(at, -at), 0, rim()), k, n);
-      define_lookup(axis, Halide::select(at < 0, -warped[0], warped[0]));
-      stretch[axis](pixel, spot, k, n) = {warped[1], warped[2]};
+      const auto place_of = [&](const Expr& index) {
+        return 4 * (2 * index + 1 - request.patch[axis]) +
+               Halide::select(spot == 0, 0, 2 * spot - 5);
+      };
+      const auto warped = [&](const Expr& at) -> Halide::Tuple {
+        return warp(Halide::clamp(Halide::max(at, -at), 0, rim()), k, n);
+      };
+      const Expr at = place_of(in_patch(axis, pixel / partition_.sides, pixel % partition_.sides));
+      define_lookup(axis, Halide::select(at < 0, -warped(at)[0], warped(at)[0]));
+      stretch[axis](pixel, spot, k, n) = {warped(place_of(pixel))[1], warped(place_of(pixel))[2]};
     }
   }
 
@@ -155,7 +192,7 @@ struct WarpedSampling : Sampling {
     fields[kRowCount] = down.count();
     fields[kRow] = down.source(slot);
     for (int at = 0; at < spots; ++at)
-      fields[kFirstShare + at] = bits_of(share_of(slot, down.place(at)));
+      fields[kFirstShare + at] = bits_of(share_of(slot, down.place(turned(at, y % partition_.sides))));
     rows(field, slot, y, level, k, n) = Halide::mux(field, fields);
 
     Expr most = 0;
@@ -213,14 +250,19 @@ struct WarpedSampling : Sampling {
   }
 
   Visit visit(int l) const {
+    const Expr own_x = partition_.sides == 2 ? Expr(side_x) : 0;
+    const Expr own_y = partition_.sides == 2 ? Expr(side_y) : 0;
     // Halide would dissolve a loop of one step.
     Visit v{{0, kSamples, 0, 2, "samples"}, {0, kSlots, 0, kSlots, 0, 2, "slots"}};
     const Expr reads = Halide::select(is_read(l), 1, 0);
     limit(v.samples, v.samples.y, reads);
     limit_samples(v.samples);
     limit(v.slots, v.slots.z, reads);
-    limit(v.slots, v.slots.y, column_count(x / partition_.pixels_in_step, in_table(l), k, n));
-    limit(v.slots, v.slots.x, rows(int{kRowCount}, 0, y, in_table(l), k, n));
+    limit(v.slots, v.slots.y, column_count(entry(x, own_x) / partition_.pixels_in_step, in_table(l), k, n));
+    const auto row_count = [&](int side) -> Expr {
+      return rows(int{kRowCount}, 0, entry(y, side), in_table(l), k, n);
+    };
+    limit(v.slots, v.slots.x, Halide::max(row_count(0), row_count(partition_.sides - 1)));
 
     // A Laplacian plane's weight is the sum of those of the levels up to it.
     Expr weight = bell(x, v.samples.x, in_table(l), y, k, n) * normaliser(x, v.samples.x, y, k, n);
@@ -230,30 +272,30 @@ struct WarpedSampling : Sampling {
     v.weight(x, sample, y, k, n) = 0.0f;
     v.weight(x, v.samples.x, y, k, n) = weight;
 
-    const Slots across{*this, 0, x, in_table(l)};
-    v.place(x, spot, k, n) = across.place(spot);
+    const Slots across{*this, 0, entry(x, own_x), in_table(l)};
+    v.place(x, spot, k, n, side_x) = across.place(turned(spot, own_x));
     const auto term = [&](int at, int which) {
-      return share_of(slot, v.place(x, at, k, n)) * v.weight(x, which, y, k, n);
+      return share_of(slot, v.place(x, at, k, n, side_x)) * v.weight(x, which, y, k, n);
     };
     std::vector<Expr> fields{across.source(slot), term(0, 0)};
     for (int j = 0; j < kSubsamples; ++j) {
       Expr& in_row = fields.emplace_back(0.0f);
       for (int i = 1; i <= kSubsamples; ++i) in_row += term(i, j * kSubsamples + i);
     }
-    v.column(x, slot, y, k, n) = Halide::Tuple(fields);
+    v.column(x, slot, y, k, n, side_x) = Halide::Tuple(fields);
+    const Halide::Tuple column = v.column(x, slot, y, k, n, side_x);
 
-    v.row(field, row_slot, y, k, n) = rows(field, row_slot, y, in_table(l), k, n);
+    v.row(field, row_slot, y, k, n, side_y) =
+        rows(field, row_slot, entry(y, own_y), in_table(l), k, n);
+    const auto row = [&](int which) -> Expr { return v.row(which, row_slot, y, k, n, side_y); };
     Expr share = 0.0f;
-    for (int at = 0; at < spots; ++at) {
-      share +=
-          v.column(x, slot, y, k, n)[1 + at] * float_of(v.row(kFirstShare + at, row_slot, y, k, n));
-    }
-    v.share(x, row_slot, slot, y, k, n) = share;
-    v.source(x, c, row_slot, slot, y, k, n) =
-        read(l, v.column(x, slot, y, k, n)[0], v.row(int{kRow}, row_slot, y, k, n));
-    v.sum(x, y, c, k, n) = l > 0 ? visits.back().sum(x, y, c, k, n) : Expr(0.0f);
-    v.sum(x, y, c, k, n) +=
-        v.share(x, v.slots.x, v.slots.y, y, k, n) * v.source(x, c, v.slots.x, v.slots.y, y, k, n);
+    for (int at = 0; at < spots; ++at) share += column[1 + at] * float_of(row(kFirstShare + at));
+    v.share(x, row_slot, slot, y, k, n, side_x, side_y) = share;
+    v.source(x, c, row_slot, slot, y, k, n, side_x, side_y) = read(l, column[0], row(kRow));
+    const std::vector<Halide::Var> axes{x, y, c, k, n, side_x, side_y};
+    v.sum(axes) = l > 0 ? visits.back().sum(axes) : Expr(0.0f);
+    v.sum(axes) += v.share(x, v.slots.x, v.slots.y, y, k, n, side_x, side_y) *
+                   v.source(x, c, v.slots.x, v.slots.y, y, k, n, side_x, side_y);
     return v;
   }
 

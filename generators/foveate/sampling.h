@@ -77,15 +77,17 @@ struct Sampling {
                                             : Halide::cast<float>(value);
   }
 
-  void define_output() {
+  // A pixel of gaze k whose samples add up to `sum`.
+  Expr finished(const Expr& sum) const {
     Expr finite = Halide::Internal::const_true();
     for (int field = kX; field <= kSpread; ++field) {
       finite = finite && is_finite_bits(bits_of(request.gazes(field, k, n)));
     }
     const Expr blank = request.blank_unused && bits_of(request.gazes(int{kRadius}, k, n)) == 0;
-    output(x, y, c, k, n) =
-        float_of(Halide::select(blank, 0, finite, bits_of(total(x, y, c, k, n)), kNanBits));
+    return float_of(Halide::select(blank, 0, finite, bits_of(sum), kNanBits));
   }
+
+  void define_output() { output(x, y, c, k, n) = finished(total(x, y, c, k, n)); }
 };
 
 }  // namespace foveal

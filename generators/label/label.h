@@ -42,24 +42,16 @@ struct LabelMask : ForegroundTest {
 struct Label : LabelMask {
   Halide::Func pixel{"pixel"}, flag{"flag"};
 
-  enum class Form : uint8_t {
-    kBinary,
-    kWholeBytes,  // The width is a multiple of 8, so that a byte's pixels need only one check.
-    kValues       // Each row of foreground is followed by one that marks where the value changes.
-  };
-
-  Label(const Halide::ImageParam& image, const Rule& rule, Form form) {
+  // With values, each row of foreground is followed by one that marks where the value changes.
+  Label(const Halide::ImageParam& image, const Rule& rule, bool has_values) {
     using Halide::Expr;
     const Expr width = image.dim(0).extent();
-    const bool whole_bytes = form == Form::kWholeBytes;
-    const Expr column = whole_bytes ? Halide::min(x / 8, width / 8 - 1) * 8 + x % 8
-                                    : Halide::min(Halide::likely(x), width - 1);
-    const Expr row =
-        Halide::min(form == Form::kValues ? y / 2 : Expr(y), image.dim(1).extent() - 1);
+    const Expr column = Halide::min(Halide::likely(x), width - 1);
+    const Expr row = Halide::min(has_values ? y / 2 : Expr(y), image.dim(1).extent() - 1);
     pixel(x, y, n) = image(column, row, n);
     const Expr value = pixel(x, y, n);
     Test test{{}, rule.invert};
-    if (form == Form::kValues) {
+    if (has_values) {
       const Expr left = image(Halide::clamp(Halide::likely(x - 1), 0, width - 1), row, n);
       test.passes = value != Halide::select(y % 2 == 0, Halide::cast(value.type(), 0), left);
     } else {

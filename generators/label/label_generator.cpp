@@ -3,8 +3,8 @@
 
 namespace foveal {
 
-// Forms, all with dense rows: "rows"; "aligned", with a width and strides that are multiples of 8
-// and a start aligned to 16 bytes; and "values", where only equal values join. A uint64 image
+// Forms, all with dense rows: "rows"; "packing", where the GPU's stage packs the mask itself; and
+// "values", where only equal values join. A uint64 image
 // stands for any type of 64 bits, and so do its thresholds: the codes give their kinds. Other
 // images have thresholds of a float type that holds all their values.
 class LabelGenerator : public KernelGenerator<LabelGenerator> {
@@ -31,10 +31,7 @@ class LabelGenerator : public KernelGenerator<LabelGenerator> {
     make_strided(image);
     make_strided(thresholds);
     image.dim(0).set_stride(1);
-    if (has_form("aligned")) {
-      image.set_host_alignment(16);
-      for (const int axis : {1, 2}) image.dim(axis).set_stride(image.dim(axis).stride() / 8 * 8);
-    }
+    if (has_form("packing")) return call_stage();
     Func chosen("chosen_threshold");
     const Var n("n");
     const Expr own = when(per_image, thresholds(n));
@@ -45,9 +42,7 @@ class LabelGenerator : public KernelGenerator<LabelGenerator> {
     const Label::Rule rule{use_threshold, chosen, invert, image_code, threshold_code};
     const bool has_values = has_form("values");
     if (on_gpu()) {
-      const Label::Form binary =
-          has_form("aligned") ? Label::Form::kWholeBytes : Label::Form::kBinary;
-      Label label(image, rule, has_values ? Label::Form::kValues : binary);
+      Label label(image, rule, has_values);
       label.define_components("fvl_components_cuda", Halide::DeviceAPI::CUDA, job);
       count = label.count;
       schedule_for_gpu(label);
@@ -58,6 +53,18 @@ class LabelGenerator : public KernelGenerator<LabelGenerator> {
       count = label.count;
       schedule_for_cpu(label);
     }
+    make_dense(count);
+  }
+
+ private:
+  // Halide passes a bool as one bit, which C does not expect.
+  void call_stage() {
+    Func stage("count");
+    stage.define_extern("fvl_stage_label",
+                        {Expr(job), image, cast<int>(use_threshold), cast<int>(per_image), Expr(threshold),
+                         thresholds, cast<int>(invert)},
+                        Int(32), 1, NameMangling::C, Halide::DeviceAPI::CUDA);
+    count = stage;
     make_dense(count);
   }
 };

@@ -10,7 +10,8 @@
 namespace foveal {
 
 // A form starts with a family. "network" takes any strides; "bisect", "block" and "radix" take
-// dense rows. "block" is radix selection that leaves each row in one piece. Then come:
+// dense rows. "block" is radix selection that leaves each row in one piece. "sliced" and
+// "bracketed" are extern stages for a GPU. Then come:
 //   q4, q8              how many quantiles a call may ask for, if more than one
 //   upto8, upto16, ...  the longest row
 //   full8, full32       the length of rows that are dense and aligned
@@ -37,6 +38,7 @@ class QuantileGenerator : public KernelGenerator<QuantileGenerator> {
 
   void generate() {
     make_strided(rows);
+    if (has_form("sliced") || has_form("bracketed")) return call_stage();
     const int shares = has_form("q8") ? 8 : has_form("q4") ? 4 : 1;
     const auto pick = [this, shares](const Expr& share) {
       Expr picked = known("q_0", q[0]);
@@ -77,6 +79,20 @@ class QuantileGenerator : public KernelGenerator<QuantileGenerator> {
   }
 
  private:
+  void call_stage() {
+    using Halide::Internal::Call;
+    const Expr shares =
+        Call::make(Halide::type_of<double*>(), Call::make_struct, {q.begin(), q.end()}, Call::Intrinsic);
+    Func stage("quantile");
+    stage.define_extern("fvl_stage_quantile",
+                        {Halide::user_context_value(), Expr(has_form("bracketed") ? 1 : 0), rows, shares,
+                         Expr(method), Expr(nan_policy), Expr(offset)},
+                        Float(32), 3, NameMangling::C, Halide::DeviceAPI::CUDA);
+    output = stage;
+    make_strided(output);
+    output.dim(0).set_stride(1);
+  }
+
   template <typename Algorithm, typename... Hints>
   void finish(Algorithm& quantile, const Hints&... hints) {
     output = quantile.output;

@@ -9,11 +9,10 @@
 
 #include "foveal/foveal.h"
 #include "generators/common/float_bits.h"
+#include "generators/quantile/constants.h"
 #include "generators/quantile/wide_values.h"
 
 namespace foveal {
-
-constexpr int kMostShares = 8;  // The quantiles that one call of a kernel takes.
 
 class Ranks {
  public:

@@ -112,7 +112,7 @@ struct Otsu {
     if (type_.bits() == 64) value *= grid(n)[4];
     // A value on an edge belongs to the upper bin, however the product rounds.
     const Expr place = Halide::strict_float(value - grid(n)[0]) * grid(n)[2] + real(1e-9);
-    const Expr own = Halide::cast<int>(Halide::clamp(place, real(0), real(kBins - 1)));
+    const Expr own = Halide::clamp(Halide::cast<int>(place), 0, kBins - 1);
     counts.define(counts.place(),
                   Halide::select(is_finite(bits), counts.counter_of(own), counts.spill()));
   }

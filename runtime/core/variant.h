@@ -93,7 +93,7 @@ class Choice {
   Type type_;
   Signature signature_{};
   size_t compared_ = 0;
-  std::array<std::string_view, 24> traits_;
+  std::array<std::string_view, 32> traits_;
   size_t count_ = 0;
   Tag demanded_;
 };

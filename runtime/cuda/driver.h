@@ -15,6 +15,7 @@ namespace foveal::cuda {
 
 #define FOVEAL_DRIVER_FUNCTIONS(X) \
   X(cuInit)                        \
+  X(cuDriverGetVersion)            \
   X(cuGetErrorName)                \
   X(cuGetErrorString)              \
   X(cuDeviceGetCount)              \
@@ -22,13 +23,14 @@ namespace foveal::cuda {
   X(cuDeviceGetName)               \
   X(cuDeviceGetAttribute)          \
   X(cuDevicePrimaryCtxRetain)      \
+  X(cuCtxGetDevice)                \
   X(cuCtxPushCurrent)              \
   X(cuCtxPopCurrent)               \
   X(cuLibraryLoadData)             \
   X(cuLibraryUnload)               \
   X(cuLibraryGetKernel)            \
-  X(cuLaunchKernel)                \
-  X(cuLaunchCooperativeKernel)     \
+  X(cuKernelGetAttribute)          \
+  X(cuLaunchKernelEx)              \
   X(cuMemPoolCreate)               \
   X(cuMemPoolTrimTo)               \
   X(cuMemPoolSetAttribute)         \

@@ -18,6 +18,19 @@ CUlibrary loaded(Module& module) {
   return static_cast<CUlibrary>(library);
 }
 
+// Only the stages have code for sm_90 or later, which waits for its turn as kernel.cuh has it.
+// Halide's is for sm_75, whatever it was assembled for. Graphs can hold such a
+// start from CUDA 12.3 on.
+bool may_start_early(CUkernel function) {
+  int driver_version = 0, architecture = 0;
+  CUdevice device = 0;
+  check(driver().cuDriverGetVersion(&driver_version), "read the driver's version");
+  check(driver().cuCtxGetDevice(&device), "find the current GPU");
+  check(driver().cuKernelGetAttribute(&architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, function, device),
+        "load a GPU kernel");
+  return driver_version >= 12030 && architecture >= 90;
+}
+
 }  // namespace
 
 void launch(Module& module, const char* kernel, const Launch& shape, void** arguments,
@@ -27,13 +40,26 @@ void launch(Module& module, const char* kernel, const Launch& shape, void** argu
   if (x < 0 || x > kMostElements) fail(FOVEAL_INTERNAL_ERROR, kernel, " needs ", x, " blocks");
   CUkernel function = nullptr;
   check(driver().cuLibraryGetKernel(&function, loaded(module), kernel), "find a GPU kernel");
-  const auto queue = [&](auto launcher, auto... rest) {
-    return launcher(reinterpret_cast<CUfunction>(function), x, y, z, shape.threads[0],
-                    shape.threads[1], shape.threads[2], shape.shared_bytes,
-                    static_cast<CUstream>(stream), arguments, rest...);
-  };
-  check(shape.together ? queue(driver().cuLaunchCooperativeKernel)
-                       : queue(driver().cuLaunchKernel, nullptr),
+  CUlaunchAttribute attribute{};
+  if (shape.together) {
+    attribute.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+    attribute.value.cooperative = 1;
+  } else {
+    attribute.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+    attribute.value.programmaticStreamSerializationAllowed = 1;
+  }
+  const auto as = [](int64_t count) { return static_cast<unsigned>(count); };
+  const CUlaunchConfig config{as(x),
+                              as(y),
+                              as(z),
+                              as(shape.threads[0]),
+                              as(shape.threads[1]),
+                              as(shape.threads[2]),
+                              as(shape.shared_bytes),
+                              static_cast<CUstream>(stream),
+                              &attribute,
+                              shape.together || may_start_early(function) ? 1U : 0U};
+  check(driver().cuLaunchKernelEx(&config, reinterpret_cast<CUfunction>(function), arguments, nullptr),
         "launch a GPU kernel");
 }
 

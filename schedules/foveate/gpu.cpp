@@ -8,26 +8,46 @@ namespace foveal {
 namespace {
 
 // Knobs: threads_x and threads_y, a block's tile of the patch; rows, how many such tiles it takes,
-// one below the other. The block builds its tables in shared memory, and a thread takes a pixel.
+// one below the other. The block builds its tables in shared memory, and a thread takes a pixel,
+// with any mirror images.
 class GpuSamplingSchedule {
  public:
-  GpuSamplingSchedule(Sampling& p, const Knobs& knobs)
+  GpuSamplingSchedule(Sampling& p, const Knobs& knobs, const Halide::RDom& mirrored = {})
       : p_(p),
+        sides_(mirrored.defined() ? 2 : 1),
         tile_{knobs["threads_x"], knobs["threads_y"] * knobs["rows"]},
         threads_(knobs["threads_x"] * knobs["threads_y"]) {
-    const Halide::Var tx("tx"), ty("ty"), channel("channel");
-    p.output.tile(p.x, p.y, tx, ty, tile_[0], tile_[1], kGuard)
-        .split(ty, round_, ty, knobs["threads_y"])
+    using Loop = Halide::VarOrRVar;
+    const auto loop = [&](const char* name) { return Loop(name, mirrored.defined()); };
+    const Halide::Var channel("channel");
+    const Loop x = sides_ == 2 ? Loop(mirrored[2]) : p.x, y = sides_ == 2 ? Loop(mirrored[3]) : p.y;
+    const Loop tx = loop("tx"), ty = loop("ty"), round = loop("pixel"), block = loop("block");
+    Halide::Stage stage = sides_ == 2 ? p.output.update() : p.output;
+    Loops order{channel, round, tx, ty, x, y, p.c};
+    if (sides_ == 2) {
+      p.output.gpu_single_thread();  // It does nothing, but would ask for the host's memory.
+      // Halide cannot prove that no two threads write one pixel.
+      for (auto& dim : p.output.function().update(0).schedule().dims()) {
+        if (dim.is_rvar()) dim.dim_type = Halide::Internal::DimType::PureRVar;
+      }
+      order.insert(order.begin(), {mirrored[0], mirrored[1]});
+      stage.unroll(mirrored[0]).unroll(mirrored[1]);
+    }
+    stage.tile(x, y, tx, ty, tile_[0], tile_[1], kGuard)
+        .split(ty, round, ty, knobs["threads_y"])
         .split(p.c, p.c, channel, p.request.channels_together, kRoundUp)
-        .reorder(channel, round_, tx, ty, p.x, p.y, p.c)
-        .fuse(tx, ty, thread_)
+        .reorder(order)
+        .fuse(tx, ty, tx)
         .unroll(channel)
-        .gpu_threads(thread_)
+        .gpu_threads(tx)
         .never_partition_all();
-    fuse_all(p.output, {p.x, p.y, p.c, p.k}, block_).gpu_blocks(block_, p.n);
-    p.plan.compute_at(p.output, block_).store_in(Halide::MemoryType::GPUShared);
-    for (int axis = 0; axis < 2; ++axis) share_per_spot(p.lookup[axis], axis, {p.level});
-    unroll_into_registers(p.total, {p.output, round_}, {p.c});
+    fuse_all(stage, {x, y, p.c, p.k}, block).gpu_blocks(block, p.n);
+    per_block_.set({p.output, block});
+    per_pixel_.set({p.output, round});
+    p.plan.compute_at(per_block_).store_in(Halide::MemoryType::GPUShared);
+    for (int axis = 0; axis < 2; ++axis)
+      share_per_spot(p.lookup[axis], sides_ * tile_[axis], {p.level});
+    unroll_into_registers(p.total, per_pixel_, {p.c});
   }
 
   void patched(PatchedSampling& p) const {
@@ -38,30 +58,41 @@ class GpuSamplingSchedule {
 
   void warped(WarpedSampling& p) const {
     p.warp.compute_root().bound(p.eighths, 0, p.rim() + 1);
-    p.warp.split(p.eighths, p.eighths, thread_, 32, kGuard);
-    p.warp.fuse(p.eighths, p.k, block_).gpu_blocks(block_, p.n).gpu_threads(thread_);
-    for (int axis = 0; axis < 2; ++axis) share_per_spot(p.stretch[axis], axis, {});
-    p.rows.bound_extent(p.y, tile_[1]).bound(p.field, 0, WarpedSampling::kRowFields);
+    // Where there are many gazes, a thread's entries share what they have in common.
+    p.warp.split(p.eighths, p.eighths, round_, sides_ == 2 ? 5 : 1, kGuard);
+    fuse_all(p.warp, {p.eighths, p.k}, block_)
+        .gpu_tile(block_, thread_, 128, kGuard)
+        .gpu_blocks(p.n)
+        .never_partition_all();
+    for (int axis = 0; axis < 2; ++axis) share_per_spot(p.stretch[axis], tile_[axis], {});
+    p.rows.bound_extent(p.y, sides_ * tile_[1]).bound(p.field, 0, WarpedSampling::kRowFields);
     share(p.rows, p.slot, p.y, {p.field, p.level});
     p.rows.unroll(p.field);
 
-    const Halide::LoopLevel pixel(p.output, round_);
+    if (sides_ == 2) {
+      for (const Halide::Var& axis : {p.x, p.y, p.k, p.n}) p.total.bound_extent(axis, 1);
+      p.total.bound_extent(p.c, p.request.channels_together).unroll(p.side_x).unroll(p.side_y);
+    }
     for (const Halide::Func& func : {p.detail, p.bell_sum, p.normaliser}) {
-      unroll_into_registers(func, pixel, {p.sample});
+      unroll_into_registers(func, per_pixel_, {p.sample});
     }
     p.detail.update().unroll(p.sharpened.x);
     p.bell_sum.update().unroll(p.weighted.x);
     for (WarpedSampling::Visit& visit : p.visits) {
       const Halide::RDom& slots = visit.slots;
-      unroll_into_registers(visit.weight, pixel, {p.sample});
+      unroll_into_registers(visit.weight, per_pixel_, {p.sample});
       visit.weight.update().unroll(visit.samples.x);
-      unroll_into_registers(visit.sum, pixel, {p.c});
-      visit.sum.update().reorder(p.c, slots.x, slots.y, slots.z).unroll(p.c);
-      unroll_into_registers(visit.place, {visit.sum, slots.z}, {p.spot});
+      unroll_into_registers(visit.sum, per_pixel_, {p.c, p.side_x, p.side_y});
+      visit.sum.update()
+          .reorder(p.c, p.side_y, slots.x, slots.y, p.side_x, slots.z)
+          .unroll(p.c)
+          .unroll(p.side_x)
+          .unroll(p.side_y);
+      unroll_into_registers(visit.place, {visit.sum, p.side_x}, {p.spot});
       unroll_into_registers(visit.column, {visit.sum, slots.y}, {});
       visit.row.bound(p.field, 0, WarpedSampling::kRowFields).vectorize(p.field, 4);
-      unroll_into_registers(visit.row, {visit.sum, slots.x}, {p.field});
-      unroll_into_registers(visit.share, {visit.sum, slots.x}, {});
+      unroll_into_registers(visit.row, {visit.sum, slots.x}, {p.field, p.side_y});
+      unroll_into_registers(visit.share, {visit.sum, slots.x}, {p.side_y});
     }
   }
 
@@ -73,7 +104,7 @@ class GpuSamplingSchedule {
              Loops serial) const {
     const Halide::Var item("item");
     serial.insert(serial.end(), {round_, thread_});
-    table.compute_at(p_.output, block_)
+    table.compute_at(per_block_)
         .store_in(Halide::MemoryType::GPUShared)
         .fuse(inner, outer, item)
         .split(item, round_, thread_, threads_, kGuard)
@@ -82,14 +113,16 @@ class GpuSamplingSchedule {
         .never_partition_all();
   }
 
-  void share_per_spot(Halide::Func& table, int axis, const Loops& serial) const {
-    table.bound_extent(p_.pixel, tile_[axis]).bound(p_.spot, 0, p_.spots);
+  void share_per_spot(Halide::Func& table, int pixels, const Loops& serial) const {
+    table.bound_extent(p_.pixel, pixels).bound(p_.spot, 0, p_.spots);
     share(table, p_.pixel, p_.spot, serial);
   }
 
   Sampling& p_;
+  const int sides_;
   const std::array<int, 2> tile_;
   const int threads_;
+  Halide::LoopLevel per_block_, per_pixel_;
   const Halide::Var block_{"block"}, thread_{"thread"}, round_{"round"};
 };
 
@@ -100,7 +133,7 @@ void schedule_gpu(PatchedSampling& p, const Knobs& knobs) {
 }
 
 void schedule_gpu(WarpedSampling& p, const Knobs& knobs) {
-  GpuSamplingSchedule(p, knobs).warped(p);
+  GpuSamplingSchedule(p, knobs, p.mirrored).warped(p);
 }
 
 }  // namespace foveal

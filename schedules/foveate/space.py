@@ -20,6 +20,9 @@ class Foveate(Schedule):
 
     def shared_bytes(self) -> int:
         """Its tables at eight levels."""
+        sides = 2 if "mirrored" in self.tags else 1
         rows = self.knobs["threads_y"] * self.knobs["rows"]
-        per_pixel, per_row = (9 * 5 * 8, 8 * 8 * 32) if self.tags[0] == "warped" else (8 * 2 * 8, 0)
-        return (self.knobs["threads_x"] + rows) * per_pixel + rows * per_row + 64
+        per_pixel, per_row = 8 * 2 * 8, 0
+        if self.tags[0] == "warped":
+            per_pixel, per_row = (8 * sides + 1) * 5 * 8, sides * 8 * 8 * 32
+        return (self.knobs["threads_x"] + rows) * per_pixel + rows * per_row + 16

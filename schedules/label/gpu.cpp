@@ -4,10 +4,9 @@
 
 namespace foveal {
 
-// Knobs: threads_x and threads_y per block; rows per thread; vector, the pixels in one load. A
-// thread makes one byte of mask in each of its rows, and starts all its loads before using any.
+// Knobs: threads_x and threads_y per block; rows per thread. A thread makes one byte of mask in each of its rows, and starts all its loads before using any.
 void schedule_gpu(Label& p, const Knobs& knobs) {
-  const Halide::Var tx("tx"), ty("ty"), row("row"), block("block"), lane("lane");
+  const Halide::Var tx("tx"), ty("ty"), row("row"), block("block");
   const int rows = knobs["rows"];
   p.mask.compute_root()
       .tile(p.byte, p.y, tx, ty, knobs["threads_x"], knobs["threads_y"] * rows, kGuard)
@@ -18,7 +17,6 @@ void schedule_gpu(Label& p, const Knobs& knobs) {
       .never_partition_all();
   fuse_all(p.mask, {p.byte, p.y}, block).gpu_blocks(block, p.n);
   p.pixel.bound_extent(p.x, 8).bound_extent(p.y, rows);
-  if (knobs["vector"] > 1) p.pixel.split(p.x, p.x, lane, knobs["vector"]).vectorize(lane);
   unroll_into_registers(p.pixel, {p.mask, tx}, {p.x, p.y});
   if (p.background.defined()) unroll_into_registers(p.background, {p.mask, tx}, {});
 }

@@ -6,7 +6,7 @@ from typing import ClassVar
 
 from schedules.common.space import THREADS, Schedule
 
-_FAMILIES = {"network", "bisect", "block", "radix"}
+_FAMILIES = {"network", "bisect", "block", "radix", "sliced", "bracketed"}
 _LONGEST_SORTED = 128
 
 
@@ -58,6 +58,8 @@ class Quantile(Schedule):
         return first, -(-(bits - first) // max(passes - 1, 1))
 
     def shared_bytes(self) -> int:
+        if not self.knobs:
+            return 0
         if "passes" not in self.knobs:
             lengths = map(int, re.findall(r"(?:upto|full)(\d+)", "_".join(self.tags)))
             wires = min([_LONGEST_SORTED, *lengths])  # As the generator counts them.

@@ -46,6 +46,9 @@ MockDriver mock_driver = with_graphs();
 
 // NOLINTBEGIN(readability-identifier-naming): the names are the driver's.
 CUresult cuInit(unsigned /*flags*/) { return CUDA_SUCCESS; }
+CUresult cuDriverGetVersion(int* version) {
+  return attempt([&] { *version = CUDA_VERSION; });
+}
 CUresult cuGetErrorName(CUresult /*error*/, const char** name) {
   *name = "MOCK";
   return CUDA_SUCCESS;
@@ -94,6 +97,10 @@ CUresult cuLibraryUnload(CUlibrary /*library*/) { return CUDA_SUCCESS; }
 CUresult cuLibraryGetKernel(CUkernel* /*kernel*/, CUlibrary /*library*/, const char* /*name*/) {
   return attempt([] {});
 }
+CUresult cuKernelGetAttribute(int* value, CUfunction_attribute /*which*/, CUkernel /*kernel*/,
+                              CUdevice /*device*/) {
+  return attempt([&] { *value = 90; });
+}
 CUresult cuLaunchKernel(CUfunction /*kernel*/, unsigned /*blocks_x*/, unsigned blocks_y,
                         unsigned blocks_z, unsigned x, unsigned y, unsigned z,
                         unsigned shared_bytes, CUstream /*stream*/, void** /*arguments*/,
@@ -103,11 +110,11 @@ CUresult cuLaunchKernel(CUfunction /*kernel*/, unsigned /*blocks_x*/, unsigned b
   return fits ? attempt([] { ++mock_driver.launches; }) : CUDA_ERROR_INVALID_VALUE;
 }
 
-CUresult cuLaunchCooperativeKernel(CUfunction kernel, unsigned blocks_x, unsigned blocks_y,
-                                   unsigned blocks_z, unsigned x, unsigned y, unsigned z,
-                                   unsigned shared_bytes, CUstream stream, void** arguments) {
-  return cuLaunchKernel(kernel, blocks_x, blocks_y, blocks_z, x, y, z, shared_bytes, stream,
-                        arguments, nullptr);
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction kernel, void** arguments,
+                          void** extra) {
+  return cuLaunchKernel(kernel, config->gridDimX, config->gridDimY, config->gridDimZ,
+                        config->blockDimX, config->blockDimY, config->blockDimZ,
+                        config->sharedMemBytes, config->hStream, arguments, extra);
 }
 
 CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* /*properties*/) {
@@ -169,6 +176,14 @@ CUresult cuMemsetD32Async(CUdeviceptr /*memory*/, unsigned /*value*/, size_t /*c
 }
 CUresult cuMemcpyAsync(CUdeviceptr target, CUdeviceptr source, size_t bytes, CUstream /*stream*/) {
   return attempt([&] { std::memcpy(host(target), host(source), bytes); });
+}
+CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream /*stream*/) {
+  return attempt([&] {
+    for (size_t row = 0; row < copy->Height; ++row) {
+      std::memcpy(host(copy->dstDevice + row * copy->dstPitch),
+                  host(copy->srcDevice + row * copy->srcPitch), copy->WidthInBytes);
+    }
+  });
 }
 CUresult cuStreamSynchronize(CUstream /*stream*/) {
   return attempt([] { ++mock_driver.waits; });

@@ -132,13 +132,17 @@ def compile_variant(
     """
     stem = folder / function_name(variant, instruction_set).replace("fvl", prefix, 1)
     on_gpu = variant.device == "cuda"
-    emitted = "assembly,conceptual_stmt,device_code" if on_gpu else "object,stmt"
+    has_ptx = on_gpu and not variant.is_stage
+    emitted = "assembly,conceptual_stmt,device_code" if has_ptx else "object,stmt"
     _generate(tools, variant, instruction_set, stem, emitted, timeout)
-    if on_gpu:
+    if has_ptx:
         _assemble_host_code(tools, stem.with_suffix(".s"))
     _rename_runtime_symbols(tools, stem.with_suffix(".o"), prefix)
-    if on_gpu:
+    if has_ptx:
         _assemble(tools, stem.with_suffix(".device_code"), dict(variant.knobs).get("registers"))
+    elif on_gpu:  # The stage has its own.
+        for suffix in (".fatbin", ".ptxas"):
+            stem.with_suffix(suffix).write_bytes(b"")
     return stem
 
 

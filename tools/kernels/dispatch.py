@@ -35,7 +35,12 @@ class Build:
 
     def variants(self, rows: Iterable[Row] = ()) -> list[Variant]:
         """The listed ones come first, which makes them the defaults."""
-        listed = [variant for variant in listed_variants() if variant.device in self.devices]
+        listed = [
+            variant
+            for variant in listed_variants()
+            if variant.device in self.devices
+            and variant not in listed_kernels()[variant.kernel].spares
+        ]
         return list(dict.fromkeys([*listed, *(row.variant for row in rows)]))
 
     def sets_of(self, variant: Variant, rows: Iterable[Row]) -> list[str]:

@@ -103,8 +103,9 @@ def _argument(name: str, value: Any, tensors: Sequence[Tensor]) -> Buffer | int 
 
 
 @cache
-def _ask(shape: str, device: str, extent: str, own: tuple[Offer, ...]) -> Description:
-    offers = [*own, *((v, ()) for v in listed_variants() if v.device == device)]
+def _ask(shape: str, device: str, extent: str, own: tuple[Offer, ...], stages: bool) -> Description:
+    listed = ((v, ()) for v in listed_variants() if v.device == device)
+    offers = [offer for offer in (*own, *listed) if stages or not offer[0].is_stage]
     done = subprocess.run(
         [describer(), device, extent, *shape.split()],
         input="".join(_offer_line(*offer) for offer in offers),
@@ -150,10 +151,13 @@ class Operation:
         return " ".join([self.kernel, *self.words])
 
     def describe(
-        self, device: str, offers: Sequence[Offer] = (), whole: bool = False
+        self, device: str, offers: Sequence[Offer] = (), whole: bool = False, stages: bool = True
     ) -> Description:
-        """`offers` go before the listed variants. Unless `whole`, `calls` has only one."""
-        return _ask(str(self), device, "all" if whole else "first", tuple(offers))
+        """`offers` go before the listed variants. Unless `whole`, `calls` has only one.
+
+        Without `stages`, all the variants are Halide's alone.
+        """
+        return _ask(str(self), device, "all" if whole else "first", tuple(offers), stages)
 
     def call(self, device: str, preferred: Variant | None = None) -> Call:
         """The first of its kernel. It takes a variant with the preferred form if that can serve."""
@@ -166,7 +170,7 @@ class Operation:
 
     def autoscheduled(self, device: str, autoscheduler: str) -> Variant:
         """A variant for every call with this signature, and no other."""
-        call = self.call(device)
+        call = self.describe(device, stages=False).calls[-1]
         options = tunable_kernels()[self.kernel].options
         fixed = tuple((n, v) for n, v in call.fixed if ".stride." not in n and n not in options)
         return replace(call.variant, autoscheduler=autoscheduler, fixed=fixed, shape=str(self))

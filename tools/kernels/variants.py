@@ -55,6 +55,11 @@ class Variant:
         return self.form.partition("_")[0]
 
     @property
+    def is_stage(self) -> bool:
+        """Whether it only calls an extern stage, and so needs the library."""
+        return self.family in listed_kernels()[self.kernel].stages
+
+    @property
     def symbol(self) -> str:
         """A C identifier that no other variant has."""
         stem = f"fvl_{self.kernel}_{self.device}_{self.type}"
@@ -76,7 +81,9 @@ class Kernel:
     name: str
     operation: str
     tags: list[str] = field(default_factory=list)  # N stands for a number.
+    stages: list[str] = field(default_factory=list)  # Families that are extern stages.
     variants: list[Variant] = field(default_factory=list)  # In dispatch's order.
+    spares: list[Variant] = field(default_factory=list)  # Those of them that the library lacks.
 
     def check_form(self, form: str) -> None:
         """Raises ValueError for a tag that no front sets."""
@@ -145,6 +152,13 @@ def read_kernels(path: Path) -> list[Kernel]:
                     raise ValueError("a list must start with `kernel NAME`")
                 case ["tags", *tags]:
                     kernels[-1].tags += tags
+                case ["stages", *families]:
+                    kernels[-1].tags += families
+                    kernels[-1].stages += families
+                case ["spare", *words]:
+                    spares = list(_expand(kernels[-1], words))
+                    kernels[-1].variants += spares
+                    kernels[-1].spares += spares
                 case words:
                     kernels[-1].variants += _expand(kernels[-1], words)
         except ValueError as error:

@@ -67,7 +67,7 @@ class Interface:
     def calls(self, offers: Sequence[Offer]) -> Sequence[Sequence[Call]]:
         """Those of each function. Only the last is tuned."""
         own = [offer for offer in offers if offer[0].kernel == self.operation.kernel]
-        description = self.operation.describe(self.device, own, whole=True)
+        description = self.operation.describe(self.device, own, whole=True, stages=False)
         return (description.setup, description.calls)[-len(self.functions) :]
 
     def parameters(self, function: Function) -> dict[str, tuple[str, str]]:

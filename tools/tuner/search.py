@@ -38,7 +38,7 @@ def _anywhere(operation: Operation, device: str, form: str) -> Iterator[Variant]
     yield replace(blank, knobs=defaults)
     space = tunable_kernels()[operation.kernel].values[device]
     draw = random.Random(form).choice
-    for _ in range(_MOST_DRAWS):
+    for _ in range(_MOST_DRAWS if defaults else 0):
         yield replace(blank, knobs=tuple((name, draw(space[name])) for name, _ in defaults))
 
 

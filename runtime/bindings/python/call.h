@@ -126,7 +126,7 @@ class Call {
  public:
   Call(const Operation& operation, nb::handle framework, const Named& arguments)
       : operation_(operation), framework_(nb::borrow(framework)), bytes_(operation.defaults) {
-    kept_.reserve(operation.inputs.size() + 1);
+    kept_.reserve(operation.inputs.size() + operation.outputs.size() + 1);
     for (const auto& [pointer, target] : operation.structs) put(pointer, &bytes_[target]);
     update(arguments);
   }
@@ -168,19 +168,13 @@ class Call {
 
   // Those of a struct of outputs that are named.
   Named run_for(nb::handle names) {
-    for (const Slot& output : operation_.outputs) put(output.offset, static_cast<void*>(nullptr));
-    nb::dict arrays;
-    for (const nb::handle name : names) {
-      const auto [array, tensor] = allocate(query(name));
-      arrays[name] = array;
-      const int32_t wanted = constant(operation_.part, name);
-      for (const Slot& output : operation_.outputs) {
-        if (output.output == wanted) put(output.offset, tensor);
-      }
-    }
+    const nb::dict arrays = allocate_all(names);
     invoke();
     return arrays;
   }
+
+  // The same, with `columns` of a table that fits the largest count. It waits for the GPU.
+  Named run_to_fit(nb::handle others, nb::handle columns);
 
   void run_into(nb::handle tensors) {
     (this->*operation_.result.read)(operation_.result, tensors);
@@ -241,13 +235,44 @@ class Call {
     std::memcpy(&bytes_[offset], static_cast<void*>(&value), sizeof(Value));  // NOLINT(*-sizeof-*)
   }
 
-  void invoke() {
+  // The framework keeps it alive.
+  Context& context() const {
     static const nb::handle kContext = interned("context");
-    const nb::object context = attribute(framework_, kContext);
-    auto& place = nb::cast<Context&>(context);
+    return nb::cast<Context&>(attribute(framework_, kContext));
+  }
+
+  void invoke() {
+    Context& place = context();
     put(operation_.context, place.get());
     place.run({operation_.function.invoke, bytes_.data(), operation_.function.parameters.data(),
                framework_, kept_});
+  }
+
+  size_t offset_of(nb::handle output) const {
+    const int32_t wanted = constant(operation_.part, output);
+    return std::find_if(operation_.outputs.begin(), operation_.outputs.end(),
+                        [&](const Slot& slot) { return slot.output == wanted; })
+        ->offset;
+  }
+
+  void set_output(nb::handle name, const foveal_tensor* tensor) { put(offset_of(name), tensor); }
+
+  const foveal_tensor& output_named(nb::handle name) const {
+    const foveal_tensor* tensor = nullptr;
+    std::memcpy(static_cast<void*>(&tensor), &bytes_[offset_of(name)], sizeof(void*));
+    return *tensor;
+  }
+
+  // They become the only outputs.
+  nb::dict allocate_all(nb::handle names) {
+    for (const Slot& output : operation_.outputs) put(output.offset, static_cast<void*>(nullptr));
+    nb::dict arrays;
+    for (const nb::handle name : names) {
+      const auto [array, tensor] = allocate(query(name));
+      arrays[name] = array;
+      set_output(name, tensor);
+    }
+    return arrays;
   }
 
   std::pair<nb::object, const foveal_tensor*> allocate(const foveal_spec& spec) {

@@ -1,5 +1,6 @@
 #include "context.h"
 
+#include <algorithm>
 #include <cstring>
 #include <stdexcept>
 
@@ -118,6 +119,24 @@ foveal_status Context::run_on_loan(const Job& job, const Capture& capture, Loan&
   loan_ = nullptr;
   need = {key, status == FOVEAL_OK ? loan.needed : 0};
   return status;
+}
+
+int32_t Context::largest(const foveal_tensor& counts) const {
+  const size_t bytes = bytes_of(counts.dtype, counts.shape, counts.ndim);
+  std::vector<int32_t> values(bytes / sizeof(int32_t) + 1);
+  call(foveal_copy_to_host, values.data(),
+       static_cast<const char*>(counts.data) + counts.byte_offset, bytes);
+  return *std::max_element(values.begin(), values.end());
+}
+
+void Context::gather(void* target, const void* source, size_t count, size_t bytes,
+                     size_t pitch) const {
+  if (count == 0 || bytes == 0) return;
+  if (gpu_) return gpu_->gather(target, source, count, bytes, pitch, stream_);
+  for (size_t run = 0; run < count; ++run) {
+    std::memcpy(static_cast<char*>(target) + run * bytes,
+                static_cast<const char*>(source) + run * pitch, bytes);
+  }
 }
 
 nb::bytes Context::read(const Tensor& source) const {

@@ -4,6 +4,7 @@
 #include <array>
 #include <memory>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "loan.h"
@@ -50,6 +51,19 @@ class Context {
   // The elements in row-major order. Waits for the stream.
   nb::bytes read(const Tensor& source) const;
 
+  // Of dense int32 counts, or 0 if there are none. Waits for the stream.
+  int32_t largest(const foveal_tensor& counts) const;
+
+  // Queues a copy of the start of each of `count` runs of bytes, which lie `pitch` apart.
+  void gather(void* target, const void* source, size_t count, size_t bytes, size_t pitch) const;
+
+  // The rows that the last table had, of the calls with this hash.
+  int32_t& last_rows(uint64_t key) {
+    auto& [known, rows] = last_rows_[key % last_rows_.size()];
+    if (std::exchange(known, key) != key) rows = 0;
+    return rows;
+  }
+
  private:
   template <typename Function, typename... Arguments>
   static foveal_status without_gil(Function function, Arguments... arguments) {
@@ -76,6 +90,7 @@ class Context {
     size_t bytes = 0;
   };
   std::array<Need, 256> needs_;
+  std::array<std::pair<uint64_t, int32_t>, 31> last_rows_{};
 
   // The calls that one stream adds to one graph follow each other, and so share an arena.
   struct {

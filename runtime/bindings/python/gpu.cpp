@@ -20,6 +20,18 @@ constexpr int kNotReady = 600, kCaptureActive = 1, kRelaxedMode = 2;
 constexpr unsigned kDisableTiming = 2, kNoDestructorSync = 1;
 constexpr uintptr_t kLegacyStream = 1;
 
+// CUDA_MEMCPY2D.
+struct PitchedCopy {
+  struct Place {
+    Place(const void* address, size_t pitch) : device(address), pitch(pitch) {}
+    size_t x = 0, y = 0;
+    int memory_type = 4;  // Unified.
+    const void *host = nullptr, *device, *array = nullptr;
+    size_t pitch;
+  } source, target;
+  size_t bytes, count;
+};
+
 template <typename... Parameters>
 class DriverFunction {
  public:
@@ -50,6 +62,8 @@ struct Driver {
   DriverFunction<int*> exchange_mode{"cuThreadExchangeStreamCaptureMode"};
   DriverFunction<void*, int*, uint64_t*, void**, void*, void*> get_capture{
       "cuStreamGetCaptureInfo_v2"};
+  DriverFunction<void*, const void*, size_t, void*> copy{"cuMemcpyAsync"};
+  DriverFunction<const PitchedCopy*, void*> copy_pitched{"cuMemcpy2DAsync_v2"};
   DriverFunction<void**, unsigned> create_event{"cuEventCreate"};
   DriverFunction<void*, void*> record_event{"cuEventRecord"};
   DriverFunction<void*> query_event{"cuEventQuery"};
@@ -205,6 +219,15 @@ void Gpu::hold(nb::object objects, void* stream) const {
   driver().create_event(&event, kDisableTiming);
   driver().record_event(event, stream);
   keeper.add({held, context_, event});
+}
+
+void Gpu::gather(void* target, const void* source, size_t count, size_t bytes, size_t pitch,
+                 void* stream) const {
+  const WithoutGil released;
+  const Entered entered(context_);
+  if (count == 1) return driver().copy(target, source, bytes, stream);
+  const PitchedCopy copy{{source, pitch}, {target, bytes}, bytes, count};
+  driver().copy_pitched(&copy, stream);
 }
 
 RelaxedCapture::RelaxedCapture() : mode_(kRelaxedMode) { driver().exchange_mode.attempt(&mode_); }

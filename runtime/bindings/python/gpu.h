@@ -1,7 +1,8 @@
 // What the extension asks of the CUDA driver itself: to know when queued work has no more use for
-// Python's objects.
+// Python's objects, and to cut a table.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 #include "gil.h"
@@ -23,6 +24,10 @@ class Gpu {
   // Keeps `objects` alive until the stream has run what is queued on it. If it is being captured,
   // keeps them as long as its graph or any copy of that. A thread of our own then lets them go.
   void hold(nb::object objects, void* stream) const;
+
+  // As Context has it. `pitch` is under 2 GiB, unless there is one run.
+  void gather(void* target, const void* source, size_t count, size_t bytes, size_t pitch,
+              void* stream) const;
 
  private:
   void* context_ = nullptr;

@@ -144,6 +144,7 @@ void bind_call(nb::module_& module) {
       .def("query", [](Call& self, nb::handle part) { return to_python(self.query(part)); })
       .def("run", &Call::run, nb::arg("shape") = nb::none())
       .def("run_for", &Call::run_for)
+      .def("run_to_fit", &Call::run_to_fit)
       .def("run_into", &Call::run_into)
       .def("create", &Call::create);
 }
@@ -178,14 +179,8 @@ void bind_context(nb::module_& module) {
       .def("set_stream", &Context::set_stream)
       .def("read", &Context::read)
       .def("synchronize", [](const Context& self) { self.call(foveal_synchronize); })
-      .def("largest", [](const Context& self, const Tensor& counts) {
-        const foveal_tensor& tensor = *counts.get();
-        const size_t bytes = bytes_of(tensor.dtype, tensor.shape, tensor.ndim);
-        std::vector<int32_t> values(bytes / sizeof(int32_t) + 1);
-        self.call(foveal_copy_to_host, values.data(),
-                  static_cast<const char*>(tensor.data) + tensor.byte_offset, bytes);
-        return *std::max_element(values.begin(), values.end());
-      });
+      .def("largest",
+           [](const Context& self, const Tensor& counts) { return self.largest(*counts.get()); });
 }
 
 void bind_the_rest(nb::module_& module) {

@@ -135,10 +135,10 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
     });
   };
   const bool is_one_line =
-      std::all_of(axes.begin(), axes.end(),
-                  [](const ConvAxis& axis) { return axis.stride == 1 && axis.dilation == 1; }) &&
+      z.is_plain() && y.is_plain() && x.is_plain() &&
       z.kernel == 1 && std::min(x.kernel, y.kernel) == 1;
-  const int64_t packs = is_sparse(layer, axes) ? 0 : packed_channels(layer, axes);
+  const bool sparse = is_sparse(layer, axes);
+  const int64_t packs = sparse ? 0 : packed_channels(layer, axes);
   const bool is_packed = input.strides[kX] == packs && output.strides[kX] == packs;
   return Choice(input.type)
       .trait(tag::kGroups, by_group)
@@ -166,7 +166,7 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
       .demand(tag::kBlocked, layer.has_long_sums())
       .trait(tag::kFilter, layer.is_image_filter())
       // These only steer the choice of a default.
-      .trait(tag::kSparse, is_sparse(layer, axes))
+      .trait(tag::kSparse, sparse)
       .trait(tag::kThin, outputs < 4)
       .trait(outputs <= 24 ? tag::kNarrow : tag::kWide)
       .trait(tag::kShallow, inputs < 8)

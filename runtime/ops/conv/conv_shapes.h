@@ -35,6 +35,8 @@ struct ConvLayer {
 
 struct ConvAxis {
   int input = 1, kernel = 1, stride = 1, dilation = 1, padding = 0, output = 1;
+
+  bool is_plain() const { return stride == 1 && dilation == 1; }
 };
 
 // A layer on one input.

@@ -75,9 +75,6 @@ foveal_status foveal_im2col(foveal_context* context, const foveal_tensor* x,
     const View columns =
         result.reshaped({input.shape[0], input.shape[2], int64_t{az.kernel} * ay.kernel * ax.kernel,
                          az.output, ay.output, ax.output});
-    const auto is_plain = [](const ConvAxis& axis) {
-      return axis.stride == 1 && axis.dilation == 1;
-    };
     const int64_t under_rows =
         Dims{az.kernel, ay.kernel + int64_t{31}, int64_t{ax.kernel} + ax.output}.product();
     const int64_t bands =
@@ -85,7 +82,7 @@ foveal_status foveal_im2col(foveal_context* context, const foveal_tensor* x,
     const Choice choice =
         Choice(result.type)
             .trait(layer.is_interleaved() ? tags::im2col::kInterleaved : tags::im2col::kPlanar)
-            .trait(tags::im2col::kStaged, is_plain(az) && is_plain(ay) && is_plain(ax) &&
+            .trait(tags::im2col::kStaged, az.is_plain() && ay.is_plain() && ax.is_plain() &&
                                               under_rows <= 1 << 19 && bands >= call.workers());
     const int64_t cost = std::max(span_per_entry(input), span_per_entry(columns));
     for_each_group(input.shape[0], cost, [&](int64_t first, int64_t count) {

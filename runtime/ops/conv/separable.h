@@ -5,7 +5,7 @@
 
 namespace foveal {
 
-// As `convolve`, on the CPU. False, with nothing done, unless the layer is such a filter and large
+// As `convolve_directly`, on the CPU. False, with nothing done, unless the layer is such a filter and large
 // enough to gain.
 bool convolve_axis_by_axis(Call& call, const ConvLayer& layer, const ConvShapes& shapes,
                            const View& packed, const View& x, const View& result);

@@ -203,9 +203,8 @@ class ChannelFilter {
 };
 
 bool is_worthwhile(const ConvLayer& layer, const ConvShapes& shapes) {
-  const auto is_plain = [](const ConvAxis& axis) { return axis.stride == 1 && axis.dilation == 1; };
   const auto& [z, y, x] = shapes.axes;
-  if (!layer.is_depthwise() || layer.spatial_axes() != 2 || !is_plain(y) || !is_plain(x))
+  if (!layer.is_depthwise() || layer.spatial_axes() != 2 || !y.is_plain() || !x.is_plain())
     return false;
   const double direct =
       static_cast<double>(images_of(shapes)) * y.output * x.output * y.kernel * x.kernel;
@@ -218,8 +217,9 @@ bool convolve_by_transform(Call& call, const ConvLayer& layer, const ConvShapes&
                            const View& packed, const View& x, const View& result) {
   if (!is_worthwhile(layer, shapes)) return false;
   const int64_t channels = layer.options.groups;
+  std::vector<Filter> filters;
   for (int64_t channel = 0; channel < channels; ++channel) {
-    if (!Filter(read_filter(layer, packed, channel)).is_moderate()) return false;
+    if (!filters.emplace_back(read_filter(layer, packed, channel)).is_moderate()) return false;
   }
   const auto channels_first = [&](const View& given) {
     const View view = given.rank() == 4 ? given : given.with_axis(0);
@@ -229,7 +229,7 @@ bool convolve_by_transform(Call& call, const ConvLayer& layer, const ConvShapes&
   const int64_t pixels = images.shape[2] * images.shape[3] + results.shape[2] * results.shape[3];
   const int64_t cost = std::max({span_per_entry(images), span_per_entry(results), 256 * pixels});
   for (int64_t channel = 0; channel < channels; ++channel) {
-    ChannelFilter filter(call, layer, shapes, Filter(read_filter(layer, packed, channel)));
+    ChannelFilter filter(call, layer, shapes, std::move(filters[channel]));
     for_each_group(images.shape[0], cost, [&](int64_t first, int64_t count) {
       const auto own = [&](const View& view) {
         return view.slice(0, first, count).slice(1, channel, 1);

@@ -56,6 +56,9 @@ void sample_patches(Call& call, const Levels& levels, const View& gazes, const V
                       .trait(mode == Mode::kPatched ? tag::kPatched : tag::kWarped)
                       .trait(tag::kTriples, patches.shape[2] % 3 == 0)
                       .trait(tag::kSingles)
+                      .trait(tag::kMirrored, mode != Mode::kPatched)
+                      // A quarter of the threads must still fill a GPU.
+                      .trait(tag::kMany, patches.size() / patches.shape[2] >= 1 << 18)
                       .trait(tag::kFinite, levels.zeroes_missing)
                       .demand(tag::kFinite, levels.zeroes_missing);
   // A gaze's warp takes 64 bytes per pixel along the patch. This holds them to 128 MB.

@@ -13,12 +13,6 @@
 namespace foveal {
 namespace {
 
-bool is_aligned(const View& rows) {
-  const auto fits = [&](int axis) { return rows.strides[axis] % 8 == 0; };
-  return reinterpret_cast<uintptr_t>(rows.data) % 16 == 0 && rows.shape[2] % 8 == 0 && fits(0) &&
-         fits(1);
-}
-
 // The same bits as a type that a variant takes, if there is one. Without a threshold only zero and
 // equality matter, and so no sign.
 Type read_as(Type type, bool cuts) {
@@ -204,7 +198,7 @@ void find_components(Call& call, const View& image, const LabelAxes& axes, Foreg
     call.run(kernels::kLabel,
              Choice(part.type)
                  .trait(tags::label::kValues, !binary)
-                 .trait(tags::label::kAligned, binary && is_aligned(part))
+                 .trait(tags::label::kPacking, binary)
                  .trait(tags::label::kRows, binary),
              Buffer(call, part), cuts, foreground.thresholds.has_value(),
              foreground.threshold.value_or(0), Buffer(call, limits.slice(0, first, group)),

@@ -1,6 +1,7 @@
 // The union-find extern stage of generators/label/label.h, on the GPU: sizes scratch and queues
 // kernels.
 #include <algorithm>
+#include <cmath>
 #include <string>
 
 #include "runtime/cuda/embed.h"
@@ -21,22 +22,23 @@ Element* device_pointer(const halide_buffer_t& buffer) {
 
 int bit_width(int64_t value) { return 64 - __builtin_clzll(value | 1); }
 
-Plan make_plan(const ComponentJob& job, const halide_buffer_t& mask, const halide_buffer_t& count) {
+Plan make_plan(const ComponentJob& job, const halide_buffer_t& count) {
   const Size& size = job.size;
   Plan plan{};
   plan.job = job;
-  plan.words_x = divide_up(size.width, kWordBits);
-  plan.words = plan.words_x * size.rows();
-  plan.tiles_x = divide_up(plan.words_x, kTileWords);
-  plan.tiles_y = divide_up(size.height, kTileRows);
-  plan.tiles = plan.tiles_x * plan.tiles_y * size.depth;
+  plan.words_x = Divisor(divide_up(size.width, kWordBits));
+  plan.tiles_x = Divisor(divide_up(size.width, kTileWidth));
+  plan.tiles_y = Divisor(divide_up(size.height, kTileRows));
+  plan.height = Divisor(size.height);
+  plan.words = plan.words_x.value * size.rows();
+  plan.padded_words = divide_up(plan.words, kCountedWords) * kCountedWords;
+  plan.tiles = plan.tiles_x.value * plan.tiles_y.value * size.depth;
   plan.chunks = divide_up(plan.words, kChunkWords);
-  plan.tile_words = std::min(kTileWords, plan.words_x);
-  plan.tile_rows = std::min(kTileRows, size.height);
-  const int pixels_per_segment = job.values.present() ? 1 : 2;
-  plan.most_places = divide_up(std::min(kWordBits, size.width), pixels_per_segment);
-  plan.row_links = divide_up(size.width, pixels_per_segment);
-  plan.link_bits = bit_width(int64_t{plan.row_links} * size.rows());
+  const int pixels_per_run = job.values.present() ? 1 : 2;
+  const int line_runs = divide_up(std::min(kTileWidth, size.width), pixels_per_run);
+  plan.tile_runs = divide_up(line_runs * std::min(kTileRows, size.height), 4) * 4;
+  plan.row_links = Divisor(divide_up(size.width, pixels_per_run));
+  plan.link_bits = bit_width(int64_t{plan.row_links.value} * size.rows());
   // Ranking reads every component's area from its link.
   plan.all_open = size.depth > 1 || job.rules.ranks();
   if (job.ranks_wide_values()) {
@@ -44,9 +46,6 @@ Plan make_plan(const ComponentJob& job, const halide_buffer_t& mask, const halid
         std::min(size.pixels(), job.values.elements.size == 2 ? 1 << 16 : INT32_MAX);
     plan.bar_count = values + values / 4 + 1;  // Probes stay short even if all of them occur.
   }
-  plan.mask = device_pointer<uint32_t>(mask);
-  plan.mask_row = mask.dim[1].stride / 4;
-  plan.mask_image = mask.dim[2].stride / 4;
   plan.count = device_pointer<int32_t>(count);
   return plan;
 }
@@ -63,21 +62,20 @@ int64_t most_components(const ComponentJob& job) {
 
 class Sequence {
  public:
-  Sequence(const ComponentJob& job, const halide_buffer_t& mask, const halide_buffer_t& count)
-      : job_(job),
-        images_(mask.dim[2].extent),
-        plan_(make_plan(job, mask, count)),
-        working_(job, images_, most_components(job)) {
+  // The plan has a mask or a cut.
+  Sequence(const Plan& plan, int64_t images)
+      : plan_(plan), job_(plan_.job), images_(images), working_(job_, images, most_components(job_)) {
     plan_.working = working_.table();
-    if (job.only_unpacks()) return;
-    arrays_ = make_scratch<std::byte>(*job.call, lay_out(nullptr));
+    arrays_ = make_scratch<std::byte>(*job_.call, lay_out(nullptr));
     lay_out(arrays_.get());
   }
 
   void queue() {
-    if (job_.only_unpacks())
+    if (job_.only_unpacks()) {
+      if (plan_.cut.image.present()) launch_blocks("pack_mask", plan_.tiles);
       return launch_threads("unpack_mask",
                             int64_t{job_.size.rows()} * divide_up(job_.size.width, 8));
+    }
     join();
     if (job_.rules.filters()) filter();
     const bool cleans = job_.cleaned.image.data != nullptr;
@@ -85,10 +83,11 @@ class Sequence {
     if (cleans) return;
     launch_blocks("count_roots", plan_.chunks);
     if (plan_.working.wanted()) {
-      launch_threads("start_rows", linked_words());
+      if (plan_.working.rows > plan_.few_rows()) launch_threads("start_rows", scanning_threads());
       per_tile("measure_tiles");
+      const int64_t finishing = plan_.working.rows <= plan_.few_rows() ? plan_.working.rows : scanning_threads();
       launch_threads("finish_rows",
-                     std::max<int64_t>(linked_words(), job_.chooses() ? 0 : job_.table.rows));
+                     std::max<int64_t>({finishing, 1, job_.chooses() ? 0 : job_.table.rows}));
     } else if (job_.labels != nullptr && job_.rules.compact) {
       per_tile("paint_tiles");
     }
@@ -98,8 +97,8 @@ class Sequence {
       shade_exactly();
     }
     if (!job_.chooses()) return;
-    if (job_.table.wanted()) launch_threads("export_table", job_.table.rows);
-    launch_blocks("choose_largest", 1, kChooseThreads);
+    const int64_t exported = job_.table.wanted() ? job_.table.rows : 0;
+    launch_blocks("choose_and_export", 1 + divide_up<int64_t>(exported, kChooseThreads), kChooseThreads);
   }
 
  private:
@@ -112,11 +111,14 @@ class Sequence {
       const auto size = static_cast<int64_t>(images_ * per_image * sizeof(Element));
       bytes += divide_up<int64_t>(size, kAlignment) * static_cast<int64_t>(kAlignment);
     };
-    place(plan_.root_of_segment,
-          int64_t{plan_.tiles} * plan_.most_places * plan_.tile_words * plan_.tile_rows);
-    place(plan_.links, linked_words() > 0 ? int64_t{plan_.row_links} * job_.size.rows() : 0);
-    place(plan_.roots, plan_.words);
-    place(plan_.roots_before, plan_.words);
+    if (plan_.cut.image.present()) place(plan_.mask, plan_.words);
+    if (job_.only_unpacks()) return bytes;
+    place(plan_.runs_through, plan_.padded_words);
+    place(plan_.roots_of_runs, int64_t{plan_.tiles} * plan_.tile_runs);
+    place(plan_.links, scanning_threads() > 0 ? int64_t{plan_.row_links.value} * job_.size.rows() : 0);
+    place(plan_.staying, plan_.padded_words);
+    place(plan_.open, plan_.padded_words);
+    place(plan_.roots_before, plan_.padded_words);
     place(plan_.chunk_before, plan_.chunks);
     place(plan_.chunks_done, 1);
     place(plan_.rankings, job_.rules.ranks() && !job_.ranks_wide_values() ? ranked_values() : 0);
@@ -128,8 +130,11 @@ class Sequence {
     return bytes;
   }
 
-  // An image of one tile has no open pieces, and a launch of no blocks is skipped.
-  int64_t linked_words() const { return plan_.tiles > 1 || plan_.all_open ? plan_.words : 0; }
+  // Those that look for open roots. An image of one tile has none, and a launch of no blocks is
+  // skipped.
+  int64_t scanning_threads() const {
+    return plan_.tiles > 1 || plan_.all_open ? plan_.padded_words / kScannedWords : 0;
+  }
   int64_t ranked_values() const { return job_.values.present() ? 256 : 1; }
   int key_bits() const { return plan_.link_bits + bit_width(job_.size.pixels()); }
   std::string typed(const char* kernel) const {
@@ -149,10 +154,9 @@ class Sequence {
   void join() {
     const Size& size = job_.size;
     per_tile("label_tiles");
-    launch_threads(typed("join_seams"), (int64_t{plan_.tiles_y - 1} * plan_.words_x * kSeamThreads +
-                                         int64_t{plan_.tiles_x - 1} * size.height) *
-                                            size.depth);
-    launch_threads(typed("join_slices"), int64_t{size.rows() - size.height} * plan_.words_x);
+    if (plan_.tiles > size.depth)
+      launch_threads(typed("join_seams"), int64_t{plan_.tiles} * 2 * kWarpThreads);
+    launch_threads(typed("join_slices"), int64_t{size.rows() - size.height} * plan_.words_x.value);
   }
 
   void filter() {
@@ -167,25 +171,25 @@ class Sequence {
       const int digits = divide_up(key_bits(), kRankDigitBits);
       for (int digit = digits - 1; digit >= 0; --digit) {
         plan_.rank_shift = digit * kRankDigitBits;
-        launch_threads(typed("count_digits"), plan_.words);
+        launch_threads(typed("count_digits"), scanning_threads());
         launch_blocks("choose_digit", ranked_values());
       }
     }
-    launch_threads(typed("filter_roots"), linked_words());
+    launch_threads(typed("filter_roots"), scanning_threads());
   }
 
   void rank_wide_values() {
     job_.call->device().zero(plan_.bars, images_ * plan_.bar_count * sizeof(Bar),
                              job_.call->stream());
     if (job_.rules.keep_largest == 1) {
-      launch_threads("raise_bars_to_largest", plan_.words);
+      launch_threads("raise_bars_to_largest", scanning_threads());
     } else {
       for (plan_.rank_shift = key_bits() - 1; plan_.rank_shift >= 0; --plan_.rank_shift) {
-        launch_threads("try_bit", plan_.words);
-        launch_threads("choose_bit", plan_.words);
+        launch_threads("try_bit", scanning_threads());
+        launch_threads("choose_bit", scanning_threads());
       }
     }
-    launch_threads("drop_below_bars", plan_.words);
+    launch_threads("drop_below_bars", scanning_threads());
   }
 
   void shade() {
@@ -206,9 +210,9 @@ class Sequence {
     }
   }
 
+  Plan plan_;
   const ComponentJob& job_;
   const int64_t images_;
-  Plan plan_;
   const WorkingTable working_;
   Scratch<std::byte> arrays_;
 };
@@ -219,5 +223,33 @@ class Sequence {
 extern "C" int fvl_components_cuda(const foveal::ComponentJob* job, halide_buffer_t* mask,
                                    halide_buffer_t* count) noexcept {
   if (foveal::answer_bounds_query(*job, mask, count, job->mask_rows())) return 0;
-  return job->call->capture([&] { foveal::cuda::Sequence(*job, *mask, *count).queue(); });
+  foveal::cuda::Plan plan = foveal::cuda::make_plan(*job, *count);
+  plan.mask = foveal::cuda::device_pointer<uint32_t>(*mask);
+  plan.mask_row = mask->dim[1].stride / 4;
+  plan.mask_image = mask->dim[2].stride / 4;
+  return job->call->capture([&] { foveal::cuda::Sequence(plan, count->dim[0].extent).queue(); });
+}
+
+// The same, from the arguments of the generator. `image` is (x, row, n).
+extern "C" int fvl_stage_label(const foveal::ComponentJob* job, const halide_buffer_t* image,
+                               int use_threshold, int per_image, double threshold,
+                               const halide_buffer_t* thresholds, int invert,
+                               const halide_buffer_t* count) noexcept {
+  using namespace foveal::cuda;
+  if (count->is_bounds_query()) return 0;
+  const bool has_floats = image->type.code == halide_type_float;
+  const auto stride = [&](int axis) { return image->dim[axis].extent > 1 ? image->dim[axis].stride : 0; };
+  const int32_t row_stride = stride(1), image_stride = stride(2);
+  const double above = use_threshold != 0 ? threshold : 0;
+  Plan plan = make_plan(*job, *count);
+  plan.cut = {{{device_pointer<uint8_t>(*image), image->type.bytes()}, row_stride, image_stride},
+              static_cast<float>(has_floats ? above : std::floor(above)),
+              use_threshold != 0 ? -INFINITY : 0,
+              per_image != 0 ? device_pointer<float>(*thresholds) : nullptr,
+              thresholds->dim[0].stride,
+              invert != 0,
+              (image->device | job->size.width | row_stride | image_stride) % 16 == 0};
+  plan.mask_row = plan.words_x.value;
+  plan.mask_image = plan.words;
+  return job->call->capture([&] { Sequence(plan, count->dim[0].extent).queue(); });
 }

@@ -6,13 +6,7 @@
 
 #include <cstdint>
 
-#ifdef __CUDACC__
-#define FOVEAL_ANY_DEVICE __host__ __device__
-#define FOVEAL_UNROLL _Pragma("unroll")
-#else
-#define FOVEAL_ANY_DEVICE
-#define FOVEAL_UNROLL _Pragma("GCC unroll 16")
-#endif
+#include "runtime/cuda/any_device.h"
 
 namespace foveal {
 
@@ -64,15 +58,27 @@ struct Table {
 
   // A negative `from` clears the row. `source` has at least this table's columns.
   FOVEAL_ANY_DEVICE void copy_row(int64_t to, const Table& source, int64_t from) const {
-    const auto copy = [&](auto* target, const auto* column, int width) {
-      for (int i = 0; target != nullptr && i < width; ++i) {
-        target[width * to + i] = from >= 0 ? column[width * from + i] : 0;
-      }
+    // All are read first, since a GPU would wait for each in turn.
+    int32_t areas[1]{}, box[6]{}, firsts[1]{};
+    double centre[3]{};
+    const auto each = [&](auto move) {
+      move(area, source.area, areas, 1);
+      move(bbox, source.bbox, box, 2 * axes);
+      move(centroid, source.centroid, centre, axes);
+      move(first, source.first, firsts, 1);
     };
-    copy(area, source.area, 1);
-    copy(bbox, source.bbox, 2 * axes);
-    copy(centroid, source.centroid, axes);
-    copy(first, source.first, 1);
+    each([&](const auto* target, const auto* column, auto& held, int width) {
+      FOVEAL_UNROLL
+      for (int i = 0; i < int{sizeof held / sizeof held[0]}; ++i) {
+        if (target != nullptr && from >= 0 && i < width) held[i] = column[width * from + i];
+      }
+    });
+    each([&](auto* target, const auto* /*column*/, const auto& held, int width) {
+      FOVEAL_UNROLL
+      for (int i = 0; i < int{sizeof held / sizeof held[0]}; ++i) {
+        if (target != nullptr && i < width) target[width * to + i] = held[i];
+      }
+    });
   }
 };
 

@@ -63,7 +63,7 @@ Held as_rows(Call& call, const View& input, const Request& request) {
   if (rows && !rows->merged(0, batch_axes)) batch_axes = 0;
   // A batch of a few rows each would leave most of a vector, or of a block, idle.
   constexpr int64_t kFewestRows = 16;
-  const bool is_short = rows && rows->shape[kept] <= kLongestStrided;
+  const bool is_short = rows && rows->shape[kept] <= longest_strided(call, type);
   if (is_short && batch_axes > 0 && ordered.shape.part(batch_axes, kept).product() >= kFewestRows) {
     return arranged(call, ordered, type, {batch_axes, kept, ordered.rank()});
   }

@@ -1,5 +1,6 @@
 #include "runtime/ops/quantile/quantile_kernel.h"
 
+#include "generators/quantile/constants.h"
 #include "kernels/quantile.h"
 #include "kernels/sorted_quantile.h"
 #include "runtime/halide/buffer.h"
@@ -11,11 +12,11 @@ namespace {
 
 namespace tag = tags::quantile;
 
-constexpr int kMostShares = 8;
 constexpr int kWholeFloats = -1;  // generators/quantile/wide_values.h explains it.
 constexpr int64_t kLongestBisected = 65536;
-constexpr int64_t kLongestSorted = 1
-                                   << 27;  // A row's keys stay under the 2 GiB that Halide indexes.
+constexpr int64_t kLongestSliced = 49000;  // What one block's registers hold.
+// A row's keys stay under the 2 GiB that Halide indexes.
+constexpr int64_t kLongestSorted = 1 << 27;
 constexpr std::array<std::pair<Tag, int64_t>, 11> kLengthTags{{{tag::kUpto8, 8},
                                                                {tag::kUpto16, 16},
                                                                {tag::kUpto32, 32},
@@ -45,6 +46,10 @@ Choice describe(const View& rows, int64_t shares, bool is_smooth) {
       .trait(tag::kBisect, is_dense && length <= kLongestBisected)
       .trait(tag::kBlock, is_dense)
       .trait(tag::kRadix, is_dense && count <= 65535)
+      .trait(tag::kSliced, length <= (is_dense && rows.type == Type::kFloat32
+                                          ? kLongestSliced
+                                          : kLongestStridedSliced))
+      .trait(tag::kBracketed, is_dense && count <= 65535)
       .trait(tag::kStaged, is_dense)
       .trait(tag::kQ4)
       .trait(tag::kQ8)
@@ -54,6 +59,8 @@ Choice describe(const View& rows, int64_t shares, bool is_smooth) {
       .trait(tag::kSmooth, is_smooth && length >= 1 << 20)
       .trait(tag::kLong, length >= 1 << 20)
       .trait(tag::kSeveral, shares > 1)
+      .trait(tag::kHandful, shares <= 3)
+      .trait(tag::kStrided, !is_dense)
       .trait(tag::kFew, count <= 64 && length > 512)
       .trait(tag::kMany, length <= 32768 || (count >= 128 && length <= count * 1024))
       .shape({count, length, shares});

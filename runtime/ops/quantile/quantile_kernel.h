@@ -5,7 +5,12 @@
 
 namespace foveal {
 
-constexpr int64_t kLongestStrided = 64;  // Longer rows must be dense.
+constexpr int64_t kLongestStrided = 64, kLongestStridedSliced = 1024;
+
+// Longer rows of this `selected_type` must be dense.
+inline int64_t longest_strided(const Call& call, Type type) {
+  return call.on_gpu() && size_of(type) <= 4 ? kLongestStridedSliced : kLongestStrided;
+}
 
 struct Shares {
   const double* q;  // From 0 to 1, one for each entry of the output's first axis.

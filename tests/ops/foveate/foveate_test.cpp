@@ -114,6 +114,13 @@ TEST_P(FoveationTest, PyramidFollowsStrides) {
 TEST_P(FoveationTest, EverySamplingVariantMatchesReference) {
   for_each_variant("foveate", [&](const std::string& form) {
     mode = form.rfind("patched", 0) == 0 ? FOVEAL_PATCHED : FOVEAL_WARPED;
+    if (form.find("many") != std::string::npos) {
+      const int64_t channels = form.find("triples") != std::string::npos ? 3 : 1;
+      kind = layout = 0;
+      check_patches<uint8_t>({2, channels, 40, 50}, 8, random_gazes(2, 220, 5), 17, 36);
+      kind = layout = 1;
+      return check_patches<float>({1, channels, 41, 53}, 3, random_gazes(1, 65, 6), 64, 65);
+    }
     for (layout = 0; layout < 2; ++layout) {
       kind = FOVEAL_GAUSSIAN;
       check_patches<uint8_t>({2, 3, 40, 50}, 6, random_gazes(2, 2, layout), 9, 18);

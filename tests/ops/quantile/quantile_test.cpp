@@ -73,14 +73,25 @@ class QuantileTest : public QuantileFixture {
     }
   }
 
-  // Over a long middle axis, which takes a copy.
+  // Over the middle axis. One too long for any kernel's strides takes a copy.
   template <typename Element>
-  void check_strided_axis() {
-    const Array<Element> x = Random(5).noise<Element>({3, 70, 37});
-    const int32_t axis = 1;
-    options.axes = &axis;
+  void check_strided_axis(int length = 1030) {
+    const Array<Element> x = Random(5).noise<Element>({3, length, 37});
+    static constexpr int32_t kAxis = 1;
+    options.axes = &kAxis;
     options.axis_count = 1;
-    check(upload(x, 1), {{3L * 37, 70}, x.permuted({0, 2, 1}).template as<float>().values}, {0.3});
+    check(upload(x, 1), {{3L * 37, length}, x.permuted({0, 2, 1}).template as<float>().values},
+          {0.3, 0.5});
+  }
+
+  void check_stacks() {
+    for (const int frames : {65, 101, 128, 129, 300, 513, 1024}) {
+      options.method = frames % 5;
+      check_strided_axis<uint8_t>(frames);
+      check_strided_axis<uint16_t>(frames);
+      check_strided_axis<int16_t>(frames);
+      check_strided_axis<float>(frames);
+    }
   }
 
   // Convolution repacks weights of any type to its own.
@@ -102,10 +113,12 @@ TEST_P(QuantileTest, EveryVariantMatchesReference) {
   for_each_variant("quantile", [&](const std::string& form) {
     const bool is_wide = (name++)->find(".float64.") != std::string::npos;
     if (form.find("smooth") != std::string::npos) return check_through_spot();
+    if (form.find("strided") != std::string::npos) return check_stacks();
     std::smatch found;
     const bool is_bounded = std::regex_search(form, found, std::regex("(?:upto|full)([0-9]+)"));
     const int longest = is_bounded                     ? std::stoi(found[1])
                         : form.rfind("bisect", 0) == 0 ? 65536
+                        : form.rfind("sliced", 0) == 0 ? 49000
                                                        : 70001;
     std::vector<int> lengths{longest, longest - 1, longest / 2 + 1, 1, 2, 3};
     if (longest > 257) lengths.insert(lengths.end(), {65, 255, 256, 257});
@@ -157,7 +170,7 @@ TEST_P(QuantileTest, ReadsAStackOfFramesWhereItLies) {
   const int32_t axis = 1;
   options.axes = &axis;
   options.axis_count = 1;
-  for (const int frames : {3, 9, 25, 64}) {
+  for (const int frames : {3, 9, 25, 64, on_gpu() ? 101 : 63}) {
     for (const int64_t batch : {1, 3}) {
       const Array<uint8_t> x = Random(frames).noise<uint8_t>({batch, frames, 11, 13});
       const Floats rows({batch * 11 * 13, frames}, x.permuted({0, 2, 3, 1}).as<float>().values);
@@ -247,6 +260,27 @@ TEST_P(QuantileTest, MatchesReferenceOnRowsOfFewValues) {
     rows(2, i) = 1 + static_cast<float>(i) * FLT_EPSILON;
   }
   check(upload(rows), rows, {0.01, 0.5, 0.777});
+}
+
+// A GPU brackets a long row's quantile from a sample.
+TEST_P(QuantileTest, MatchesReferenceWhereASampleMisleads) {
+  for (const int length : {49001, 700001}) {
+    Random random(length);
+    Floats rows = random.normal({length < 100000 ? 60 : 8, length});
+    for (int64_t row = 0; row < rows.shape[0]; ++row) {
+      for (int i = 0; i < length; ++i) {
+        float& value = rows(row, i);
+        // Too few values for any sample, many ties, or a tight cluster among distant values.
+        if (row % 4 == 1 && i % 997 != 0) value = NAN;
+        if (row % 4 == 2) value = std::round(value * 20);
+        if (row % 4 == 3 && std::abs(value) < 0.04F) value = 1e-3F + value * 1e-7F;
+      }
+    }
+    options.nan_policy = FOVEAL_NAN_OMIT;
+    const Tensor x = upload(rows, 1);
+    for (const std::vector<double>& q : {std::vector{0.5, 0.0, 1.0}, {0.999}, {0.013, 0.49}})
+      check(x, rows, q);
+  }
 }
 
 TEST_P(QuantileTest, MatchesReferenceAtEverySmallLength) {

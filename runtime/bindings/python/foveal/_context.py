@@ -48,9 +48,7 @@ def one_thread() -> Iterator[None]:
 
 
 def _context(contexts: _ByDevice, kind: tuple[int, int, bool]) -> _core.Context:
-    if kind not in contexts:
-        contexts[kind] = _core.Context(*kind)
-    return contexts[kind]
+    return contexts.get(kind) or contexts.setdefault(kind, _core.Context(*kind))
 
 
 def cpu_context() -> _core.Context:

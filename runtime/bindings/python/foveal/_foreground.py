@@ -83,12 +83,16 @@ class Foreground:
         stream: int | None,
     ) -> None:
         self.framework = framework = framework_of(image, stream)
-        image = framework.real("image", image)
-        if len(image.shape) > 2:
-            _check_axes(tuple(image.shape), connectivity)
-        if type_name(image) == "float128" and not multivalue:
-            image, threshold = _long_double_mask(image, threshold, image_axes(connectivity)), None
-        view = framework.view("image", image, REAL_TYPES)
+        view = framework.plain_view(image, REAL_TYPES)
+        if view is None:
+            image = framework.real("image", image)
+        if len(shape := image.shape) > 2:
+            _check_axes(tuple(shape), connectivity)
+        if view is None:
+            if type_name(image) == "float128" and not multivalue:
+                image = _long_double_mask(image, threshold, image_axes(connectivity))
+                threshold = None
+            view = framework.view("image", image, REAL_TYPES)
         self.fields: dict[str, object] = {"image": view, "threshold": 0}
         if threshold is None:
             return

@@ -57,9 +57,9 @@ class Framework(ABC):
     def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
         """An output on the call's device."""
 
-    def copy_of_rows(self, table: Array, axis: int, rows: int) -> Array | None:
-        """The first rows of a table as a dense array, or None if the framework cannot cut one."""
-        return self.convert(table[(slice(None),) * axis + (slice(rows),)], type_name(table))
+    def plain_view(self, value: Any, types: Container[str]) -> _core.Tensor | None:
+        """Of the framework's own array, if that has one of `types` and needs no other care."""
+        return None
 
     def real(self, name: str, value: object) -> Array:
         """`value` as an array of real numbers."""
@@ -82,7 +82,7 @@ class Framework(ABC):
 
     def view(self, name: str, value: object, types: Container[str] = ("float32",)) -> _core.Tensor:
         """`typed`, for the C interface."""
-        return self.tensor(self.typed(name, value, types))
+        return self.plain_view(value, types) or self.tensor(self.typed(name, value, types))
 
 
 class _NumPy(Framework):
@@ -113,18 +113,15 @@ class _NumPy(Framework):
     def convert(self, array: Array, dtype: str) -> Array:
         return array.astype(dtype, order="C")
 
-    def view(self, name: str, value: object, types: Container[str] = ("float32",)) -> _core.Tensor:
+    def plain_view(self, value: Any, types: Container[str]) -> _core.Tensor | None:
         # A swapped byte order shows in the name.
-        is_ready = (
+        is_plain = (
             type(value) is np.ndarray
             and _name_of(value.dtype) in types
             and value.dtype.isbuiltin == 1
             and value.flags.aligned
         )
-        return _core.Tensor(value if is_ready else self.typed(name, value, types))
-
-    def copy_of_rows(self, table: Array, axis: int, rows: int) -> Array:
-        return table[(slice(None),) * axis + (slice(rows),)].copy()
+        return _core.Tensor(value) if is_plain else None
 
 
 class _WithGpu(Framework):
@@ -197,13 +194,19 @@ class _Torch(_WithGpu):
             return value  # PyTorch aborts on one with a negative stride.
         return self._torch.tensor(np.array(value), device=self._device)
 
+    def plain_view(self, value: Any, types: Container[str]) -> _core.Tensor | None:
+        if type(value) is not self._torch.Tensor or _name_of(value.dtype) not in types:
+            return None
+        return None if value.is_neg() else _core.Tensor(self._torch.to_dlpack(value))
+
     def tensor(self, array: Array) -> _core.Tensor:
         if isinstance(array, self._torch.Tensor):
             return _core.Tensor(self._torch.to_dlpack(array))
         return self._foreign_tensor(array)
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
-        return self._torch.empty(shape, dtype=getattr(self._torch, dtype), device=self._device)
+        torch = self._torch  # It is slow to read a tuple.
+        return torch.empty(*shape or [()], dtype=getattr(torch, dtype), device=self._device)
 
     def scratch(self, size: int) -> tuple[object, int]:
         """Bytes for work on the call's stream: their owner, and their address."""
@@ -272,9 +275,6 @@ class _OtherGpu(_WithGpu):
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
         return DeviceArray(shape, dtype, self._gpu, self._stream, self._origin)
-
-    def copy_of_rows(self, table: Array, axis: int, rows: int) -> None:
-        return None
 
 
 _NUMPY = _NumPy()

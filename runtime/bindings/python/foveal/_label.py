@@ -91,5 +91,7 @@ def components_of(
     if (intensity := options.get("intensity")) is not None:
         arguments["intensity"] = framework.view("intensity", intensity, REAL_TYPES)
         columns += INTENSITY_COLUMNS
-    names = ("labels", "count", *columns)
-    return Components(**compute_outputs(_core.label, framework, arguments, names))
+    found = compute_outputs(_core.label, framework, arguments, ("labels", "count"), columns)
+    components = object.__new__(Components)  # A frozen class's __init__ takes a microsecond.
+    vars(components).update(found)
+    return components

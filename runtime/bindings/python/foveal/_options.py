@@ -6,7 +6,7 @@ from typing import Any, TypeGuard
 
 from . import _core
 
-REAL_TYPES = _core.real_types()
+REAL_TYPES = frozenset(_core.real_types())
 NO_LIMIT = _core.label_options.max_area
 
 _MOST_CHANNELS = 4

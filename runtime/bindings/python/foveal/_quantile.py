@@ -52,11 +52,14 @@ def quantile(
     """
     framework = framework_of(x, stream)
     x = framework.view("x", x, REAL_TYPES)
-    shares = np.asarray(q)
-    if shares.dtype.kind not in "biuf":
+    if type(q) is float:
+        flat, leading = [q], []
+    elif (shares := np.asarray(q)).dtype.kind in "biuf":
+        flat, leading = shares.ravel().tolist(), [*shares.shape]
+    else:
         raise TypeError(f"q is {q!r}, but must be a number or a sequence of numbers")
     axes = read_axes(axis, len(shape := x.shape))
     kept = [1 if i in axes else n for i, n in enumerate(shape) if keepdims or i not in axes]
-    flat = shares.ravel().tolist()
-    lists = {"q": flat, "q_count": len(flat), "axis_count": len(axes)}
-    return _core.quantile(framework, locals() | lists).run([*shares.shape, *kept])
+    lists = {"q": flat, "q_count": len(flat), "axes": axes, "axis_count": len(axes)}
+    options = {"x": x, "method": method, "nan_policy": nan_policy}
+    return _core.quantile(framework, lists | options).run(leading + kept)

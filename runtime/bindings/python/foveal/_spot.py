@@ -9,12 +9,14 @@ from ._filters import METHODS
 from ._frameworks import Array, Framework, framework_of
 from ._measure import column_names
 from ._options import REAL_TYPES, image_layout, is_sequence, per_axis, spacing_of
-from ._tables import PROPERTY, compute_outputs
+from ._tables import COLUMNS, compute_outputs
 
 __all__ = ["Spots", "spot"]
 
 DEFAULTS = _core.spot_options
-_OUTPUTS = _core.spot_outputs()
+_PROPERTY = "properties."  # It starts the name of one of the further columns.
+_COLUMNS = [name for name in _core.spot_outputs() if name in COLUMNS]
+_OUTPUTS = [name for name in _core.spot_outputs() if name not in COLUMNS]
 _NOT_OF_VOLUMES = dict.fromkeys(("gazes", "patches"))
 _OF_VOLUMES = [name for name in _OUTPUTS if name not in _NOT_OF_VOLUMES]
 
@@ -194,7 +196,8 @@ def spot(
         if isinstance(properties, tuple) and not properties
         else column_names(properties, True, axes, spacing)
     )
-    names = (_OF_VOLUMES if is_volume else _OUTPUTS) + [PROPERTY + name for name in columns]
-    found = compute_outputs(_core.spot, framework, arguments, names)
-    measured = {name: found.pop(PROPERTY + name) for name in columns}
+    table = _COLUMNS + [_PROPERTY + name for name in columns]
+    others = _OF_VOLUMES if is_volume else _OUTPUTS
+    found = compute_outputs(_core.spot, framework, arguments, others, table)
+    measured = {name: found.pop(_PROPERTY + name) for name in columns}
     return Spots(**_NOT_OF_VOLUMES | found, properties=measured)

@@ -96,15 +96,13 @@ __device__ void sum_digits(const Plan& plan) {
 }
 FOVEAL_KERNELS(sum_digits)
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads)
-    start_exact_shades(const __grid_constant__ Plan plan) {
+FOVEAL_KERNEL(start_exact_shades, Plan, plan, kBlockThreads) {
   const int64_t rows = plan.job.table.rows;
   if (global_index() == 0) plan.last_pass[blockIdx.y] = 0;
   if (global_index() < rows) plan.exact_shades[blockIdx.y * rows + global_index()] = ExactShade();
 }
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads)
-    settle_shades(const __grid_constant__ Plan plan) {
+FOVEAL_KERNEL(settle_shades, Plan, plan, kBlockThreads) {
   const int64_t rows = plan.job.table.rows;
   const int row = global_index();
   // Other threads may be raising the last pass, which cannot change this test.

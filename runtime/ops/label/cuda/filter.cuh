@@ -14,22 +14,22 @@ __device__ void weigh_tiles(const Plan& plan) {
   const Rules& rules = plan.job.rules;
   ResolvedTile<kValues> tile(plan, shared);
   const Image<kValues>& image = tile.image;
-  tile.resolve([&](int place) { return image.link_of(tile.segment(place)) + 1; },
+  tile.resolve([&](int place) { return image.link_of(tile.own_run(place)) + 1; },
                [](int32_t link) { return link + 1; });
   reduce_outlines(tile, INT32_MAX, rules.clear_border, false,
                   [&](int32_t key, const Tally& tally, bool is_whole) {
                     if (!is_whole) atomicSub(image.links() + key - 1, tally.area);
                     if ((is_whole && !rules.keeps(tally.area)) ||
                         (rules.clear_border && tally.touches_border(plan.job.size, rules.volume))) {
-                      image.drop(image.segment_of(key - 1));
+                      image.drop(image.run_of(key - 1));
                     }
                   });
 }
-FOVEAL_KERNELS(weigh_tiles)
+FOVEAL_DENSE_KERNELS(weigh_tiles, 6)
 
 // Keys are distinct, and larger for a larger area, then for an earlier root.
 template <bool kValues>
-__device__ Wide rank_key(const Plan& plan, const Image<kValues>& image, const Segment& root) {
+__device__ Wide rank_key(const Plan& plan, const Image<kValues>& image, const Run& root) {
   return (Wide(~image.links()[image.link_of(root)]) + 1 << plan.link_bits) - 1 -
          image.link_of(root);
 }
@@ -40,7 +40,7 @@ struct Contender {
   Wide key;
   Ranking& ranking;
 
-  __device__ Contender(const Plan& plan, const Image<kValues>& image, const Segment& root)
+  __device__ Contender(const Plan& plan, const Image<kValues>& image, const Run& root)
       : key(rank_key(plan, image, root)),
         ranking(
             plan.rankings[kValues ? blockIdx.y * 256 + image.value(root.row, image.first_x(root))
@@ -51,7 +51,7 @@ struct Contender {
 template <bool kValues>
 __device__ void count_digits(const Plan& plan) {
   const Image<kValues> image(plan);
-  image.for_each_open_root([&](const Segment& root) {
+  image.for_each_open_root([&](const Run& root) {
     const Contender<kValues> one(plan, image, root);
     const Wide digits = one.key >> plan.rank_shift;
     if (digits >> kRankDigitBits != one.ranking.prefix) return;
@@ -64,8 +64,7 @@ __device__ void count_digits(const Plan& plan) {
 FOVEAL_KERNELS(count_digits)
 
 // A block per value. With too few components every digit is 0, and all stay.
-extern "C" __global__ void __launch_bounds__(kBlockThreads)
-    choose_digit(const __grid_constant__ Plan plan) {
+FOVEAL_KERNEL(choose_digit, Plan, plan, kBlockThreads) {
   using Scan = cub::BlockScan<int, kBlockThreads, cub::BLOCK_SCAN_WARP_SCANS>;
   __shared__ Scan::TempStorage storage;
   Ranking& ranking = plan.rankings[blockIdx.y * gridDim.x + blockIdx.x];
@@ -84,7 +83,7 @@ template <bool kValues>
 __device__ void filter_roots(const Plan& plan) {
   const Rules& rules = plan.job.rules;
   const Image<kValues> image(plan);
-  image.for_each_open_root([&](const Segment& root) {
+  image.for_each_open_root([&](const Run& root) {
     bool stays = rules.keep_largest > 0 && rules.keeps(~image.links()[image.link_of(root)]);
     if (stays && rules.ranks()) {
       const Contender<kValues> one(plan, image, root);

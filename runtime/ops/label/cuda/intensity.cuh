@@ -74,14 +74,12 @@ __device__ void sum_intensities(const Plan& plan) {
 }
 FOVEAL_KERNELS(sum_intensities)
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads)
-    start_shades(const __grid_constant__ Plan plan) {
+FOVEAL_KERNEL(start_shades, Plan, plan, kBlockThreads) {
   const int64_t rows = plan.job.table.rows;
   if (global_index() < rows) plan.shades[blockIdx.y * rows + global_index()] = Shade();
 }
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads)
-    export_shades(const __grid_constant__ Plan plan) {
+FOVEAL_KERNEL(export_shades, Plan, plan, kBlockThreads) {
   const int64_t rows = plan.job.table.rows;
   const int row = global_index();
   if (row >= rows) return;

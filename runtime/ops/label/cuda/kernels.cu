@@ -1,4 +1,5 @@
 // The labelling kernels as one module. cuda_stage.cpp launches them.
+#include "runtime/ops/label/cuda/choose.cuh"
 #include "runtime/ops/label/cuda/exact_intensity.cuh"
 #include "runtime/ops/label/cuda/filter.cuh"
 #include "runtime/ops/label/cuda/intensity.cuh"

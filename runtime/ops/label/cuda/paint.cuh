@@ -1,7 +1,13 @@
 // Step 5: each block writes one tile of the label image, once, and measures the tile.
 #pragma once
+#ifdef FVL_PLAIN
+#define FVL_ST __stcg
+#else
+#define FVL_ST __stcs
+#endif
 
 #include "runtime/ops/label/cuda/reduce.cuh"
+#include "runtime/ops/label/cuda/table.cuh"
 
 namespace foveal::cuda {
 
@@ -10,7 +16,7 @@ namespace foveal::cuda {
 template <int kSpan, typename Write>
 __device__ void for_each_span(const Plan& plan, const OwnWord& at, Write write) {
   constexpr int kAcross = kTileWidth / kSpan;
-  const int column = thread_index() % kAcross * kSpan;
+  const int column = static_cast<int>(threadIdx.x % kAcross) * kSpan;
   const int x = at.tile_x * kTileWidth + column;
   if (x >= plan.job.size.width) return;
   const int lines = min(kTileRows, plan.job.size.height - (at.y - at.line));
@@ -22,8 +28,8 @@ __device__ void for_each_span(const Plan& plan, const OwnWord& at, Write write) 
 
 template <bool kValues>
 __device__ int32_t value_at(const ResolvedTile<kValues>& tile, int owner, int bit) {
-  if ((tile.set(owner) >> bit & 1) == 0) return 0;
-  return tile.value(owner, __popc(tile.starts(owner) << (kWordBits - 1 - bit)) - 1);
+  const Runs runs = tile.word(owner).runs;
+  return (runs.set >> bit & 1) != 0 ? tile.value(runs.last_in(~(~1U << bit))) : 0;
 }
 
 template <bool kValues>
@@ -37,14 +43,13 @@ __device__ void paint(const ResolvedTile<kValues>& tile) {
     return;
   }
   for_each_span<4>(tile.plan, tile.at, [&](int row, int x, int owner, int bit) {
-    const uint32_t pixels = tile.set(owner) >> bit;
-    const uint32_t starts = tile.starts(owner);
-    int place = __popc(starts & ~(~0U << bit)) - 1;
+    const Runs runs = tile.word(owner).runs;
+    int run = runs.last_in(~(~0U << bit));
     const auto next = [&](int step) {
-      place += static_cast<int>(starts >> bit >> step & 1);
-      return (pixels >> step & 1) != 0 ? tile.value(owner, place) : 0;
+      if ((runs.starts & 1U << bit << step) != 0) ++run;
+      return (runs.set & 1U << bit << step) != 0 ? tile.value(run) : 0;
     };
-    __stcs(reinterpret_cast<int4*>(labels + row * size.width + x),
+    FVL_ST(reinterpret_cast<int4*>(labels + row * size.width + x),
            int4{next(0), next(1), next(2), next(3)});
   });
 }
@@ -56,7 +61,7 @@ __device__ void paint_tiles(const Plan& plan) {
   tile.resolve_numbers();
   paint(tile);
 }
-FOVEAL_KERNELS(paint_tiles)
+FOVEAL_DENSE_KERNELS(paint_tiles, 8)
 
 // Needs no numbering.
 template <bool kValues>
@@ -75,7 +80,7 @@ __device__ void paint_raw_tiles(const Plan& plan) {
     if constexpr (kValues) {
       job.cleaned.image.set(index, stays ? job.values.at(row, x) : 0);
     } else {
-      const bool is_set = (tile.set(owner) >> bit & 1) != 0;
+      const bool is_set = (tile.word(owner).runs.set >> bit & 1) != 0;
       job.cleaned.image.data[index] = stays || (job.cleaned.fills && !is_set) ? 1 : 0;
     }
   });
@@ -92,22 +97,21 @@ __device__ void measure_tiles(const Plan& plan) {
 
   Table table = plan.working.of_image(blockIdx.y);
   for_each_bit(table.first != nullptr ? tile.roots.staying : 0, [&](int place) {
-    const int32_t row = tile.value(thread_index(), place) - 1;
-    if (row < table.rows) {
-      table.first[row] =
-          tile.at.row * plan.job.size.width + tile.image.first_x(tile.segment(place));
-    }
+    const int32_t row = tile.own_value(place) - 1;
+    if (row < table.rows) table.first[row] = tile.own_first_pixel(place);
   });
   table.first = nullptr;
+  const bool finishes_all = has_few_rows(plan);
   reduce_outlines(tile, table.rows, table.bbox != nullptr, table.centroid != nullptr,
                   [&](int32_t number, const Tally& tally, bool is_whole) {
-                    if (is_whole) {
+                    if (is_whole && !finishes_all) {
                       Table integers = table;
                       integers.centroid = nullptr;
                       tally.store(integers, number - 1);
                       tally.store_centroid(table, number - 1);
                       return;
                     }
+                    if (is_whole) return tally.store(table, number - 1);
                     const auto add = [](auto& slot, auto value) {
                       if constexpr (sizeof value == sizeof(Wide)) {
                         atomicAdd(reinterpret_cast<Wide*>(&slot), static_cast<Wide>(value));
@@ -121,6 +125,6 @@ __device__ void measure_tiles(const Plan& plan) {
                         [](int32_t& slot, int32_t value) { atomicMax(&slot, value); });
                   });
 }
-FOVEAL_KERNELS(measure_tiles)
+FOVEAL_DENSE_KERNELS(measure_tiles, 5)
 
 }  // namespace foveal::cuda

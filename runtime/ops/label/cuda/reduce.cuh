@@ -7,7 +7,7 @@
 
 namespace foveal::cuda {
 
-// Groups segments by their resolved values, from 1 to `most_key`. A Measure has:
+// A segment is a run's part in one word. Groups segments by their resolved values, from 1 to `most_key`. A Measure has:
 //   Part                           some segments' total; the default is of none
 //   add(part, key, pixels)         adds a segment of the thread's word
 //   merge(shared part, part)       atomically
@@ -22,7 +22,7 @@ class TileReducer {
   // each.
   static constexpr int kHashed = 128;
   // Only noise has more pieces in one tile. Large parts leave shared memory room for fewer.
-  static constexpr int kBatch = sizeof(Part) > 24 ? (kValues ? 96 : 448) : (kValues ? 224 : 672);
+  static constexpr int kBatch = sizeof(Part) > 24 ? (kValues ? 64 : 448) : (kValues ? 192 : 672);
 
   struct Shared {
     alignas(Part) unsigned char parts[(kHashed + kBatch) * sizeof(Part)];
@@ -42,26 +42,30 @@ class TileReducer {
 
   __device__ void run() const {
     const int own = thread_index();
+    if (tile_.total == 0) return;
     assign_slots();
+#pragma unroll 1
     for (int first = 0; first == 0 || first < shared_.unhashed_count; first += kBatch) {
+      if (first > 0) __syncthreads();
       const int count = min(kBatch, shared_.unhashed_count - first);
+#pragma unroll 1
       for (int slot = own; slot < kHashed + count; slot += kBlockThreads) parts_[slot] = Part();
       int index = shared_.unhashed_before[own] - first;
       for_each_bit(shared_.unhashed[own], [&](int place) {
         const int32_t sign = (tile_.roots.open >> place & 1) != 0 ? -1 : 1;
         if (index >= 0 && index < kBatch)
-          shared_.keys[kHashed + index] = sign * tile_.value(own, place);
+          shared_.keys[kHashed + index] = sign * tile_.own_value(place);
         ++index;
       });
       __syncthreads();
       add_segments(first);
       __syncthreads();
+#pragma unroll 1
       for (int slot = own + (first > 0 ? kHashed : 0); slot < kHashed + count;
            slot += kBlockThreads) {
         const int32_t key = shared_.keys[slot];
         if (key != 0) measure_.report(abs(key), parts_[slot], slot >= kHashed && key > 0);
       }
-      __syncthreads();
     }
   }
 
@@ -75,8 +79,8 @@ class TileReducer {
     if (own == 0) shared_.unhashed_count = 0;
     __syncthreads();
     uint32_t unhashed = 0;
-    for_each_bit(tile_.piece_roots, [&](int place) {
-      const int32_t key = tile_.value(own, place);
+    for_each_bit(tile_.roots.staying | tile_.roots.open, [&](int place) {
+      const int32_t key = tile_.own_value(place);
       if (!counts(key)) return;
       const bool open = (tile_.roots.open >> place & 1) != 0;
       const int32_t holder = open ? atomicCAS(&shared_.keys[hash(key)], 0, key) : -1;
@@ -89,10 +93,10 @@ class TileReducer {
   }
 
   // -1 for a segment that is not in the batch that starts at `first`.
-  __device__ int slot_of(int place, int32_t key, int first) const {
+  __device__ int slot_of(int run, int32_t key, int first) const {
     if (!counts(key)) return -1;
     if (shared_.keys[hash(key)] == key) return first == 0 ? hash(key) : -1;
-    const int root = tile_.image.root_of(tile_.at, place);
+    const int root = tile_.image.roots_of_runs(tile_.at.tile)[run];
     const int owner = root / kPlaces<kValues>;
     const uint32_t earlier = shared_.unhashed[owner] & ~(~0U << root % kPlaces<kValues>);
     const int index = shared_.unhashed_before[owner] + __popc(earlier) - first;
@@ -101,11 +105,12 @@ class TileReducer {
 
   // A word's segments of one slot are added together, and so are a warp's of its lowest slot.
   __device__ void add_segments(int first) const {
+    if (__all_sync(~0U, tile_.runs.set == 0)) return;
     int slot = -1;
     Part part;
-    tile_.word.for_each_segment([&](int place, uint32_t pixels) {
-      const int32_t key = tile_.value(thread_index(), place);
-      const int next = slot_of(place, key, first);
+    tile_.runs.for_each_segment([&](int run, uint32_t pixels) {
+      const int32_t key = tile_.value(run);
+      const int next = slot_of(run, key, first);
       if (next < 0) return;
       if (next != slot && slot >= 0) {
         measure_.merge(parts_[slot], part);

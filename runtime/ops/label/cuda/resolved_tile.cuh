@@ -1,4 +1,4 @@
-// A tile back in shared memory, with a value for each segment that comes from its component.
+// A tile back in shared memory, with a value for each run that comes from its component.
 #pragma once
 
 #include "runtime/ops/label/cuda/image.cuh"
@@ -10,10 +10,14 @@ class ResolvedTile {
  public:
   static constexpr int kListed = 512;
 
+  struct alignas(16) SharedWord {
+    Runs runs;
+    uint32_t live;  // The places of the roots that stay or are open.
+  };
+
   struct Shared {
-    uint32_t set[kBlockThreads], starts[kBlockThreads];
-    // An odd number per word keeps the threads in different banks.
-    int32_t values[kBlockThreads * (kPlaces<kValues> + 1)];
+    alignas(16) int32_t values[kMostRuns<kValues>];
+    SharedWord words[kBlockThreads];
     // Open roots crowd into a tile's top row, and each takes several trips to memory. Listing them
     // shares them among the threads.
     uint16_t open[kListed];
@@ -23,65 +27,69 @@ class ResolvedTile {
   const Plan& plan;
   const Image<kValues> image;
   const OwnWord at;
-  const Word word;
-  const Roots roots;
-  uint32_t piece_roots = 0;  // The places at which pieces start, once resolved.
+  Runs runs{};
+  Roots roots{};
+  int total;  // The tile's runs.
 
   __device__ ResolvedTile(const Plan& plan, Shared& shared)
-      : plan(plan),
-        image(plan),
-        at(plan),
-        word(at.inside(plan) ? image.word(at.word_x, at.row) : Word()),
-        roots(at.inside(plan) ? image.roots()[image.word_index(at.row, at.word_x)] : Roots()),
-        shared_(shared) {
-    shared.set[threadIdx.x] = word.set;
-    shared.starts[threadIdx.x] = word.starts();
+      : plan(plan), image(plan), at(plan), total(image.runs_in_tile(at)), shared_(shared) {
+    Word word;
+    int through = 0;
+    if (at.inside(plan)) {
+      const int index = image.word_index(at.row, at.word_x);
+      word = image.word(at.word_x, at.row);
+      roots = {image.staying()[index], image.open()[index]};
+      through = image.runs_through()[index];
+    }
+    if (threadIdx.x == 0) shared.open_count = 0;
+    const uint32_t starts = in_tile(word).starts;
+    runs = {word.set, starts, through - __popc(starts)};
   }
 
-  __device__ int32_t& value(int owner, int place) const {
-    return shared_.values[owner * (kPlaces<kValues> + 1) + place];
-  }
-  __device__ int32_t& value(int id) const {
-    return value(id / kPlaces<kValues>, id % kPlaces<kValues>);
-  }
-  __device__ uint32_t set(int owner) const { return shared_.set[owner]; }
-  __device__ uint32_t starts(int owner) const { return shared_.starts[owner]; }
-  __device__ Segment segment(int place) const { return {at.row, at.word_x, place}; }
+  __device__ int32_t& value(int run) const { return shared_.values[run]; }
+  __device__ int32_t& own_value(int place) const { return value(runs.before + place); }
+  __device__ const SharedWord& word(int owner) const { return shared_.words[owner]; }
+  __device__ Run own_run(int place) const { return {at.row, at.word_x, place}; }
 
-  // A closed piece of this word gets of_closed(place), and any other of_open(its component's link).
+  // The closed pieces of this word that stay get of_closed(place), and the others 0. An open one
+  // gets of_open(its component's link).
   template <typename OfClosed, typename OfOpen>
   __device__ void resolve(OfClosed of_closed, OfOpen of_open) {
     const int own = thread_index();
-    const int places = word.last_place() + 1;
+    shared_.words[own] = {runs, roots.staying | roots.open};
+    const auto* ids = reinterpret_cast<const uint2*>(image.roots_of_runs(at.tile));
+    uint2 next_ids = 4 * own < total ? ids[own] : uint2{};
+    __syncthreads();
+    if (total == 0) return;
+
     const auto resolve_open = [&](int id) {
-      value(id) =
+      value(run_of(id)) =
           of_open(image.find(image.link_in_tile(at.row - at.line, at.word_x - at.column, id)));
     };
-    if (own == 0) shared_.open_count = 0;
-    __syncthreads();
-#pragma unroll 4
-    for (int place = 0; place < places; ++place) {
-      const int root = image.root_of(at, place);
-      value(own, place) = root;
-      piece_roots |= root == own * kPlaces<kValues> + place ? 1U << place : 0;
-    }
     int slot = roots.open != 0 ? atomicAdd(&shared_.open_count, __popc(roots.open)) : 0;
-    for_each_bit(roots.open, [&](int place) {
-      const int id = own * kPlaces<kValues> + place;
-      if (slot < kListed) {
-        shared_.open[slot++] = id;
-      } else {
-        resolve_open(id);
+    uint32_t unlisted = roots.open;
+    for (; unlisted != 0 && slot < kListed; unlisted &= unlisted - 1)
+      shared_.open[slot++] = own * kPlaces<kValues> + lowest_bit(unlisted);
+    for_each_bit(roots.staying & ~roots.open,
+                 [&](int place) { own_value(place) = of_closed(place); });
+    __syncthreads();
+    const int listed = min(shared_.open_count, kListed);
+#pragma unroll 1
+    for (int index = own; index < listed || unlisted != 0; index += kBlockThreads) {
+      resolve_open(index < listed ? shared_.open[index] : own * kPlaces<kValues> + lowest_bit(unlisted));
+      if (index >= listed) unlisted &= unlisted - 1;
+    }
+    __syncthreads();
+
+#pragma unroll 1
+    for (int first = 4 * own; first < total; first += 4 * kBlockThreads) {
+      const uint2 four = next_ids;
+      if (first + 4 * kBlockThreads < total) next_ids = ids[first / 4 + kBlockThreads];
+#pragma unroll
+      for (int index = 0; index < 4; ++index) {
+        const int id = static_cast<int>((index < 2 ? four.x : four.y) >> 16 * (index % 2) & 0xffff);
+        if (first + index < total) follow_root(first + index, id);
       }
-    });
-    for_each_bit(piece_roots & ~roots.open,
-                 [&](int place) { value(own, place) = of_closed(place); });
-    __syncthreads();
-    for (int i = own; i < min(shared_.open_count, kListed); i += kBlockThreads)
-      resolve_open(shared_.open[i]);
-    __syncthreads();
-    for (int place = 0; place < places; ++place) {
-      if ((piece_roots >> place & 1) == 0) value(own, place) = value(value(own, place));
     }
     __syncthreads();
   }
@@ -90,24 +98,33 @@ class ResolvedTile {
   __device__ void resolve_numbers() {
     const int32_t before =
         at.inside(plan) ? image.numbered_before(image.word_index(at.row, at.word_x)) : 0;
-    resolve(
-        [&](int place) {
-          const uint32_t through = roots.staying << (kWordBits - 1 - place);
-          return through >> (kWordBits - 1) != 0 ? before + __popc(through) : 0;
-        },
-        [&](int32_t link) { return image.number_of(image.segment_of(link)); });
+    resolve([&](int place) { return before + __popc(roots.staying << (kWordBits - 1 - place)); },
+            [&](int32_t link) { return image.number_of(image.run_of(link)); });
   }
 
   // To 1 + the components' first pixels; 0 where they are dropped.
   __device__ void resolve_first_pixels() {
-    const auto label = [&](const Segment& root) {
-      return image.stays(root) ? root.row * plan.job.size.width + image.first_x(root) + 1 : 0;
-    };
-    resolve([&](int place) { return label(segment(place)); },
-            [&](int32_t link) { return label(image.segment_of(link)); });
+    resolve([&](int place) { return own_first_pixel(place) + 1; },
+            [&](int32_t link) {
+              const Run root = image.run_of(link);
+              return image.stays(root) ? root.row * plan.job.size.width + image.first_x(root) + 1 : 0;
+            });
+  }
+
+  __device__ int32_t own_first_pixel(int place) const {
+    return at.row * plan.job.size.width + at.word_x * kWordBits + runs.start_at(place);
   }
 
  private:
+  __device__ int run_of(uint32_t id) const {
+    return word(id / kPlaces<kValues>).runs.before + static_cast<int>(id % kPlaces<kValues>);
+  }
+
+  __device__ void follow_root(int run, uint32_t id) const {
+    const bool is_live = (word(id / kPlaces<kValues>).live >> id % kPlaces<kValues> & 1) != 0;
+    if (!is_live || run_of(id) != run) value(run) = is_live ? value(run_of(id)) : 0;
+  }
+
   Shared& shared_;
 };
 

@@ -1,5 +1,9 @@
 // Step 2: joins the open pieces across tiles and slices. The only unions in global memory.
 #pragma once
+#ifndef FVL_SEAMS
+#define FVL_SEAMS 6
+#define FVL_SLICES 5
+#endif
 
 #include "runtime/ops/label/cuda/image.cuh"
 
@@ -15,14 +19,15 @@ class SeamWord {
   __device__ SeamWord(const Plan& plan, int word_x, int z, int y)
       : SeamWord(plan, word_x, z, y, z * plan.job.size.height + y, Image<kValues>(plan)) {}
 
-  // The link of the piece of the last segment to start in `bits`, or else before this word.
+  // The link of the piece of the last run to start in `bits`, or else before this word.
   __device__ int32_t piece_in(uint32_t bits) const {
-    const int place = word_.place_in(bits);
-    const int x = place >= 0 ? word_x : word_x - 1;
     const Image<kValues> image(plan_);
-    const TileWord at{first_tile_ + x / kTileWords, x % kTileWords, line_};
-    const int id = image.root_of(at, place >= 0 ? place : left_.last_place());
-    return image.link_in_tile(row - line_, x - at.column, id);
+    const uint32_t later = starts_ & ~bits;
+    const int column = word_x % kTileWords;
+    if (later != starts_ || column > 0)
+      return image.link_in_tile(top_row_, word_x - column, roots_[through_ - 1 - __popc(later)]);
+    const int run = image.runs_through()[image.word_index(row, word_x - 1)] - 1;
+    return image.link_in_tile(top_row_, word_x - kTileWords, roots_[run - plan_.tile_runs]);
   }
 
  private:
@@ -32,20 +37,38 @@ class SeamWord {
         row(row),
         pixels(image.word(word_x, row).after(image.word(word_x - 1, row))),
         plan_(plan),
-        word_(image.word(word_x, row)),
-        left_(image.word(word_x - 1, row)),
-        first_tile_((z * plan.tiles_y + y / kTileRows) * plan.tiles_x),
-        line_(y % kTileRows) {}
+        starts_(pixels.starts | (word_x % kTileWords == 0 ? pixels.set & 1 : 0)),
+        through_(image.runs_through()[image.word_index(row, word_x)]),
+        top_row_(row - y % kTileRows),
+        roots_(image.roots_of_runs((z * plan.tiles_y.value + y / kTileRows) * plan.tiles_x.value +
+                                   word_x / kTileWords)) {}
 
   const Plan& plan_;
-  const Word word_, left_;
-  const int first_tile_, line_;
+  const uint32_t starts_;  // With that of a run that the tile's edge cuts.
+  const int through_, top_row_;
+  const uint16_t* roots_;
 };
 
+// A large piece meets the same other one again and again, and a union takes several trips to memory.
+// So a block first lists the distinct pairs, and then shares them among its threads.
 template <bool kValues>
 class Joiner {
+  static constexpr int kRemembered = 512, kListed = 1536;
+
  public:
-  __device__ explicit Joiner(const Plan& plan) : image_(plan) {}
+  struct Shared {
+    Wide seen[kRemembered];  // By their hashes.
+    int2 pairs[kListed];
+    int count;
+  };
+
+  // All of a block's threads make one, and call `finish`.
+  __device__ Joiner(const Plan& plan, Shared& shared) : image_(plan), shared_(shared) {
+    for (int index = thread_index(); index < kRemembered; index += kBlockThreads)
+      shared.seen[index] = 0;
+    if (threadIdx.x == 0) shared.count = 0;
+    __syncthreads();
+  }
 
   // Takes only the contacts in `bits`.
   __device__ void join_words(const SeamWord<kValues>& lower, const SeamWord<kValues>& upper,
@@ -59,21 +82,35 @@ class Joiner {
                       [&](uint32_t a, uint32_t b) { join(lower.piece_in(a), upper.piece_in(b)); });
   }
 
-  // A large piece meets the same other one again and again.
   __device__ void join(int32_t a, int32_t b) {
-    if (a != last_a_ || b != last_b_) image_.unite(a, b);
-    last_a_ = a;
-    last_b_ = b;
+    const Wide pair = Wide(a) << 32 | Wide(b);
+    if (pair == last_) return;
+    last_ = pair;
+    Wide* seen = &shared_.seen[(a * 0x85ebca6bU + b) * 0x9e3779b1U / (0x100000000 / kRemembered)];
+    if (*static_cast<volatile Wide*>(seen) == pair || atomicExch(seen, pair) == pair) return;
+    if (const int slot = atomicAdd(&shared_.count, 1); slot < kListed) {
+      shared_.pairs[slot] = {a, b};
+    } else {
+      image_.unite(a, b);
+    }
+  }
+
+  __device__ void finish() const {
+    __syncthreads();
+#pragma unroll 1
+    for (int slot = thread_index(); slot < min(shared_.count, kListed); slot += kBlockThreads)
+      image_.unite(shared_.pairs[slot].x, shared_.pairs[slot].y);
   }
 
  private:
   const Image<kValues> image_;
-  int32_t last_a_ = -1, last_b_ = -1;
+  Shared& shared_;
+  Wide last_ = 0;
 };
 
 // One row of a tile's left edge, with the pixels to its left. Skips what the row above implies.
 template <bool kValues>
-__device__ void join_sideways(const Plan& plan, int word_x, int z, int y) {
+__device__ void join_sideways(const Plan& plan, Joiner<kValues>& joiner, int word_x, int z, int y) {
   const Image<kValues> image(plan);
   const bool has_above = y % kTileRows > 0;
   const SeamWord<kValues> here(plan, word_x, z, y);
@@ -89,53 +126,58 @@ __device__ void join_sideways(const Plan& plan, int word_x, int z, int y) {
   };
   if ((here.pixels.continuing() & 1) != 0) {
     if (joins_above(1, 1) && (above.pixels.continuing() & 1) != 0) return;
-    image.unite(here.piece_in(0), here.piece_in(1));
+    joiner.join(here.piece_in(0), here.piece_in(1));
     return;
   }
   for (int side = 0; side < 2 && plan.job.rules.diagonals(); ++side) {
     if (joins_above(side, 1 - side) && !joins_above(side, side)) {
-      image.unite(here.piece_in(side), above.piece_in(1 - side));
+      joiner.join(here.piece_in(side), above.piece_in(1 - side));
     }
   }
 }
 
-// A slice's threads take first the words of its tiles' top rows, corners included, and then the
-// rows of their left edges.
+// One warp takes a tile's top edge, corners included, and the next its left edge.
+template <bool kValues>
+__device__ void list_seams(const Plan& plan, Joiner<kValues>& joiner) {
+  const int warp = static_cast<int>(blockIdx.x * (kBlockThreads / kWarpThreads) + threadIdx.x / kWarpThreads);
+  if (warp / 2 >= plan.tiles) return;
+  const TilePlace at(plan, warp / 2);
+  const int top = at.tile_y * kTileRows, left = at.tile_x * kTileWords;
+  if (warp % 2 == 1) {
+    if (left > 0 && top + lane_index() < plan.job.size.height)
+      join_sideways(plan, joiner, left, at.z, top + lane_index());
+    return;
+  }
+  // Several threads share a word, so that none has many unions to make in a row.
+  constexpr int kSharing = kWarpThreads / kTileWords, kBits = kWordBits / kSharing;
+  const int word_x = left + lane_index() / kSharing;
+  if (top == 0 || word_x >= plan.words_x.value) return;
+  joiner.join_words({plan, word_x, at.z, top}, {plan, word_x, at.z, top - 1},
+                                   plan.job.rules.diagonals(),
+                                   ((1U << kBits) - 1) << lane_index() % kSharing * kBits);
+}
+
 template <bool kValues>
 __device__ void join_seams(const Plan& plan) {
-  const Size& size = plan.job.size;
-  const int across = (plan.tiles_y - 1) * plan.words_x * kSeamThreads;
-  const int per_slice = across + (plan.tiles_x - 1) * size.height;
-  const int z = global_index() / per_slice;
-  const int index = global_index() % per_slice;
-  if (z >= size.depth) return;
-  if (index < across) {
-    constexpr int kBits = kWordBits / kSeamThreads;
-    const int word_x = index / kSeamThreads % plan.words_x;
-    const int y = (index / kSeamThreads / plan.words_x + 1) * kTileRows;
-    Joiner<kValues>(plan).join_words({plan, word_x, z, y}, {plan, word_x, z, y - 1},
-                                     plan.job.rules.diagonals(),
-                                     ((1U << kBits) - 1) << index % kSeamThreads * kBits);
-  } else {
-    const int seam = (index - across) / size.height + 1;
-    join_sideways<kValues>(plan, seam * kTileWords, z, (index - across) % size.height);
-  }
+  __shared__ typename Joiner<kValues>::Shared shared;
+  Joiner<kValues> joiner(plan, shared);
+  list_seams(plan, joiner);
+  joiner.finish();
 }
-FOVEAL_KERNELS(join_seams)
+FOVEAL_DENSE_KERNELS(join_seams, FVL_SEAMS)
 
 // A thread per word, with the rows behind it in the slice before.
 template <bool kValues>
-__device__ void join_slices(const Plan& plan) {
+__device__ void list_slices(const Plan& plan, Joiner<kValues>& joiner) {
   const Size& size = plan.job.size;
-  const int row = size.height + global_index() / plan.words_x;
+  const int row = size.height + plan.words_x.quotient(global_index());
   if (row >= size.rows()) return;
-  const int word_x = global_index() % plan.words_x;
-  const int z = row / size.height;
-  const int y = row % size.height;
+  const int word_x = global_index() - (row - size.height) * plan.words_x.value;
+  const int z = plan.height.quotient(row);
+  const int y = row - z * size.height;
   const Image<kValues> image(plan);
   const SeamWord<kValues> lower(plan, word_x, z, y);
   if ((lower.pixels.set | lower.pixels.left_set) == 0) return;
-  Joiner<kValues> joiner(plan);
   for_each_row_behind(size, plan.job.rules, row, y, [&](const RowBehind& other) {
     const auto bridge = [&](int between) {
       return image.word(word_x, between).after(image.word(word_x - 1, between));
@@ -148,6 +190,14 @@ __device__ void join_slices(const Plan& plan) {
                       other.diagonals, ~needless);
   });
 }
-FOVEAL_KERNELS(join_slices)
+
+template <bool kValues>
+__device__ void join_slices(const Plan& plan) {
+  __shared__ typename Joiner<kValues>::Shared shared;
+  Joiner<kValues> joiner(plan, shared);
+  list_slices(plan, joiner);
+  joiner.finish();
+}
+FOVEAL_DENSE_KERNELS(join_slices, FVL_SLICES)
 
 }  // namespace foveal::cuda

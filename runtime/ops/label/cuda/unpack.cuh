@@ -1,13 +1,14 @@
 // In place of all other steps, where a clean-up has nothing to remove: the mask as bytes.
 #pragma once
 
-#include "runtime/ops/label/cuda/image.cuh"
+#include "runtime/ops/label/cuda/foreground.cuh"
 
 namespace foveal::cuda {
 
+FOVEAL_KERNEL(pack_mask, Plan, plan, kBlockThreads) { pack_word(plan, OwnWord(plan)); }
+
 // A thread takes eight pixels.
-extern "C" __global__ void __launch_bounds__(kBlockThreads)
-    unpack_mask(const __grid_constant__ Plan plan) {
+FOVEAL_KERNEL(unpack_mask, Plan, plan, kBlockThreads) {
   const Size& size = plan.job.size;
   const int across = (size.width + 7) / 8;
   const int row = global_index() / across;

@@ -12,7 +12,7 @@ __device__ void for_each_contender(const Plan& plan, Visit visit) {
   const Image<true> image(plan);
   const int32_t width = plan.job.size.width;
   Bar* bars = plan.bars + blockIdx.y * plan.bar_count;
-  image.for_each_open_root([&](const Segment& root) {
+  image.for_each_open_root([&](const Run& root) {
     const int32_t x = image.first_x(root);
     const int32_t own = root.row * width + x + 1;
     const uint64_t value = image.value(root.row, x);
@@ -30,17 +30,15 @@ __device__ void for_each_contender(const Plan& plan, Visit visit) {
 }
 
 // All that one component of each value takes.
-extern "C" __global__ void __launch_bounds__(kBlockThreads)
-    raise_bars_to_largest(const __grid_constant__ Plan plan) {
-  for_each_contender(plan, [](const Segment& /*root*/, Wide key, Bar& bar, bool /*owns*/) {
+FOVEAL_KERNEL(raise_bars_to_largest, Plan, plan, kBlockThreads) {
+  for_each_contender(plan, [](const Run& /*root*/, Wide key, Bar& bar, bool /*owns*/) {
     if (key > __ldcg(&bar.least)) atomicMax(&bar.least, key);
   });
 }
 
 // Counts the keys that would pass with one more bit set, at least until there are enough.
-extern "C" __global__ void __launch_bounds__(kBlockThreads)
-    try_bit(const __grid_constant__ Plan plan) {
-  for_each_contender(plan, [&](const Segment& /*root*/, Wide key, Bar& bar, bool /*owns*/) {
+FOVEAL_KERNEL(try_bit, Plan, plan, kBlockThreads) {
+  for_each_contender(plan, [&](const Run& /*root*/, Wide key, Bar& bar, bool /*owns*/) {
     if (key >= (bar.least | Wide{1} << plan.rank_shift) &&
         __ldcg(&bar.passing) < plan.job.rules.keep_largest) {
       atomicAdd(&bar.passing, 1);
@@ -49,18 +47,16 @@ extern "C" __global__ void __launch_bounds__(kBlockThreads)
 }
 
 // With too few components every bit stays 0, and all stay.
-extern "C" __global__ void __launch_bounds__(kBlockThreads)
-    choose_bit(const __grid_constant__ Plan plan) {
-  for_each_contender(plan, [&](const Segment& /*root*/, Wide /*key*/, Bar& bar, bool owns) {
+FOVEAL_KERNEL(choose_bit, Plan, plan, kBlockThreads) {
+  for_each_contender(plan, [&](const Run& /*root*/, Wide /*key*/, Bar& bar, bool owns) {
     if (!owns) return;
     if (bar.passing >= plan.job.rules.keep_largest) bar.least |= Wide{1} << plan.rank_shift;
     bar.passing = 0;
   });
 }
 
-extern "C" __global__ void __launch_bounds__(kBlockThreads)
-    drop_below_bars(const __grid_constant__ Plan plan) {
-  for_each_contender(plan, [&](const Segment& root, Wide key, const Bar& bar, bool /*owns*/) {
+FOVEAL_KERNEL(drop_below_bars, Plan, plan, kBlockThreads) {
+  for_each_contender(plan, [&](const Run& root, Wide key, const Bar& bar, bool /*owns*/) {
     if (key < bar.least) Image<true>(plan).drop(root);
   });
 }
