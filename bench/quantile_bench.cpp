@@ -62,6 +62,7 @@ void add_quantile_benchmarks() {
     add_job("quantile/more/" + size + "/uint8", {"bytes:" + size});
   }
   add_job("quantile/more/9x2073600/axis_0", {"normal:9x2073600", {0.5}, 0});
+  add_job("quantile/more/101x518400/axis_0", {"normal:101x518400", {0.5}, 0});
   add_job("quantile/more/25x2073600/axis_0_uint8", {"bytes:25x2073600", {0.5}, 0});
 }
 

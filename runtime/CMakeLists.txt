@@ -25,12 +25,16 @@ if(FOVEAL_HAS_CUDA)
   # Only device code goes through nvcc, so nothing links the CUDA runtime.
   list(TRANSFORM FOVEAL_CUDA_ARCHITECTURES REPLACE ".+" "-gencode=arch=compute_\\0,code=sm_\\0"
        OUTPUT_VARIABLE machine_code)
+  set(compression -Xfatbin=-compress-all)
+  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13) # Earlier, it would need a newer driver.
+    list(APPEND compression --compress-mode=size)
+  endif()
   foreach(operation label watershed measure quantile)
     set(fatbin ${kernel_dir}/fvl_${operation}_stage.fatbin)
     # Without fused arithmetic, real results have the CPU's bits.
     add_custom_command(
       OUTPUT ${fatbin}
-      COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++17 -fmad=false -Xfatbin=-compress-all ${machine_code}
+      COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++17 -fmad=false ${compression} ${machine_code}
               -gencode=arch=compute_75,code=compute_75 -I${PROJECT_SOURCE_DIR}
               -I${CMAKE_CURRENT_SOURCE_DIR}/include -MD -MF ${fatbin}.d
               ${CMAKE_CURRENT_SOURCE_DIR}/ops/${operation}/cuda/kernels.cu -o ${fatbin}

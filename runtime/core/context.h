@@ -1,6 +1,8 @@
 // What a foveal_context holds.
 #pragma once
 
+#include <array>
+#include <atomic>
 #include <memory>
 
 #include "foveal/foveal.h"
@@ -29,6 +31,8 @@ struct foveal_context {
   foveal::Substitute* substitute = nullptr;
   void (*trace)(void* user_data, const char* name) = nullptr;
   void* trace_data = nullptr;
+  // Recent answers of Choice::pick: a hash of the question above the variant's index.
+  mutable std::array<std::atomic<uint64_t>, 64> picks{};
 };
 
 namespace foveal {

@@ -88,6 +88,8 @@ class Choice {
   size_t pick(const VariantList& list, const foveal_context& context) const;
 
  private:
+  uint64_t hash(const VariantList& list, InstructionSet instruction_set) const;
+  size_t search(const VariantList& list, const foveal_context& context) const;
   const Tuned* nearest(const VariantList& list, const foveal_context& context) const;
 
   Type type_;

@@ -219,3 +219,14 @@ def test_the_command_refuses_with_a_message_and_no_output(command, line, status,
     done = command(line)
     assert (done.returncode, list(Path("out").glob("*"))) == (status, [])
     assert words in done.stderr
+
+
+def test_tables_fit_each_call_whatever_the_calls_before_counted(arrays, rng):
+    for densities in ([0.001, 0.01], [0.3, 0.1], [0.1, 0.32], [0, 0], [0.002, 0], [0.3, 0.3]):
+        masks = rng.random((2, 90, 130)) < np.reshape(densities, (2, 1, 1))
+        found = foveal.label(arrays.put(masks), connectivity=4, stats=True)
+        areas = [np.bincount(ndimage.label(mask)[0].ravel())[1:] for mask in masks]
+        rows = max(map(len, areas))
+        assert tuple(found.centroid.shape) == (2, rows, 2)
+        expected = [np.pad(own, (0, rows - len(own))) for own in areas]
+        np.testing.assert_array_equal(arrays.get(found.area), expected)

@@ -117,7 +117,7 @@ class Sequence {
     place(plan_.roots_of_runs, int64_t{plan_.tiles} * plan_.tile_runs);
     place(plan_.links, scanning_threads() > 0 ? int64_t{plan_.row_links.value} * job_.size.rows() : 0);
     place(plan_.staying, plan_.padded_words);
-    place(plan_.open, plan_.padded_words);
+    if (job_.values.present()) place(plan_.open, plan_.padded_words);
     place(plan_.roots_before, plan_.padded_words);
     place(plan_.chunk_before, plan_.chunks);
     place(plan_.chunks_done, 1);
@@ -154,8 +154,10 @@ class Sequence {
   void join() {
     const Size& size = job_.size;
     per_tile("label_tiles");
-    if (plan_.tiles > size.depth)
-      launch_threads(typed("join_seams"), int64_t{plan_.tiles} * 2 * kWarpThreads);
+    // Unions take long but little room, so it pays to have a block's of several tiles under way.
+    const int64_t seam_blocks = divide_up<int64_t>(2 * int64_t{plan_.tiles} * kWarpThreads, kBlockThreads);
+    const int64_t rounds = std::min<int64_t>(divide_up<int64_t>(seam_blocks * images_, kSeamBlocks * job_.call->workers()), 3);
+    if (plan_.tiles > size.depth) launch_blocks(typed("join_seams"), divide_up(seam_blocks, rounds));
     launch_threads(typed("join_slices"), int64_t{size.rows() - size.height} * plan_.words_x.value);
   }
 

@@ -59,7 +59,7 @@ class LabelTest : public LabelFixture {
 
 TEST_P(LabelTest, EveryVariantFindsTheForeground) {
   for_each_variant("label", [&] {
-    for (const int width : {72, 45}) {
+    for (const int width : {48, 45, 300}) {
       check_thresholds<uint8_t>(width);
       check_thresholds<int16_t>(width);
       check_thresholds<uint16_t>(width);

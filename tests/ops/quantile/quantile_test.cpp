@@ -262,11 +262,10 @@ TEST_P(QuantileTest, MatchesReferenceOnRowsOfFewValues) {
   check(upload(rows), rows, {0.01, 0.5, 0.777});
 }
 
-// A GPU brackets a long row's quantile from a sample.
-TEST_P(QuantileTest, MatchesReferenceWhereASampleMisleads) {
+TEST_P(QuantileTest, MatchesReferenceOnLongRowsThatASampleSaysLittleOf) {
   for (const int length : {49001, 700001}) {
     Random random(length);
-    Floats rows = random.normal({length < 100000 ? 60 : 8, length});
+    Floats rows = random.normal({4, length});
     for (int64_t row = 0; row < rows.shape[0]; ++row) {
       for (int i = 0; i < length; ++i) {
         float& value = rows(row, i);
@@ -280,6 +279,36 @@ TEST_P(QuantileTest, MatchesReferenceWhereASampleMisleads) {
     const Tensor x = upload(rows, 1);
     for (const std::vector<double>& q : {std::vector{0.5, 0.0, 1.0}, {0.999}, {0.013, 0.49}})
       check(x, rows, q);
+  }
+}
+
+// The windows of a signal that repeats hold the same values, and each shows a sample other ones. So
+// among thousands, some samples miss the quantile.
+TEST_P(QuantileTest, MatchesReferenceInEveryWindowOfOnePeriod) {
+  for (const auto& [length, windows] : {std::pair{49001, 6000}, {700001, 200}}) {
+    Floats signal = Random(length).normal({2 * int64_t{length}});
+    std::copy_n(signal.values.begin(), length, signal.values.begin() + length);
+    const std::vector<float> sorted = reference::sorted(
+        std::vector(signal.values.begin(), signal.values.begin() + length), options.nan_policy);
+    const Tensor x = upload(signal);
+    const int64_t rows = on_gpu() ? windows : 3;
+    for (int64_t first = 0; first < (on_gpu() ? 24000 : 3); first += rows) {
+      const double q = 0.3 + 1e-5 * static_cast<double>(first);
+      ASSERT_THAT(quantiles(x.view({rows, length}, {1, 1}, first), {q}).values,
+                  testing::Each(reference::quantile_of_sorted(sorted, q, options.method)));
+    }
+  }
+}
+
+// Around the lengths that fill a GPU's teams of threads, in rows that are aligned and are not.
+TEST_P(QuantileTest, MatchesReferenceWhereRowsFillTheirRegisters) {
+  for (const int full : {384, 512, 768, 1024, 1536, 2048, 3072, 4096, 6144, 40960}) {
+    for (const int length : {full - 8, full - 5, full - 4, full - 1, full, full + 1}) {
+      Random random(length);
+      options.nan_policy = length % 3;
+      for (const int misalignment : {0, 1})
+        check_values(awkward(random, {6, length}), {0, 0.37, 1}, misalignment);
+    }
   }
 }
 

@@ -167,7 +167,14 @@ class Image {
 
   __device__ int word_index(int row, int word_x) const { return row * plan_.words_x.value + word_x; }
   __device__ uint32_t* staying() const { return plan_.staying + first_word(); }
-  __device__ uint32_t* open() const { return plan_.open + first_word(); }
+  __device__ Roots roots(int word) const {
+    const uint32_t bits = staying()[word];
+    return kValues ? Roots{bits, open()[word]} : Roots{bits & 0xffff, bits >> 16};
+  }
+  __device__ void set_roots(int word, const Roots& roots) const {
+    staying()[word] = kValues ? roots.staying : roots.staying | roots.open << 16;
+    if (kValues) open()[word] = roots.open;
+  }
   __device__ uint32_t& staying(const Run& at) const { return staying()[word_index(at.row, at.word_x)]; }
   __device__ bool stays(const Run& at) const { return (staying(at) >> at.place & 1) != 0; }
   __device__ void drop(const Run& at) const { atomicAnd(&staying(at), ~(1U << at.place)); }
@@ -210,7 +217,9 @@ class Image {
     const int first = global_index() * kScannedWords;
     if (global_index() >= plan_.padded_words / kScannedWords) return;
     const uint4 stay = *reinterpret_cast<const uint4*>(staying() + first);
-    const uint4 are_open = *reinterpret_cast<const uint4*>(open() + first);
+    const uint4 are_open = plan_.open != nullptr
+                               ? *reinterpret_cast<const uint4*>(open() + first)
+                               : uint4{stay.x >> 16, stay.y >> 16, stay.z >> 16, stay.w >> 16};
     uint4 left{stay.x & are_open.x, stay.y & are_open.y, stay.z & are_open.z, stay.w & are_open.w};
 #pragma unroll 1
     for (int index = first; (left.x | left.y | left.z | left.w) != 0; ++index) {
@@ -231,6 +240,7 @@ class Image {
 
  private:
   __device__ int64_t first_word() const { return image_ * plan_.padded_words; }
+  __device__ uint32_t* open() const { return plan_.open + first_word(); }
 
   const Plan& plan_;
   const int64_t image_;

@@ -19,8 +19,8 @@ FOVEAL_KERNEL(count_roots, Plan, plan, kBlockThreads) {
   const uint4 a = word < plan.words ? staying[0] : uint4{}, b = word < plan.words ? staying[1] : uint4{};
   if (plan.working.wanted() && plan.working.rows <= plan.few_rows())
     for_each_row(plan, plan.working.rows, start_row);
-  int counts[kCountedWords]{__popc(a.x), __popc(a.y), __popc(a.z), __popc(a.w),
-                            __popc(b.x), __popc(b.y), __popc(b.z), __popc(b.w)};
+  const auto in = [&](uint32_t bits) { return __popc(plan.open != nullptr ? bits : bits & 0xffff); };
+  int counts[kCountedWords]{in(a.x), in(a.y), in(a.z), in(a.w), in(b.x), in(b.y), in(b.z), in(b.w)};
   int total = 0;
   Scan(storage).ExclusiveSum(counts, counts, total);
   const auto pair = [&](int first) { return static_cast<uint32_t>(counts[first + 1]) << 16 | counts[first]; };

@@ -1,10 +1,5 @@
 // Step 5: each block writes one tile of the label image, once, and measures the tile.
 #pragma once
-#ifdef FVL_PLAIN
-#define FVL_ST __stcg
-#else
-#define FVL_ST __stcs
-#endif
 
 #include "runtime/ops/label/cuda/reduce.cuh"
 #include "runtime/ops/label/cuda/table.cuh"
@@ -12,18 +7,26 @@
 namespace foveal::cuda {
 
 // Deals a tile out in spans of kSpan pixels, so that a warp's stores are contiguous.
-// write(row, x, the thread that has the span's word, the span's first bit there)
+// write(the span's first pixel, the thread that has its word, its first bit there)
 template <int kSpan, typename Write>
 __device__ void for_each_span(const Plan& plan, const OwnWord& at, Write write) {
-  constexpr int kAcross = kTileWidth / kSpan;
+  constexpr int kAcross = kTileWidth / kSpan, kDown = kBlockThreads / kAcross;
   const int column = static_cast<int>(threadIdx.x % kAcross) * kSpan;
-  const int x = at.tile_x * kTileWidth + column;
-  if (x >= plan.job.size.width) return;
-  const int lines = min(kTileRows, plan.job.size.height - (at.y - at.line));
-#pragma unroll 4
-  for (int line = thread_index() / kAcross; line < lines; line += kBlockThreads / kAcross) {
-    write(at.row - at.line + line, x, line * kTileWords + column / kWordBits, column % kWordBits);
+  const int first_line = static_cast<int>(threadIdx.x / kAcross);
+  const int x = at.tile_x * kTileWidth + column, width = plan.job.size.width;
+  if (x >= width) return;
+  const int lines = plan.job.size.height - (at.y - at.line);
+  const auto write_line = [&](int step) {
+    write((at.row - at.line + first_line + step * kDown) * width + x,
+          (first_line + step * kDown) * kTileWords + column / kWordBits, column % kWordBits);
+  };
+  if (lines >= kTileRows) {
+#pragma unroll 8
+    for (int step = 0; step < kTileRows / kDown; ++step) write_line(step);
+    return;
   }
+#pragma unroll 1
+  for (int step = 0; first_line + step * kDown < lines; ++step) write_line(step);
 }
 
 template <bool kValues>
@@ -37,20 +40,20 @@ __device__ void paint(const ResolvedTile<kValues>& tile) {
   const Size& size = tile.plan.job.size;
   int32_t* labels = tile.plan.job.labels + int64_t{blockIdx.y} * size.pixels();
   if (size.width % 4 != 0 || reinterpret_cast<uintptr_t>(labels) % sizeof(int4) != 0) {
-    for_each_span<1>(tile.plan, tile.at, [&](int row, int x, int owner, int bit) {
-      __stcs(labels + row * size.width + x, value_at(tile, owner, bit));
+    for_each_span<1>(tile.plan, tile.at, [&](int pixel, int owner, int bit) {
+      __stcs(labels + pixel, value_at(tile, owner, bit));
     });
     return;
   }
-  for_each_span<4>(tile.plan, tile.at, [&](int row, int x, int owner, int bit) {
+  for_each_span<4>(tile.plan, tile.at, [&](int pixel, int owner, int bit) {
     const Runs runs = tile.word(owner).runs;
-    int run = runs.last_in(~(~0U << bit));
-    const auto next = [&](int step) {
-      if ((runs.starts & 1U << bit << step) != 0) ++run;
-      return (runs.set & 1U << bit << step) != 0 ? tile.value(run) : 0;
+    const uint32_t set = runs.set >> bit, starts = runs.starts >> bit;
+    const int32_t* before = &tile.value(runs.through() - __popc(starts)) - 1;
+    const auto next = [&](uint32_t flag) {
+      if ((starts & flag) != 0) ++before;
+      return (set & flag) != 0 ? *before : 0;
     };
-    FVL_ST(reinterpret_cast<int4*>(labels + row * size.width + x),
-           int4{next(0), next(1), next(2), next(3)});
+    __stcs(reinterpret_cast<int4*>(labels + pixel), int4{next(1), next(2), next(4), next(8)});
   });
 }
 
@@ -74,11 +77,11 @@ __device__ void paint_raw_tiles(const Plan& plan) {
     return;
   }
   const ComponentJob job = plan.job.from_image(blockIdx.y);
-  for_each_span<1>(plan, tile.at, [&](int row, int x, int owner, int bit) {
-    const int64_t index = int64_t{row} * job.size.width + x;
+  for_each_span<1>(plan, tile.at, [&](int index, int owner, int bit) {
     const bool stays = value_at(tile, owner, bit) != 0;
     if constexpr (kValues) {
-      job.cleaned.image.set(index, stays ? job.values.at(row, x) : 0);
+      const int row = tile.at.row - tile.at.line + owner / kTileWords;
+      job.cleaned.image.set(index, stays ? job.values.at(row, index - row * job.size.width) : 0);
     } else {
       const bool is_set = (tile.word(owner).runs.set >> bit & 1) != 0;
       job.cleaned.image.data[index] = stays || (job.cleaned.fills && !is_set) ? 1 : 0;

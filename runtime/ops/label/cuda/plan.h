@@ -20,6 +20,7 @@ constexpr int kTileWidth = kTileWords * kWordBits;
 constexpr int kBlockThreads = kTileWords * kTileRows;  // In a tile's block, one per word.
 constexpr int kScannedWords = 4, kCountedWords = 8;  // By a thread that looks for roots.
 constexpr int kChunkWords = kCountedWords * kBlockThreads;
+constexpr int kSeamBlocks = 6;  // That a multiprocessor holds.
 constexpr int kChooseThreads = 1024;
 constexpr int kRankDigitBits = 8;  // A bin per thread.
 
@@ -84,7 +85,8 @@ struct Plan {
   // first one the complement of its area, once that is weighed.
   int32_t* links;
   // [image][word], with a bit per place. The first has the roots of pieces at first, and in the end
-  // those of the components that stay.
+  // those of the components that stay. Without values a word has 16 places, and the upper half of
+  // the first stands in for the second.
   uint32_t *staying, *open;
   uint16_t* roots_before;  // [image][word]: within the word's chunk.
   int32_t* chunk_before;   // [image][chunk]

@@ -38,7 +38,7 @@ class ResolvedTile {
     if (at.inside(plan)) {
       const int index = image.word_index(at.row, at.word_x);
       word = image.word(at.word_x, at.row);
-      roots = {image.staying()[index], image.open()[index]};
+      roots = image.roots(index);
       through = image.runs_through()[index];
     }
     if (threadIdx.x == 0) shared.open_count = 0;

@@ -1,9 +1,5 @@
 // Step 2: joins the open pieces across tiles and slices. The only unions in global memory.
 #pragma once
-#ifndef FVL_SEAMS
-#define FVL_SEAMS 6
-#define FVL_SLICES 5
-#endif
 
 #include "runtime/ops/label/cuda/image.cuh"
 
@@ -64,8 +60,8 @@ class Joiner {
 
   // All of a block's threads make one, and call `finish`.
   __device__ Joiner(const Plan& plan, Shared& shared) : image_(plan), shared_(shared) {
-    for (int index = thread_index(); index < kRemembered; index += kBlockThreads)
-      shared.seen[index] = 0;
+#pragma unroll
+    for (int first = 0; first < kRemembered; first += kBlockThreads) shared.seen[first + threadIdx.x] = 0;
     if (threadIdx.x == 0) shared.count = 0;
     __syncthreads();
   }
@@ -138,9 +134,7 @@ __device__ void join_sideways(const Plan& plan, Joiner<kValues>& joiner, int wor
 
 // One warp takes a tile's top edge, corners included, and the next its left edge.
 template <bool kValues>
-__device__ void list_seams(const Plan& plan, Joiner<kValues>& joiner) {
-  const int warp = static_cast<int>(blockIdx.x * (kBlockThreads / kWarpThreads) + threadIdx.x / kWarpThreads);
-  if (warp / 2 >= plan.tiles) return;
+__device__ void list_seam(const Plan& plan, Joiner<kValues>& joiner, int warp) {
   const TilePlace at(plan, warp / 2);
   const int top = at.tile_y * kTileRows, left = at.tile_x * kTileWords;
   if (warp % 2 == 1) {
@@ -161,10 +155,13 @@ template <bool kValues>
 __device__ void join_seams(const Plan& plan) {
   __shared__ typename Joiner<kValues>::Shared shared;
   Joiner<kValues> joiner(plan, shared);
-  list_seams(plan, joiner);
+#pragma unroll 1
+  for (int warp = global_index() / kWarpThreads; warp / 2 < plan.tiles;
+       warp += static_cast<int>(gridDim.x) * (kBlockThreads / kWarpThreads))
+    list_seam(plan, joiner, warp);
   joiner.finish();
 }
-FOVEAL_DENSE_KERNELS(join_seams, FVL_SEAMS)
+FOVEAL_DENSE_KERNELS(join_seams, kSeamBlocks)
 
 // A thread per word, with the rows behind it in the slice before.
 template <bool kValues>
@@ -198,6 +195,6 @@ __device__ void join_slices(const Plan& plan) {
   list_slices(plan, joiner);
   joiner.finish();
 }
-FOVEAL_DENSE_KERNELS(join_slices, FVL_SLICES)
+FOVEAL_DENSE_KERNELS(join_slices, 6)
 
 }  // namespace foveal::cuda

@@ -72,8 +72,7 @@ class TileLabeller {
     });
     if (!at_.inside(plan_)) return;
     const int index = image_.word_index(at_.row, at_.word_x);
-    image_.staying()[index] = roots.staying;
-    image_.open()[index] = roots.open;
+    image_.set_roots(index, roots);
     image_.runs_through()[index] = own_.through();
   }
 
@@ -204,7 +203,7 @@ __device__ void label_tiles(const Plan& plan) {
     plan.chunks_done[blockIdx.y] = 0;
 #pragma unroll 1
     for (int index = plan.words; index < plan.padded_words; ++index)
-      image.staying()[index] = image.open()[index] = 0;
+      image.set_roots(index, {});
   }
   TileLabeller<kValues>(plan, shared).run();
 }
