@@ -235,10 +235,10 @@ class Call {
     std::memcpy(&bytes_[offset], static_cast<void*>(&value), sizeof(Value));  // NOLINT(*-sizeof-*)
   }
 
-  // The framework keeps it alive.
-  Context& context() const {
+  Context& context() {
     static const nb::handle kContext = interned("context");
-    return nb::cast<Context&>(attribute(framework_, kContext));
+    if (!context_.is_valid()) context_ = attribute(framework_, kContext);
+    return nb::cast<Context&>(context_);
   }
 
   void invoke() {
@@ -276,10 +276,13 @@ class Call {
   }
 
   std::pair<nb::object, const foveal_tensor*> allocate(const foveal_spec& spec) {
-    static const nb::handle kEmpty = interned("empty"), kTensor = interned("tensor");
+    static const nb::handle kEmpty = interned("empty"), kOutput = interned("output");
     const auto [shape, type] = to_python(spec);
     const nb::object array = call_method(framework_, kEmpty, shape, type);
-    return {array, keep(call_method(framework_, kTensor, array))};
+    nb::object view = call_method(framework_, kOutput, array);
+    if (PyLong_Check(view.ptr()))
+      view = nb::cast(Tensor(array, nb::cast<uintptr_t>(view), context().device(), spec));
+    return {array, keep(std::move(view))};
   }
 
   // None, a Tensor, a list of Tensors for a C array, or anything else as float32.
@@ -336,7 +339,7 @@ class Call {
   }
 
   const Operation& operation_;
-  nb::object framework_;
+  nb::object framework_, context_;
   std::vector<std::byte> bytes_;
   std::vector<nb::object> kept_;  // What the pointers among the bytes lead to.
 };

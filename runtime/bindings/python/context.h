@@ -32,6 +32,7 @@ class Context {
   ~Context();
 
   foveal_context* get() const { return context_; }
+  foveal_device device() const { return {gpu_ ? FOVEAL_CUDA : FOVEAL_CPU, device_id_}; }
   std::optional<int> gpu() const { return gpu_ ? std::optional(device_id_) : std::nullopt; }
 
   // Calls a function of the C interface on this context.

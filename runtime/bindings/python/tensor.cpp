@@ -113,7 +113,7 @@ size_t bytes_of(const foveal_dtype& dtype, const int64_t* shape, int32_t ndim) {
 Tensor::Tensor(nb::handle source) {
   if (PyCapsule_IsValid(source.ptr(), kUnusedCapsule) != 0) {
     // Left unused, the capsule keeps the array alive and frees its descriptor in the end.
-    capsule_ = nb::borrow(source);
+    owner_ = nb::borrow(source);
     tensor_ = *static_cast<foveal_tensor*>(PyCapsule_GetPointer(source.ptr(), kUnusedCapsule));
     mend_strides(tensor_);
     return;
@@ -128,6 +128,12 @@ Tensor::Tensor(nb::handle source) {
              const_cast<int64_t*>(array_.stride_ptr()),
              0};
 }
+
+Tensor::Tensor(nb::handle owner, uintptr_t address, foveal_device device, const foveal_spec& spec)
+    : owner_(nb::borrow(owner)),
+      spec_(std::make_unique<foveal_spec>(spec)),
+      // NOLINTNEXTLINE(performance-no-int-to-ptr): Python gives addresses as integers.
+      tensor_{reinterpret_cast<void*>(address), device, spec.ndim, spec.dtype, spec_->shape, nullptr, 0} {}
 
 struct DeviceMemory::Block {
   int device;

@@ -20,11 +20,14 @@ class Tensor {
  public:
   // A NumPy array, or a DLPack capsule.
   explicit Tensor(nb::handle source);
+  // A dense array.
+  Tensor(nb::handle owner, uintptr_t address, foveal_device device, const foveal_spec& spec);
 
   const foveal_tensor* get() const { return &tensor_; }
 
  private:
-  nb::object capsule_;
+  nb::object owner_;
+  std::unique_ptr<foveal_spec> spec_;
   nb::ndarray<nb::ro> array_;
   foveal_tensor tensor_{};
 };

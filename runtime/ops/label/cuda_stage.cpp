@@ -85,9 +85,8 @@ class Sequence {
     if (plan_.working.wanted()) {
       if (plan_.working.rows > plan_.few_rows()) launch_threads("start_rows", scanning_threads());
       per_tile("measure_tiles");
-      const int64_t finishing = plan_.working.rows <= plan_.few_rows() ? plan_.working.rows : scanning_threads();
-      launch_threads("finish_rows",
-                     std::max<int64_t>({finishing, 1, job_.chooses() ? 0 : job_.table.rows}));
+      // A table that holds all components is mostly far from full.
+      launch_threads("finish_rows", job_.chooses() ? plan_.padded_words / kCountedWords : job_.table.rows);
     } else if (job_.labels != nullptr && job_.rules.compact) {
       per_tile("paint_tiles");
     }
@@ -155,8 +154,9 @@ class Sequence {
     const Size& size = job_.size;
     per_tile("label_tiles");
     // Unions take long but little room, so it pays to have a block's of several tiles under way.
+    constexpr int64_t kMostRounds = 3;
     const int64_t seam_blocks = divide_up<int64_t>(2 * int64_t{plan_.tiles} * kWarpThreads, kBlockThreads);
-    const int64_t rounds = std::min<int64_t>(divide_up<int64_t>(seam_blocks * images_, kSeamBlocks * job_.call->workers()), 3);
+    const int64_t rounds = std::min<int64_t>(divide_up<int64_t>(seam_blocks * images_, kSeamBlocks * job_.call->workers()), kMostRounds);
     if (plan_.tiles > size.depth) launch_blocks(typed("join_seams"), divide_up(seam_blocks, rounds));
     launch_threads(typed("join_slices"), int64_t{size.rows() - size.height} * plan_.words_x.value);
   }

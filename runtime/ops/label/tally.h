@@ -75,18 +75,14 @@ struct Tally {
     return tally;
   }
 
-  // For a whole component.
-  FOVEAL_ANY_DEVICE void store_centroid(const Table& table, int64_t row) const {
-    if (table.centroid == nullptr) return;
-    for_each_axis(table, [&](int own, int axis) {
-      table.centroid[table.axes * row + axis] = static_cast<double>(sum[own]) / area;
-    });
-  }
-
   // Turns a whole component's sums into its centroid.
   FOVEAL_ANY_DEVICE static void finish(const Table& table, int64_t row) {
+    if (table.centroid == nullptr) return;
     const Table columns{table.rows, table.area, nullptr, table.centroid, nullptr, table.axes};
-    load(columns, row).store_centroid(columns, row);
+    const Tally whole = load(columns, row);
+    for_each_axis(table, [&](int own, int axis) {
+      table.centroid[table.axes * row + axis] = static_cast<double>(whole.sum[own]) / whole.area;
+    });
   }
 
   FOVEAL_ANY_DEVICE bool touches_border(const Size& size, bool volume) const {

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Container, Hashable
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache, lru_cache
+from operator import methodcaller
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -36,7 +37,7 @@ def type_name(array: Array) -> str:
 class Framework(ABC):
     """The framework of a call's first array. Its other arrays are brought to the same one.
 
-    The extension uses `context`, `view`, `empty` and `tensor`.
+    The extension uses `context`, `view`, `empty` and `output`.
     """
 
     context: _core.Context
@@ -56,6 +57,10 @@ class Framework(ABC):
     @abstractmethod
     def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
         """An output on the call's device."""
+
+    def output(self, array: Array) -> _core.Tensor | int:
+        """A view of what `empty` gave, or else its address."""
+        return self.tensor(array)
 
     def plain_view(self, value: Any, types: Container[str]) -> _core.Tensor | None:
         """Of the framework's own array, if that has one of `types` and needs no other care."""
@@ -88,6 +93,7 @@ class Framework(ABC):
 class _NumPy(Framework):
     # Methods would add a Python frame each to every output.
     tensor: Any = staticmethod(_core.Tensor)
+    output: Any = staticmethod(_core.Tensor)
     empty: Any = staticmethod(np.empty)
     context: Any = property(lambda _: cpu_context())  # One instance serves every thread.
 
@@ -174,6 +180,7 @@ class _WithGpu(Framework):
 
 class _Torch(_WithGpu):
     guards_graphs = True
+    output: Any = staticmethod(methodcaller("data_ptr"))
 
     def __init__(self, like: Array) -> None:
         self._torch = sys.modules["torch"]

@@ -77,11 +77,12 @@ __device__ void shade_tiles_exactly(const Plan& plan) {
   __shared__ typename ResolvedTile<kValues>::Shared shared;
   __shared__ typename Reducer::Shared parts;
   ResolvedTile<kValues> tile(plan, shared);
-  tile.resolve_numbers();
   const int64_t rows = plan.job.table.rows;
   const Measure measure{{tile.at, ExactShadeReader(plan.job.intensity.of_image(blockIdx.y, rows)),
                          plan.exact_shades + blockIdx.y * rows, plan.pass}};
-  Reducer(tile, parts, measure, rows).run();
+  const Reducer reducer(tile, parts, measure, rows);
+  tile.resolve_numbers();
+  reducer.run();
 }
 
 template <bool kValues>

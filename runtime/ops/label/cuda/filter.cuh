@@ -14,9 +14,11 @@ __device__ void weigh_tiles(const Plan& plan) {
   const Rules& rules = plan.job.rules;
   ResolvedTile<kValues> tile(plan, shared);
   const Image<kValues>& image = tile.image;
-  tile.resolve([&](int place) { return image.link_of(tile.own_run(place)) + 1; },
-               [](int32_t link) { return link + 1; });
-  reduce_outlines(tile, INT32_MAX, rules.clear_border, false,
+  const auto resolve = [&] {
+    tile.resolve([&](int place) { return image.link_of(tile.own_run(place)) + 1; },
+                 [](int32_t link) { return link + 1; });
+  };
+  reduce_outlines(tile, INT32_MAX, rules.clear_border, false, resolve,
                   [&](int32_t key, const Tally& tally, bool is_whole) {
                     if (!is_whole) atomicSub(image.links() + key - 1, tally.area);
                     if ((is_whole && !rules.keeps(tally.area)) ||

@@ -54,12 +54,13 @@ __device__ void shade_tiles(const Plan& plan, bool sums) {
   __shared__ typename ResolvedTile<kValues>::Shared shared;
   __shared__ typename Reducer::Shared parts;
   ResolvedTile<kValues> tile(plan, shared);
-  tile.resolve_numbers();
   const int64_t rows = plan.job.table.rows;
   const Shading shading{tile.at, ShadeReader(plan.job.intensity.of_image(blockIdx.y, rows)),
                         plan.shades + blockIdx.y * rows,
                         sums ? plan.working.of_image(blockIdx.y).area : nullptr};
-  Reducer(tile, parts, shading, rows).run();
+  const Reducer reducer(tile, parts, shading, rows);
+  tile.resolve_numbers();
+  reducer.run();
 }
 
 template <bool kValues>

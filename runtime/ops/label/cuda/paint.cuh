@@ -1,8 +1,8 @@
 // Step 5: each block writes one tile of the label image, once, and measures the tile.
 #pragma once
 
+#include "runtime/ops/label/atomics.h"
 #include "runtime/ops/label/cuda/reduce.cuh"
-#include "runtime/ops/label/cuda/table.cuh"
 
 namespace foveal::cuda {
 
@@ -21,7 +21,7 @@ __device__ void for_each_span(const Plan& plan, const OwnWord& at, Write write) 
           (first_line + step * kDown) * kTileWords + column / kWordBits, column % kWordBits);
   };
   if (lines >= kTileRows) {
-#pragma unroll 8
+#pragma unroll 4
     for (int step = 0; step < kTileRows / kDown; ++step) write_line(step);
     return;
   }
@@ -90,44 +90,35 @@ __device__ void paint_raw_tiles(const Plan& plan) {
 }
 FOVEAL_KERNELS(paint_raw_tiles)
 
+__device__ inline void add_atomically(const Tally& tally, const Table& table, int64_t row) {
+  tally.combine(
+      table, row, [](auto& slot, auto value) { atomic::add(slot, value); }, 
+      [](int32_t& slot, int32_t value) { atomic::lower(slot, value); },
+      [](int32_t& slot, int32_t value) { atomic::raise(slot, value); });
+}
+
 // Also paints compact labels, first, so that their stores drain while the block measures.
 template <bool kValues>
 __device__ void measure_tiles(const Plan& plan) {
   __shared__ typename ResolvedTile<kValues>::Shared shared;
   ResolvedTile<kValues> tile(plan, shared);
-  tile.resolve_numbers();
-  if (plan.job.labels != nullptr && plan.job.rules.compact) paint(tile);
-
-  Table table = plan.working.of_image(blockIdx.y);
-  for_each_bit(table.first != nullptr ? tile.roots.staying : 0, [&](int place) {
-    const int32_t row = tile.own_value(place) - 1;
-    if (row < table.rows) table.first[row] = tile.own_first_pixel(place);
-  });
-  table.first = nullptr;
-  const bool finishes_all = has_few_rows(plan);
-  reduce_outlines(tile, table.rows, table.bbox != nullptr, table.centroid != nullptr,
+  const Table& all = plan.working;
+  const auto resolve_and_paint = [&] {
+    tile.resolve_numbers();
+    if (plan.job.labels != nullptr && plan.job.rules.compact) paint(tile);
+    for_each_bit(all.first != nullptr ? tile.roots.staying : 0, [&](int place) {
+      const int32_t row = tile.own_value(place) - 1;
+      if (row < all.rows) all.of_image(blockIdx.y).first[row] = tile.own_first_pixel(place);
+    });
+  };
+  reduce_outlines(tile, all.rows, all.bbox != nullptr, all.centroid != nullptr, resolve_and_paint,
                   [&](int32_t number, const Tally& tally, bool is_whole) {
-                    if (is_whole && !finishes_all) {
-                      Table integers = table;
-                      integers.centroid = nullptr;
-                      tally.store(integers, number - 1);
-                      tally.store_centroid(table, number - 1);
-                      return;
-                    }
-                    if (is_whole) return tally.store(table, number - 1);
-                    const auto add = [](auto& slot, auto value) {
-                      if constexpr (sizeof value == sizeof(Wide)) {
-                        atomicAdd(reinterpret_cast<Wide*>(&slot), static_cast<Wide>(value));
-                      } else {
-                        atomicAdd(&slot, value);
-                      }
-                    };
-                    tally.combine(
-                        table, number - 1, add,
-                        [](int32_t& slot, int32_t value) { atomicMin(&slot, value); },
-                        [](int32_t& slot, int32_t value) { atomicMax(&slot, value); });
+                    Table table = all.of_image(blockIdx.y);
+                    table.first = nullptr;
+                    if (!is_whole) return add_atomically(tally, table, number - 1);
+                    tally.store(table, number - 1);
                   });
 }
-FOVEAL_DENSE_KERNELS(measure_tiles, 5)
+FOVEAL_DENSE_KERNELS(measure_tiles, 6)
 
 }  // namespace foveal::cuda

@@ -105,7 +105,7 @@ struct Plan {
   Bar* bars;  // [image][bar_count]
   uint64_t bar_count;
 
-  // Up to so many rows, it is quicker to ready and finish them all than to find the shared ones.
+  // Up to so many rows, it is quicker to ready them all than to find the shared ones.
   FOVEAL_ANY_DEVICE int32_t few_rows() const { return words / 2; }
 };
 

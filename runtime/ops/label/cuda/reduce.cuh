@@ -22,7 +22,7 @@ class TileReducer {
   // each.
   static constexpr int kHashed = 128;
   // Only noise has more pieces in one tile. Large parts leave shared memory room for fewer.
-  static constexpr int kBatch = sizeof(Part) > 24 ? (kValues ? 64 : 448) : (kValues ? 192 : 672);
+  static constexpr int kBatch = kValues ? (sizeof(Part) > 24 ? 64 : 192) : 448;
 
   struct Shared {
     alignas(Part) unsigned char parts[(kHashed + kBatch) * sizeof(Part)];
@@ -32,34 +32,39 @@ class TileReducer {
     int unhashed_count;
   };
 
+  // Before the tile is resolved.
   __device__ TileReducer(const ResolvedTile<kValues>& tile, Shared& shared, const Measure& measure,
                          int64_t most_key)
       : tile_(tile),
         shared_(shared),
         parts_(reinterpret_cast<Part*>(shared.parts)),
         measure_(measure),
-        most_key_(most_key) {}
+        most_key_(most_key) {
+    if (threadIdx.x < kHashed) shared_.keys[threadIdx.x] = 0, parts_[threadIdx.x] = Part();
+    if (threadIdx.x == 0) shared_.unhashed_count = 0;
+  }
 
   __device__ void run() const {
     const int own = thread_index();
     if (tile_.total == 0) return;
     assign_slots();
+    int next = tile_.runs.set != 0 ? 0 : INT32_MAX;  // The least slot that the word may yet need.
 #pragma unroll 1
     for (int first = 0; first == 0 || first < shared_.unhashed_count; first += kBatch) {
       if (first > 0) __syncthreads();
-      const int count = min(kBatch, shared_.unhashed_count - first);
-#pragma unroll 1
-      for (int slot = own; slot < kHashed + count; slot += kBlockThreads) parts_[slot] = Part();
       int index = shared_.unhashed_before[own] - first;
       for_each_bit(shared_.unhashed[own], [&](int place) {
         const int32_t sign = (tile_.roots.open >> place & 1) != 0 ? -1 : 1;
-        if (index >= 0 && index < kBatch)
+        if (index >= 0 && index < kBatch) {
           shared_.keys[kHashed + index] = sign * tile_.own_value(place);
+          parts_[kHashed + index] = Part();
+        }
         ++index;
       });
       __syncthreads();
-      add_segments(first);
+      if (__any_sync(~0U, next < first + kBatch)) next = add_segments(first);
       __syncthreads();
+      const int count = min(kBatch, shared_.unhashed_count - first);
 #pragma unroll 1
       for (int slot = own + (first > 0 ? kHashed : 0); slot < kHashed + count;
            slot += kBlockThreads) {
@@ -75,9 +80,6 @@ class TileReducer {
 
   __device__ void assign_slots() const {
     const int own = thread_index();
-    if (own < kHashed) shared_.keys[own] = 0;
-    if (own == 0) shared_.unhashed_count = 0;
-    __syncthreads();
     uint32_t unhashed = 0;
     for_each_bit(tile_.roots.staying | tile_.roots.open, [&](int place) {
       const int32_t key = tile_.own_value(place);
@@ -89,28 +91,28 @@ class TileReducer {
     shared_.unhashed[own] = unhashed;
     shared_.unhashed_before[own] =
         unhashed != 0 ? atomicAdd(&shared_.unhashed_count, __popc(unhashed)) : 0;
-    __syncthreads();
   }
 
-  // -1 for a segment that is not in the batch that starts at `first`.
-  __device__ int slot_of(int run, int32_t key, int first) const {
+  // -1 for a segment that is not in the batch that starts at `first`. A later one lowers `later`.
+  __device__ int slot_of(int run, int32_t key, int first, int& later) const {
     if (!counts(key)) return -1;
     if (shared_.keys[hash(key)] == key) return first == 0 ? hash(key) : -1;
     const int root = tile_.image.roots_of_runs(tile_.at.tile)[run];
     const int owner = root / kPlaces<kValues>;
     const uint32_t earlier = shared_.unhashed[owner] & ~(~0U << root % kPlaces<kValues>);
     const int index = shared_.unhashed_before[owner] + __popc(earlier) - first;
+    if (index >= kBatch) later = min(later, first + index);
     return index >= 0 && index < kBatch ? kHashed + index : -1;
   }
 
-  // A word's segments of one slot are added together, and so are a warp's of its lowest slot.
-  __device__ void add_segments(int first) const {
-    if (__all_sync(~0U, tile_.runs.set == 0)) return;
-    int slot = -1;
+  // A word's segments of one slot are added together, and so are a warp's of its lowest slot. Gives
+  // the word's least slot of a later batch.
+  __device__ int add_segments(int first) const {
+    int slot = -1, later = INT32_MAX;
     Part part;
     tile_.runs.for_each_segment([&](int run, uint32_t pixels) {
       const int32_t key = tile_.value(run);
-      const int next = slot_of(run, key, first);
+      const int next = slot_of(run, key, first, later);
       if (next < 0) return;
       if (next != slot && slot >= 0) {
         measure_.merge(parts_[slot], part);
@@ -124,10 +126,11 @@ class TileReducer {
         slot == static_cast<int>(__reduce_min_sync(~0U, static_cast<uint32_t>(slot)));
     const Part together = Measure::across_warp(shares ? part : Part());
     const bool leads = lowest_bit(__ballot_sync(~0U, shares)) == thread_index() % 32;
-    if (shares && !leads) return;
+    if (shares && !leads) return later;
     if (leads) part = together;
 #endif
     if (slot >= 0) measure_.merge(parts_[slot], part);
+    return later;
   }
 
   const ResolvedTile<kValues>& tile_;
@@ -195,13 +198,16 @@ struct Outline {
   }
 };
 
-template <bool kValues, typename Report>
+// First calls resolve(), which resolves the tile.
+template <bool kValues, typename Resolve, typename Report>
 __device__ void reduce_outlines(const ResolvedTile<kValues>& tile, int64_t most_key, bool needs_box,
-                                bool needs_sums, Report report) {
+                                bool needs_sums, Resolve resolve, Report report) {
   using Reducer = TileReducer<kValues, Outline<Report>>;
   __shared__ typename Reducer::Shared shared;
   const Outline<Report> outline{tile.at, needs_box, needs_sums, report};
-  Reducer(tile, shared, outline, most_key).run();
+  const Reducer reducer(tile, shared, outline, most_key);
+  resolve();
+  reducer.run();
 }
 
 }  // namespace foveal::cuda

@@ -91,11 +91,16 @@ class Joiner {
     }
   }
 
-  __device__ void finish() const {
+  // More pairs than `usual` are thin lines, whose chains run through every tile. Those are shortened.
+  __device__ void finish(int usual = INT32_MAX) const {
     __syncthreads();
 #pragma unroll 1
     for (int slot = thread_index(); slot < min(shared_.count, kListed); slot += kBlockThreads)
       image_.unite(shared_.pairs[slot].x, shared_.pairs[slot].y);
+    if (shared_.count <= usual) return;
+#pragma unroll 1
+    for (int slot = thread_index(); slot < min(shared_.count, kListed); slot += kBlockThreads)
+      image_.find(shared_.pairs[slot].x);
   }
 
  private:
@@ -155,11 +160,13 @@ template <bool kValues>
 __device__ void join_seams(const Plan& plan) {
   __shared__ typename Joiner<kValues>::Shared shared;
   Joiner<kValues> joiner(plan, shared);
+  constexpr int kWarps = kBlockThreads / kWarpThreads, kUsualPerWarp = 40;
+  int usual = 0;
 #pragma unroll 1
   for (int warp = global_index() / kWarpThreads; warp / 2 < plan.tiles;
-       warp += static_cast<int>(gridDim.x) * (kBlockThreads / kWarpThreads))
+       warp += static_cast<int>(gridDim.x) * kWarps, usual += kWarps * kUsualPerWarp)
     list_seam(plan, joiner, warp);
-  joiner.finish();
+  joiner.finish(usual);
 }
 FOVEAL_DENSE_KERNELS(join_seams, kSeamBlocks)
 

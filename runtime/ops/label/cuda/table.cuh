@@ -10,8 +10,6 @@ __device__ inline int64_t used_rows(const Plan& plan) {
   return min(int64_t{plan.count[blockIdx.y]}, plan.working.rows);
 }
 
-__device__ inline bool has_few_rows(const Plan& plan) { return used_rows(plan) <= plan.few_rows(); }
-
 // Calls visit(table, row) for the first rows.
 template <typename Visit>
 __device__ void for_each_row(const Plan& plan, int64_t rows, Visit visit) {
@@ -20,21 +18,16 @@ __device__ void for_each_row(const Plan& plan, int64_t rows, Visit visit) {
     visit(plan.working.of_image(blockIdx.y), row);
 }
 
-// The same for the components that several tiles may add to, or for all of a few.
-template <typename Visit>
-__device__ void for_each_shared_row(const Plan& plan, Visit visit) {
-  if (has_few_rows(plan)) return for_each_row(plan, used_rows(plan), visit);
+__device__ inline void start_row(const Table& table, int64_t row) { Tally().store(table, row); }
+
+// Only the components that several tiles may add to need it.
+FOVEAL_KERNEL(start_rows, Plan, plan, kBlockThreads) {
+  if (used_rows(plan) <= plan.few_rows()) return for_each_row(plan, used_rows(plan), start_row);
   const Image<false> image(plan);
   image.for_each_open_root([&](const Run& root) {
     const int32_t row = image.number_of(root) - 1;
-    if (row < plan.working.rows) visit(plan.working.of_image(blockIdx.y), row);
+    if (row < plan.working.rows) start_row(plan.working.of_image(blockIdx.y), row);
   });
-}
-
-__device__ inline void start_row(const Table& table, int64_t row) { Tally().store(table, row); }
-
-FOVEAL_KERNEL(start_rows, Plan, plan, kBlockThreads) {
-  for_each_shared_row(plan, start_row);
 }
 
 // The caller's rows: unused ones are cleared, and the others copied if they were gathered
@@ -50,7 +43,7 @@ __device__ inline void export_row(const Plan& plan, int64_t row) {
 // Where the caller's table is the working one, this also clears its unused rows.
 FOVEAL_KERNEL(finish_rows, Plan, plan, kBlockThreads) {
   if (plan.working.centroid != nullptr)
-    for_each_shared_row(plan, Tally::finish);
+    for_each_row(plan, used_rows(plan), Tally::finish);
   if (!plan.job.chooses()) export_row(plan, global_index());
 }
 
