@@ -2,45 +2,17 @@
 
 import inspect
 import itertools
-import subprocess
-import sys
 import threading
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import foveal
-from conftest import need_gpu
+import dask_support
+from dask_support import assert_same, da, dask
 
-dask = pytest.importorskip("dask")
-da = pytest.importorskip("dask.array")
 lazy = pytest.importorskip("foveal.dask")
-
-
-@pytest.fixture(params=["numpy", "cupy"])
-def chunked(request, rng):
-    """Makes a Dask array, in uneven chunks unless told otherwise."""
-    put = np.asarray if request.param == "numpy" else need_gpu("cupy").asarray
-
-    def make(array, chunks=None):
-        if chunks is None:
-            cuts = [np.unique([0, side, *rng.integers(0, side + 1, 2)]) for side in array.shape]
-            chunks = tuple(tuple(np.diff(at).tolist()) or (0,) for at in cuts)
-        return da.from_array(put(array), chunks, asarray=False)
-
-    with dask.config.set(scheduler="synchronous"):
-        yield make
-
-
-def assert_same(result, computed, expected, **tolerances):
-    """Dask's own account of the result must hold too."""
-    assert type(computed) is type(result._meta) or computed.ndim == 0
-    computed = computed.get() if hasattr(computed, "get") else computed
-    assert result.dtype == computed.dtype == expected.dtype
-    assert computed.shape == expected.shape
-    assert all(a == b or np.isnan(a) for a, b in zip(result.shape, expected.shape, strict=True))
-    np.testing.assert_allclose(computed, expected, **({"rtol": 0} | tolerances))
+chunked = dask_support.chunked
 
 
 def check_label(chunked, image, chunks=None, **options):
@@ -292,23 +264,10 @@ def test_a_whole_result_can_be_computed():
 
 @pytest.mark.parametrize("name", lazy.__all__)
 def test_signatures_are_those_in_memory(name):
+    own = ("stream", "score_store")
+
     def parameters(module):
         found = inspect.signature(getattr(module, name)).parameters.values()
-        return [(p.name, p.kind, p.default) for p in found if p.name != "stream"]
+        return [(p.name, p.kind, p.default) for p in found if p.name not in own]
 
     assert parameters(lazy) == parameters(foveal)
-
-
-def test_the_example_measures_a_zarr_volume(tmp_path, rng):
-    pytest.importorskip("distributed")
-    zarr = pytest.importorskip("zarr")
-    volume = rng.integers(0, 9, (40, 40, 40), np.uint16)
-    volume[5:15, 10:20, 12:22] = volume[25:35, 28:38, 1:9] = 1000
-    da.from_array(volume, 16).to_zarr(tmp_path / "in.zarr")
-    script = Path(__file__).parents[2] / "examples/zarr_objects.py"
-    command = [sys.executable, script, tmp_path / "in.zarr", tmp_path / "out", "--q", "0.96"]
-    assert subprocess.check_output(command, text=True) == "2 objects\n"
-    rows = np.loadtxt(tmp_path / "out/objects.csv", delimiter=",", skiprows=1)
-    np.testing.assert_allclose(rows[:, 2:5], [[9.5, 14.5, 16.5], [29.5, 32.5, 4.5]], atol=0.1)
-    labels = zarr.open_array(tmp_path / "out/labels.zarr")[...]
-    assert np.bincount(labels.ravel())[1:].tolist() == rows[:, 1].tolist()

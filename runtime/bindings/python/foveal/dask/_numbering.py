@@ -11,18 +11,10 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from ._graphs import Host
+from ._graphs import Host, Table
 from ._sums import means
-from ._survey import Census, Rules, Table, rows_of
-
-_MERGED_BY: dict[str, np.ufunc] = {
-    "first": np.minimum,
-    "before": np.minimum,
-    "low": np.minimum,
-    "high": np.maximum,
-    "intensity_min": np.minimum,
-    "intensity_max": np.maximum,
-}
+from ._survey import Census, Rules
+from ._tables import merged, rows_of, stacked
 
 
 @dataclass(frozen=True)
@@ -50,23 +42,13 @@ def _per_chunk(values: Host, sizes: Sequence[int]) -> list[Host]:
     return np.split(values, np.cumsum(sizes[:-1], dtype=int))
 
 
-def stacked(tables: Sequence[Table]) -> Table:
-    """All their rows."""
-    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
-
-
 def _join(pieces: Table, links: Host) -> tuple[Host, Table]:
     """Each piece's component, and their table."""
     order = pieces["first"].argsort()
     ends = order[pieces["first"][order].searchsorted(links)]
     graph = coo_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(len(order),) * 2)
-    count, component = connected_components(graph, directed=False)
-    order = component.argsort(kind="stable")
-    starts = component[order].searchsorted(np.arange(count))
-    return component, {
-        name: _MERGED_BY.get(name, np.add).reduceat(column[order], starts)
-        for name, column in pieces.items()
-    }
+    _, component = connected_components(graph, directed=False)
+    return component, merged(pieces, component)
 
 
 def order_slab(censuses: Sequence[Census], links: Sequence[Host]) -> Slab:

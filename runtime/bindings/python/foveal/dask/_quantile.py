@@ -10,14 +10,14 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
-from dask.core import flatten
 
 from .. import _quantile
 from .._frameworks import Array, framework_of
 from .._options import REAL_TYPES
 from ._graphs import Graph, Host, Key, alone, arguments_of, as_chunked, like, meta_of, to_host
+from ._reading import Read, Source
+from ._tiles import Tiles
 
-_FAN_IN = 16
 _DIGIT = 16  # Bits.
 _BINS = 1 << _DIGIT
 
@@ -55,8 +55,9 @@ def _ordered(dtype: np.dtype[Any], bits: Array) -> Array:
     return bits ^ most.min if dtype.kind == "u" else bits
 
 
-def _bits(dtype: np.dtype[Any], nan_policy: str, chunk: Array) -> tuple[Array, int]:
-    """Of the values that have a rank; and how many have none."""
+def _bits(dtype: np.dtype[Any], nan_policy: str, read: Read) -> tuple[Array, int]:
+    """Of a chunk's values that have a rank; and how many have none."""
+    chunk = read()
     values = framework_of(chunk, None).typed("x", chunk, REAL_TYPES)
     values = values.astype(dtype, order="C", copy=False).ravel()
     if dtype.kind == "f" and (is_nan := np.isnan(values)).any():
@@ -69,18 +70,18 @@ def _top_digits(bits: Array) -> Array:
     return bits.view(np.uint16)[digits - 1 :: digits]
 
 
-def _count_top(dtype: np.dtype[Any], nan_policy: str, chunk: Array) -> _Histogram:
-    bits, nans = _bits(dtype, nan_policy, chunk)
+def _count_top(dtype: np.dtype[Any], nan_policy: str, read: Read) -> _Histogram:
+    bits, nans = _bits(dtype, nan_policy, read)
     counts = to_host(np.bincount(_top_digits(bits))) if bits.size else np.zeros(0, int)
     used = counts.nonzero()[0]
     return _Histogram(_ordered(dtype, used.astype(np.int16)).astype(bits.dtype), counts[used], nans)
 
 
 def _count_next(
-    dtype: np.dtype[Any], nan_policy: str, shift: int, chunk: Array, ranks: _Ranks
+    dtype: np.dtype[Any], nan_policy: str, shift: int, read: Read, ranks: _Ranks
 ) -> _Histogram:
     """Of the keys less their lowest `shift` bits."""
-    bits, _ = _bits(dtype, nan_policy, chunk)
+    bits, _ = _bits(dtype, nan_policy, read)
     below_top = 8 * dtype.itemsize - 2 * _DIGIT - shift
     is_wanted = np.zeros(_BINS, bool)
     is_wanted[_ordered(dtype, (ranks.bins >> below_top).astype(np.int16))] = True
@@ -131,32 +132,26 @@ def _interpolate(
 
 
 def _histogram(
-    graph: Graph, step: str, count: Callable[..., _Histogram], x: Array, *more: Key
+    graph: Graph, step: str, count: Callable[..., _Histogram], source: Source, *more: Key
 ) -> Key:
-    chunks = flatten(x.__dask_keys__())
-    keys = [graph.add(step, [i], count, chunk, *more) for i, chunk in enumerate(chunks)]
-    depth = 0
-    while depth == 0 or len(keys) > 1:  # Even a lone chunk's bins need the merge to sort them.
-        depth += 1
-        keys = [
-            graph.add(f"{step}-merge", [depth, i], _merge, keys[i : i + _FAN_IN])
-            for i in range(0, len(keys), _FAN_IN)
-        ]
-    return keys[0]
+    chunks = Tiles(source.array.chunks, source.array.ndim)
+    keys = [
+        graph.add(step, [i], count, source.reader(graph, chunks.box(place)), *more)
+        for i, place in enumerate(chunks.places)
+    ]
+    return graph.reduce(step, [], _merge, keys)
 
 
 def _of_everything(x: Array, q: Host, like_result: Host, options: dict[str, Any]) -> Array:
     shape, dtype, policy = like_result.shape, _ranked_type(x.dtype), options["nan_policy"]
-    graph = Graph([x], q, shape, options)
-    top = _histogram(graph, "top", partial(_count_top, dtype, policy), x)
+    graph, source = Graph([x], q, shape, options), Source(x)
+    top = _histogram(graph, "top", partial(_count_top, dtype, policy), source)
     ranks = graph.add("ranks", [0], partial(_rank, q.ravel(), options["method"], policy), top)
     for shift in reversed(range(0, 8 * dtype.itemsize - _DIGIT, _DIGIT)):
-        known = graph.close(ranks)
-        graph = Graph([x, known])  # Each reading needs names of its own.
-        again = graph.read_again(x, known)
         count = partial(_count_next, dtype, policy, shift)
-        finer = _histogram(graph, "finer", count, again, ranks)
-        ranks = graph.add("ranks", [0], _refine, ranks, finer)
+        finer = _histogram(graph, f"finer{shift}", count, source, ranks)
+        ranks = graph.add(f"ranks{shift}", [0], _refine, ranks, finer)
+    graph.close(ranks)
     meta = meta_of(x, like_result.dtype, len(shape))
     finish = partial(_interpolate, dtype, meta, shape, options)
     graph.add("quantile", [0] * len(shape), finish, ranks)

@@ -14,11 +14,14 @@ from .._foreground import Foreground
 from .._frameworks import Array
 from .._label import Components, components_of
 from .._tables import INTENSITY_COLUMNS
-from ._graphs import Host, like, to_host
+from ._graphs import Host, Table, like, to_host
 from ._sums import piece_sums
+from ._tables import renumbered, rows_of
 
-Table = dict[str, Host]  # Columns. Those of pieces merge by a minimum, a maximum or a sum.
 Side = tuple[int, int]  # An axis, and 0 or -1 for its start or end.
+
+# How many axes a step to a neighbour may move along.
+REACH = {4: 1, 8: 2, 6: 1, 18: 2, 26: 3}
 
 
 @dataclass(frozen=True)
@@ -54,11 +57,6 @@ class Rules:
         source = Foreground(chunk[None], self.connectivity, threshold, self.multivalue, None)
         options |= {"connectivity": self.connectivity, "multivalue": self.multivalue}
         return components_of(source, columns, options)
-
-
-def rows_of(table: Table, which: Host) -> Table:
-    """By index or by mask."""
-    return {name: column[which] for name, column in table.items()}
 
 
 class Face:
@@ -100,11 +98,9 @@ class Chunk:
     def __init__(
         self, rules: Rules, origin: Sequence[int], pixels: Array, threshold: Any, intensity: Array
     ) -> None:
-        """The arrays may have the batch's axes, each of one entry."""
-        pixels = pixels.reshape(pixels.shape[-len(origin) :])
         if getattr(threshold, "ndim", 0) > 0:
             threshold = like(pixels, to_host(threshold).reshape(1))
-        shades = None if intensity is None else intensity.reshape(1, *pixels.shape)
+        shades = None if intensity is None else intensity[None]
         columns = ("area", "bbox", "first", *(["centroid"] if rules.stats else []))
         found = rules.label(pixels, columns, threshold=threshold, intensity=shades, **rules.others)
         self._rules, self._pixels, self._labels = rules, pixels, found.labels[0]
@@ -191,4 +187,4 @@ class Chunk:
             )
         else:
             labels[1:][self._is_whole] = first + 1
-        return like(self._labels, labels).take(self._labels)
+        return renumbered(self._labels, labels)

@@ -1,0 +1,221 @@
+"""Reads any box of a Dask array inside the task that needs it.
+
+Dask holds a chunk until every task that names it has run. So a second pass would keep the whole
+image, and a halo whole rows of chunks. Instead a task takes along the part of the array's graph
+that makes its box, and runs that itself. Only what is costly to repeat and small stays shared.
+"""
+
+import math
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate, product
+from operator import getitem
+from typing import Any, TypeAlias
+
+import dask.core
+import numpy as np
+from dask._task_spec import convert_legacy_graph
+from dask.array.core import getter
+from dask.task_spec import Alias, DataNode, Task, TaskRef
+
+from .._frameworks import Array
+from ._graphs import STEP, Graph, Key, batch_of
+from ._tiles import Box, Place, Tiles, indices_in, origin_of, shape_of, within
+
+Read: TypeAlias = Callable[[], Array]
+Reader: TypeAlias = Any  # An argument for `Graph.add`, which the task gets as a `Read`.
+
+_SUMMARY = 8  # Arrays that together are this many times smaller than the source are shared.
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    """For one box."""
+
+    box: Box
+    parts: Mapping[Hashable, Box]  # The chunks that it meets.
+    tasks: Mapping[Hashable, Any]
+    shared: Sequence[Hashable]
+
+    def run(self, values: Sequence[Any]) -> Array:
+        window: list[Array] = []
+
+        def paste(outer: Box, chunk: Array) -> None:
+            common = tuple(
+                slice(max(a.start, b.start), min(a.stop, b.stop))
+                for a, b in zip(self.box, outer, strict=True)
+            )
+            part = chunk[(..., *within(common, outer))]
+            if common == self.box:
+                window.append(part)
+                return
+            if not window:
+                window.append(np.empty(shape_of(self.box), chunk.dtype, like=chunk))
+            window[0][within(common, self.box)] = part
+
+        pastes = {
+            (f"{STEP}paste", i): Task((f"{STEP}paste", i), partial(paste, outer), TaskRef(key))
+            for i, (key, outer) in enumerate(self.parts.items())
+        }
+        dask.core.get(
+            {**self.tasks, **pastes}, [*pastes], dict(zip(self.shared, values, strict=True))
+        )
+        return window.pop()
+
+    def bound(self, *values: Any) -> Read:
+        return partial(self.run, values)
+
+
+def _from_store(box: Box, store: Any) -> Read:
+    return partial(getter, store, box)
+
+
+def _read_now(read: Read, *_: object) -> Array:
+    return read()
+
+
+def _image_read(index: Place, read: Read) -> Read:
+    return lambda: read()[index]
+
+
+def _image_held(index: Place, images: Array) -> Read:
+    return partial(getitem, images, index)
+
+
+def _each_image(
+    function: Callable[..., Array], batch: Place, read: Read, arguments: Sequence[Sequence[Any]]
+) -> Array:
+    images = read()
+    each = zip(np.ndindex(*batch), arguments, strict=True)
+    return batch_of([function(images[index], *own) for index, own in each], batch)
+
+
+class Source:
+    """A Dask array to read boxes of."""
+
+    def __init__(self, array: Array) -> None:
+        self.array = array
+        self._cuts = [[0, *accumulate(sizes)] for sizes in array.chunks]
+        self._chunks = Tiles(array.chunks, array.ndim)
+        layers = array.__dask_graph__().layers
+        self._layer_of = {key: name for name, layer in layers.items() for key in layer}
+        tasks = {key: task for layer in layers.values() for key, task in layer.items()}
+        self._tasks = convert_legacy_graph(tasks)
+        self._shared_layers: set[str] = set()
+        self._shared_keys: set[Hashable] = set()
+        self._find_shared(layers)
+        self._store = self._find_store()
+
+    def _find_shared(self, layers: Mapping[str, Any]) -> None:
+        """foveal's own tables, summaries such as a mean, and objects that all chunks start from."""
+        by_size, others = defaultdict(list), set()
+        for name, layer in layers.items():
+            if (shape := (layer.collection_annotations or {}).get("shape")) is not None:
+                by_size[np.nan_to_num(math.prod(shape), nan=math.inf)].append(name)
+            else:
+                (self._shared_layers if name.startswith(STEP) else others).add(name)
+        # Arrays of one size go together, since they may be the planes of a stack.
+        room = self.array.size / _SUMMARY
+        for size, names in sorted(by_size.items()):
+            if (room := room - size * len(names)) >= 0:
+                self._shared_layers.update(names)
+        if len(places := self._chunks.places) > 1:
+            first, last = (self._ancestry([self._key(at)])[0] for at in (places[0], places[-1]))
+            self._shared_keys = {
+                key for key in first if key in last and self._layer_of[key] in others
+            }
+
+    def _find_store(self) -> Hashable | None:
+        """The array's store if it is one, such as Zarr's. A box then needs no whole chunks."""
+        stores = set()
+        for place in self._chunks.places:
+            task = self._tasks.get(self._key(place))
+            if not isinstance(task, Task) or task.func is not getter or len(task.args) != 2:
+                return None
+            store, where = task.args
+            if not (isinstance(store, TaskRef) and isinstance(where, DataNode)):
+                return None
+            if where.value != self._chunks.box(place) or task.kwargs:
+                return None
+            stores.add(store.key)
+        return stores.pop() if len(stores) == 1 else None
+
+    def _key(self, place: Place) -> Key:
+        return (self.array.name, *place)
+
+    def _ancestry(self, keys: Iterable[Hashable]) -> tuple[dict[Hashable, Any], list[Hashable]]:
+        """The tasks that make these keys, and the shared results that they start from."""
+        tasks, shared, pending = {}, {}, [*keys]
+        while pending:
+            if (key := pending.pop()) in tasks or key in shared:
+                continue
+            task = self._tasks.get(key)
+            if (
+                isinstance(task, (Task, Alias))  # Not data, which is in memory already.
+                and key not in self._shared_keys
+                and self._layer_of[key] not in self._shared_layers
+            ):
+                tasks[key] = task
+                pending.extend(task.dependencies)
+            else:
+                shared[key] = True
+        return tasks, [*shared]
+
+    def reader(self, graph: Graph, box: Box) -> Reader:
+        """Of a box along all the axes. The array must be among the graph's collections."""
+        if self._store is not None:
+            graph.use_layers([self._layer_of[self._store]])
+            return Task(None, partial(_from_store, box), TaskRef(self._store))
+        ranges = [
+            range(bisect_right(cuts, side.start) - 1, bisect_left(cuts, side.stop))
+            for cuts, side in zip(self._cuts, box, strict=True)
+        ]
+        parts: dict[Hashable, Box] = {
+            self._key(at): self._chunks.box(at) for at in product(*ranges)
+        }
+        tasks, shared = self._ancestry(parts)
+        graph.use_layers(self._layer_of[key] for key in shared if key in self._layer_of)
+        return Task(None, _Recipe(box, parts, tasks, shared).bound, *map(TaskRef, shared))
+
+    def image_reader(
+        self,
+        graph: Graph,
+        step: str,
+        tiles: Tiles,
+        entry: Place,
+        place: Place,
+        box: Box | None = None,
+        after: Mapping[Place, Key] | None = None,
+    ) -> Reader:
+        """Of one image's tile, or of a `box` in its stead, and without the batch's axes.
+
+        Images that share a tile also share its reading, which waits for their keys in `after`.
+        """
+        images = tiles.around(entry)
+        whole = images + (tiles.box(place) if box is None else box)
+        index = tuple(i - start for i, start in zip(entry, origin_of(images), strict=True))
+        if math.prod(shape_of(images)) == 1:
+            return Task(None, partial(_image_read, index), self.reader(graph, whole))
+        at = origin_of(images) + place
+        if (key := (graph.name(f"{step}-read"), *at)) not in graph:
+            waits = [after[one] for one in indices_in(images)] if after else []
+            graph.add(f"{step}-read", at, _read_now, self.reader(graph, whole), waits)
+        return Task(None, partial(_image_held, index), TaskRef(key))
+
+    def add_each_image(
+        self,
+        graph: Graph,
+        step: str,
+        tiles: Tiles,
+        function: Callable[[Place], Callable[..., Array]],
+        keys: Callable[[Place, Place], list[Any]],
+    ) -> None:
+        """Adds the chunks of an array. `function(place)` gets an image's tile and `keys(entry, place)`."""
+        for at, images, box in tiles.boxes():
+            place = at[len(images) :]
+            task = partial(_each_image, function(place), shape_of(images))
+            arguments = [keys(entry, place) for entry in indices_in(images)]
+            graph.add(step, at, task, self.reader(graph, images + box), arguments)

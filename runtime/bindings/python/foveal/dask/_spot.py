@@ -1,0 +1,169 @@
+"""The whole chain, from the lazy steps."""
+
+import numbers
+import operator
+from dataclasses import replace
+from typing import Any
+
+import dask.array as da
+import numpy as np
+
+from .. import _spot
+from .._frameworks import Array
+from .._options import image_layout, is_sequence, spacing_of
+from ._basins import Splitting
+from ._choosing import largest, with_rows
+from ._graphs import (
+    Host,
+    arguments_of,
+    as_chunked,
+    lazy_like,
+    require_shape,
+    to_host,
+    try_on_corner,
+)
+from ._label import label
+from ._measure import column_type, measure
+from ._measuring import Measuring
+from ._noise import Sampling
+from ._otsu import search_for
+from ._patches import patches_of
+from ._quantile import quantile
+from ._score import Images, Scoring, channel_axis
+from ._split import Split
+from ._store import kept_in
+from ._threshold import Method, find_levels
+from ._tiles import Tiles
+
+_COLUMNS = ("area", "bbox", "centroid")
+
+
+def _channel_layout(shape: tuple[int, ...], axes: int, given: str | None) -> str | None:
+    """None where there is no channel axis."""
+    if axes == 3 or len(shape) not in (3, 4) or given == "grey":
+        return None
+    return image_layout(shape, given)
+
+
+def _levels(
+    scoring: Scoring, score: Array, tiles: Tiles, options: dict[str, Any]
+) -> tuple[Array, Array]:
+    """Each image's threshold, and its noise if the split needs that."""
+    given, q = options["threshold"], options["q"]
+    wants_noise = options["split"] == "peaks" and options["depth"] is None
+    sampling = Sampling(tiles.shape, scoring.noise_step, score.dtype)
+    search = search_for(scoring.values, bool(options["dark"]))
+    method = Method("noise", float(options["snr"]), search, sampling, wants_noise)
+    if isinstance(given, str) or (given is None and q is None):
+        threshold, noise = find_levels(score, tiles, replace(method, name=given or "auto"))
+        return threshold, noise if wants_noise else None
+    if given is None:
+        each = [quantile(score[at], q, axis=None, nan_policy="omit") for at in tiles.entries]
+        threshold = da.stack(each).reshape(tiles.batch)
+    elif isinstance(given, da.Array):
+        threshold = given.astype(score.dtype)
+    else:
+        with np.errstate(over="ignore"):
+            threshold = lazy_like(score, np.full(tiles.batch, given, score.dtype))
+    return threshold, find_levels(score, tiles, method)[1] if wants_noise else None
+
+
+def _whole_components(
+    score: Array, intensity: Array, threshold: Array, how: Measuring, options: dict[str, Any]
+) -> dict[str, Any]:
+    rules = {
+        name: options[name] for name in ("connectivity", "min_area", "max_area", "clear_border")
+    }
+    found = label(score, threshold=threshold, stats=True, **rules)
+    fields = {name: getattr(found, name) for name in ("labels", "count", *_COLUMNS)}
+    axes, spacing = len(how.shape), how.spacing
+    columns = how.names and measure(
+        found.labels, intensity, properties=how.names, spacing=spacing, ndim=axes
+    )
+    return fields | {"properties": columns or {}}
+
+
+def _split_components(split: Split, sample: _spot.Spots, tiles: Tiles) -> dict[str, Any]:
+    def column(name: str, key: str, example: Host) -> Array:
+        row = example.shape[len(tiles.batch) + 1 :]
+        return split.column(key, np.zeros((0, *row), column_type(name, example, tiles.shape)))
+
+    return {
+        "labels": split.labels(),
+        "count": split.count(),
+        **{name: column(name, name, getattr(sample, name)) for name in _COLUMNS},
+        "properties": {n: column(n, f"properties.{n}", a) for n, a in sample.properties.items()},
+    }
+
+
+def _checked(images: Array, axes: int, layout: str | None, options: dict[str, Any]) -> _spot.Spots:
+    """The result for a corner."""
+    threshold, whole_axis = options["threshold"], layout and images.ndim + channel_axis(layout)
+    batch = images.shape[: max(images.ndim - axes - (layout is not None), 0)]
+    is_per_image = not (threshold is None or isinstance(threshold, (str, numbers.Real)))
+    if is_per_image:
+        require_shape("threshold", threshold, batch)
+
+    def on_corner(corner: Host) -> _spot.Spots:
+        own: dict[str, Any] = (
+            {"layout": layout} if layout and images.shape[-3] != corner.shape[-3] else {}
+        )
+        if is_per_image and images.size:
+            own["threshold"] = np.zeros(corner.shape[: len(batch)], threshold.dtype)
+        return _spot.spot(corner, **options | own)
+
+    return try_on_corner(on_corner, images, whole_axis)
+
+
+@arguments_of(_spot.spot, "score_store")
+def spot(images: Array, score_store: Any, **options: Any) -> _spot.Spots:
+    """`foveal.spot` of a Dask array, which may have any size, with Dask arrays in the fields.
+
+    The threshold takes up to two passes over the score, the table one, and the labels one more.
+    Each computes the score anew, unless `score_store` keeps it. That is a path, a URL or a store
+    for Zarr that all workers reach. It must be empty, or hold an earlier score, which is replaced.
+
+    Labels, counts and areas are int64 for an image of 2**31 pixels or more. Without
+    `max_components` a column's length is unknown until it is computed.
+    """
+    images = as_chunked("images", images)
+    for name in ("channel_weights", "weight", "threshold"):
+        is_lazy = name == "threshold" and isinstance(options[name], da.Array)
+        if not (is_lazy or options[name] is None or isinstance(options[name], (str, numbers.Real))):
+            options[name] = to_host(options[name])
+    if not (options["properties"] is None or isinstance(options["properties"], str)):
+        options["properties"] = tuple(options["properties"])  # An iterator serves only once.
+    connectivity = options["connectivity"]
+    axes = 3 if not is_sequence(connectivity) and connectivity in (6, 18, 26) else 2
+    layout = _channel_layout(images.shape, axes, options["layout"])
+    sample = _checked(images, axes, layout, options)
+    if images.size == 0:
+        fields = {n: lazy_like(images, a) for n, a in vars(sample).items() if hasattr(a, "shape")}
+        columns = {name: lazy_like(images, column) for name, column in sample.properties.items()}
+        return replace(sample, **fields, properties=columns)
+
+    pictures = Images(images, axes, layout)
+    tiles, scoring = pictures.tiles, Scoring(pictures, sample.score.dtype, options)
+    score = scoring.score if score_store is None else kept_in(score_store, scoring.score, tiles)
+    threshold, noise = _levels(scoring, score, tiles, options)
+    spacing = tuple(map(float, spacing_of(options["spacing"], axes))) or None
+    measuring = Measuring(tiles.shape, tuple(sample.properties), spacing)
+    if options["split"] in (None, "none"):
+        found = _whole_components(score, scoring.intensity, threshold, measuring, options)
+    else:
+        names = ("split", "depth", "spacing", "connectivity", "min_area", "max_area")
+        how = Splitting(
+            tiles.shape, {n: options[n] for n in names}, options["clear_border"], measuring
+        )
+        found = _split_components(
+            Split(how, tiles, score, scoring.intensity, threshold, noise), sample, tiles
+        )
+
+    axis, rows = len(tiles.batch), options["max_components"]
+    top_k, extent = operator.index(options["top_k"]), float(options["extent"])
+    found |= largest(found["area"], found["bbox"], found["centroid"], top_k, extent)
+    found |= {name: with_rows(found[name], axis, rows) for name in _COLUMNS}
+    found["properties"] = {n: with_rows(a, axis, rows) for n, a in found["properties"].items()}
+    if axes == 2:
+        found["patches"] = patches_of(pictures, found["gazes"], sample.patches.shape[axis:])
+    return replace(sample, score=score, threshold=threshold, **found)
