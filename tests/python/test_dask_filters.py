@@ -38,9 +38,9 @@ def test_gaussian_with_chunks_smaller_than_the_blur(chunked, rng, dtype, sigma):
 
 @pytest.mark.parametrize("sigma", [8.5, 20, 33, (40, 2), (9, 40)], ids=str)
 def test_a_wide_gaussian_keeps_its_coarse_grid(chunked, rng, sigma):
-    image = 200 * rng.random((811, 903), np.float32)
-    check(chunked, "gaussian", image.astype(np.uint16), (401, 333), sigma)
-    check(chunked, "gaussian", with_holes(image, rng), (401, 333), sigma)
+    image = 200 * rng.random((811, 1503), np.float32)
+    check(chunked, "gaussian", image.astype(np.uint16), (401, 533), sigma)
+    check(chunked, "gaussian", with_holes(image, rng), (401, 533), sigma)
 
 
 def test_gaussian_of_volumes_batches_and_single_pixels(chunked, rng):
@@ -60,11 +60,22 @@ def test_background_with_cells_across_chunks(chunked, rng, dtype, size):
 
 
 @pytest.mark.parametrize("size", [3, 6, 11])
-def test_background_of_missing_pixels_volumes_and_batches(chunked, rng, size):
-    images = with_holes(rng.normal(50, 9, (3, 14, 47, 59)).astype(np.float32), rng)
-    images[1, :, 20:] = images[2] = np.nan
-    check(chunked, "background", images, (2, 5, 20, 31), size, ndim=3)
-    check(chunked, "background", images[:, 0], (2, 9, 17), size, ndim=2)
+def test_background_of_a_batch_with_missing_pixels(chunked, rng, size):
+    images = with_holes(rng.normal(50, 9, (3, 47, 59)).astype(np.float32), rng)
+    images[1, 20:] = images[2] = np.nan
+    check(chunked, "background", images, (2, 9, 17), size, ndim=2)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize("size", [3, (1, 6, 7), 11], ids=str)
+def test_background_of_volumes_differs_only_by_rounding(chunked, rng, dtype, size):
+    """The kernel orders the sums of three axes in a way that changes along a row."""
+    volumes = with_holes(rng.normal(50, 9, (2, 14, 47, 59)).astype(dtype), rng)
+    volumes[1, :, 20:] = np.nan
+    expected = foveal.background(volumes, size, ndim=3)
+    whole, cut = (lazy.background(chunked(volumes, n), size, ndim=3) for n in (-1, (1, 5, 20, 31)))
+    assert_same(whole, whole.compute(), expected, rtol=4 * np.finfo(dtype).eps)
+    assert_same(cut, cut.compute(), whole.compute())
 
 
 def scenes(rng, shape):

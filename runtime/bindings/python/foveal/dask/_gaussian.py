@@ -19,6 +19,7 @@ from ._tiles import Box, Tiles, within
 _WIDEST_DIRECT = 8
 _COARSE_STEP = 4
 _RESAMPLING_REACH = 24  # Of shrinking and enlarging together.
+_LANES = 16  # Of the widest vector.
 _TUNED_RADII = (5, 12, 24)
 
 
@@ -46,6 +47,9 @@ class Reach:
             coarse = _tuned(math.ceil(5 * sigma / step))
             halo.append(more + step * coarse if step > 1 else math.ceil(3 * sigma))
             pitch.append(step)
+        if pitch[-1] > 1:  # The pixels after a row's last whole vector round differently.
+            pitch[-1] *= _LANES
+            halo[-1] += pitch[-1]
         if dtype.kind not in "biu":
             *depth, y, x = map(_tuned, halo)
             halo = [*depth, max(y, x), max(y, x) + sum(depth)]
