@@ -1,13 +1,14 @@
 """foveal.dask.label of Zarr volumes, on two local workers of one thread and 2 GB each.
 
 speed   beside dask-image at 512^3, and alone at ten times the voxels
+memory  after a slice, a rechunk and a concatenate
 large   past 2^31 voxels, killing a worker on the way, and checking every label
 """
 
 import argparse
 import math
 import os
-import resource
+import re
 import signal
 import tempfile
 import time
@@ -37,8 +38,8 @@ def cluster() -> Client:
 
 
 def peak_megabytes() -> float:
-    """Of the calling process."""
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+    """Of the calling process. `getrusage` would count its parent's too."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
 
 def tiled(tile: Array, repeats: Sequence[int], path: Path) -> Array:
@@ -93,6 +94,19 @@ def speed(folder: Path, mask: str, connectivity: int) -> None:
         raise AssertionError("the counts differ")
 
 
+def memory(folder: Path) -> None:
+    """Of a volume of 1 GiB."""
+    volume = tiled(workloads.make("mask:d10g4:256x256x256"), (4, 4, 4), folder / "volume.zarr")
+    inputs = {
+        "as stored": volume,
+        "sliced": volume[5:, 3:, :-7],
+        "rechunked": volume.rechunk(150),
+        "concatenated": da.concatenate([volume[512:], volume[:512]]),
+    }
+    for name, array in inputs.items():
+        timed(name, partial(ours, 6), array)
+
+
 def count_wrong(tile_labels: Array, numbers: Array, labels: Array, block_info: Any) -> Array:
     """`numbers` is each tile's labels, by their label in the lone tile."""
     place = [slice(*ends) for ends in block_info[0]["array-location"]]
@@ -140,7 +154,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
-    parser.add_argument("job", choices=["speed", "large"])
+    parser.add_argument("job", choices=["speed", "memory", "large"])
     parser.add_argument("--mask", default="d10g4", help="for speed: density and cell size")
     parser.add_argument("--connectivity", type=int, choices=[6, 26], default=6, help="for speed")
     given = parser.parse_args()
@@ -148,4 +162,4 @@ if __name__ == "__main__":
         if given.job == "speed":
             speed(Path(scratch), given.mask, given.connectivity)
         else:
-            large(Path(scratch))
+            (memory if given.job == "memory" else large)(Path(scratch))

@@ -7,6 +7,7 @@ kill    at 50,000^2, killing a worker on the way, and checking the stored labels
 """
 
 import argparse
+import importlib
 import os
 import signal
 import tempfile
@@ -21,7 +22,6 @@ import dask.array as da
 import numpy as np
 import zarr
 from dask_image import ndfilters, ndmeasure
-from distributed import Client
 from skimage.filters import threshold_otsu
 
 import foveal
@@ -30,6 +30,7 @@ from dask_label import cluster, peak_megabytes
 
 Array = Any
 CHUNK = 512
+PEER_CHUNK = 2048
 CELL = 70  # No multiple of it is a tile's side, so the seams cut objects everywhere.
 RADIUS = 12
 SHAPES = 64
@@ -77,26 +78,35 @@ def stored(labels: Array, path: Path) -> Any:
     return da.to_zarr(labels, path.with_name("labels.zarr"), compute=False, overwrite=True)
 
 
-def theirs(path: Path) -> list[Any]:
-    """Without a split, since dask-image has no watershed, and without the table."""
-    score = ndfilters.gaussian_filter(
-        da.from_zarr(path, chunks=4096).astype(np.float32), 1.5, mode="nearest", truncate=3
-    )
+def theirs(rows: int, path: Path) -> list[Any]:
+    """Without a split, since dask-image has no watershed, and with only some rows of the table."""
+    slide = da.from_zarr(path, chunks=PEER_CHUNK).astype(np.float32)
+    score = ndfilters.gaussian_filter(slide, 1.5, mode="nearest", truncate=3)
     counts, edges = da.histogram(score, 256, dask.compute(score.min(), score.max()))
     level = threshold_otsu(hist=(counts.compute(), (edges[1:] + edges[:-1]) / 2))
     labels, count = ndmeasure.label(score > level, np.ones((3, 3), bool))
-    return [count, stored(labels, path)]
+    count, _ = dask.compute(count, stored(labels, path))
+    if rows == 0:
+        return [count]
+    labels, index = da.from_zarr(path.with_name("labels.zarr")), np.arange(1, rows + 1)
+    mask = labels > 0
+    return [
+        count,
+        ndmeasure.area(mask, labels, index),
+        ndmeasure.center_of_mass(mask, labels, index),
+    ]
 
 
-def warm_up(client: Client) -> None:
-    """Workers import what they need."""
-    client.run(lambda: (foveal.dask.spot(np.eye(9), split="shape").count.name, zarr, ndmeasure) and 0)
+def warm_up() -> None:
+    """Has a worker import what it needs."""
+    for module in ("foveal.dask", "zarr", "dask_image.ndfilters", "dask_image.ndmeasure"):
+        importlib.import_module(module)
 
 
 def timed(name: str, job: Callable[[], list[Any]], count: int) -> float:
     """From building the graph until the labels are stored and the table is here."""
     with cluster() as client:
-        warm_up(client)
+        client.run(warm_up)
         start = time.perf_counter()
         first, *_ = dask.compute(*job())
         seconds = time.perf_counter() - start
@@ -108,27 +118,28 @@ def timed(name: str, job: Callable[[], list[Any]], count: int) -> float:
     return seconds
 
 
-def in_memory(split: str | None, path: Path) -> tuple[float, float, Array]:
-    """The seconds of the call, those with reading and storing too, and the labels."""
+def in_memory(split: str | None, path: Path) -> tuple[float, float]:
+    """The seconds of the call, and those with reading and storing too."""
     start = time.perf_counter()
     slide = zarr.open_array(path)[...]
     read = time.perf_counter()
     labels = foveal.spot(slide, split=split, top_k=0).labels
     call = time.perf_counter() - read
     zarr.create_array(path.with_name("whole.zarr"), data=labels, chunks=(4096,) * 2, overwrite=True)
-    return call, time.perf_counter() - start, labels
+    return call, time.perf_counter() - start
 
 
 def speed(path: Path) -> None:
     """Also checks that the labels are the same."""
     for split, count in zip(("shape", None), make_slide(16384, path), strict=True):
-        call, job, labels = min((in_memory(split, path) for _ in range(2)), key=lambda run: run[1])
+        call, job = map(min, zip(*(in_memory(split, path) for _ in range(3)), strict=True))
         print(f"split={split}, in memory: {call:.1f} s, or {job:.1f} s from and to Zarr")
         for keeps_score in (False, True):
             name = f"split={split}, {keeps_score=}"
             seconds = timed(name, partial(ours, split, keeps_score, path), count)
             print(f"  {seconds / call:.1f} times the call, {seconds / job:.1f} times the job")
-            if not np.array_equal(zarr.open_array(path.with_name("labels.zarr"))[...], labels):
+            lazy, whole = (da.from_zarr(path.with_name(n)) for n in ("labels.zarr", "whole.zarr"))
+            if (lazy != whole).any().compute():
                 raise AssertionError("the labels differ")
 
 
@@ -136,7 +147,9 @@ def peer(path: Path) -> None:
     """Both without a split."""
     _, clumps = make_slide(16384, path)
     seconds = timed("foveal", partial(ours, None, False, path), clumps)
-    print(f"{timed('dask-image', partial(theirs, path), clumps) / seconds:.1f} times as fast")
+    for rows in (0, 32):  # Each row takes a pass of its own, so all of them would take days.
+        other = timed(f"dask-image, with {rows} rows", partial(theirs, rows, path), clumps)
+        print(f"  {other / seconds:.1f} times as long")
 
 
 def growth(path: Path) -> None:
@@ -152,13 +165,14 @@ def kill(path: Path) -> None:
     nuclei, _ = make_slide(50000, path)
 
     def surveyed(dask_scheduler: Any) -> float:
-        (group,) = [g for n, g in dask_scheduler.task_groups.items() if "survey" in n] or [None]
-        return 0 if group is None else 1 - group.states["processing"] / len(group)
+        tasks = [task for key, task in dask_scheduler.tasks.items() if "foveal-whole" in key[0]]
+        return sum(task.state == "memory" for task in tasks) / max(len(tasks), 1)
 
     with cluster() as client:
         start = time.perf_counter()
         area, *rest = client.compute(ours("shape", False, path))
-        while not 0.5 <= client.run_on_scheduler(surveyed) < 0.9:
+        while client.run_on_scheduler(surveyed) < 0.5:
+            assert not area.done()
             time.sleep(0.5)
         os.kill(next(iter(client.run(os.getpid).values())), signal.SIGKILL)
         print(f"killed a worker after {time.perf_counter() - start:.0f} s", flush=True)

@@ -7,8 +7,8 @@ import threading
 import numpy as np
 import pytest
 
-import foveal
 import dask_support
+import foveal
 from dask_support import assert_same, da, dask
 
 lazy = pytest.importorskip("foveal.dask")

@@ -21,7 +21,7 @@ from ._tables import only_image, rows_of
 from ._tiles import Box, box_between, origin_of, shape_of
 
 # Pixels. A box is cut while it is too large, or while it is mostly empty and not small.
-_SMALL_BOX, _LARGE_BOX, _EMPTIEST = 2**15, 2**21, 4
+_SMALL_BOX, _LARGE_BOX, _EMPTIEST = 2**18, 2**21, 16
 
 # Bytes: of the split, and of a component that travels between tasks as a list of pixels.
 _PER_BOX_PIXEL, _PER_LISTED_PIXEL = 40, 80

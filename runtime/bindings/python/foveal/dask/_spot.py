@@ -120,8 +120,8 @@ def spot(images: Array, score_store: Any, **options: Any) -> _spot.Spots:
     """`foveal.spot` of a Dask array, which may have any size, with Dask arrays in the fields.
 
     The threshold takes up to two passes over the score, the table one, and the labels one more.
-    Each computes the score anew, unless `score_store` keeps it. That is a path, a URL or a store
-    for Zarr that all workers reach. It must be empty, or hold an earlier score, which is replaced.
+    Each computes the score anew, unless `score_store` keeps it. That is a path or a URL for a Zarr
+    array, which all workers reach. It must be empty, or hold an earlier score, which is replaced.
 
     Labels, counts and areas are int64 for an image of 2**31 pixels or more. Without
     `max_components` a column's length is unknown until it is computed.

@@ -2,7 +2,10 @@
 
 import os
 from functools import partial
+from pathlib import Path
 from typing import Any
+
+import fsspec
 
 from .._frameworks import Array
 from ._graphs import Graph, like, to_host
@@ -12,25 +15,22 @@ from ._tiles import Box, Tiles
 _MARK = "foveal_score"  # An attribute, whose value tells one score from another.
 
 
-def _mark_in(store: Any) -> str | None:
+def _mark_in(store: str) -> str | None:
     """None for an empty store. Only a score may be replaced, so anything else is an error."""
     import zarr
-    from zarr.core.sync import sync
-    from zarr.storage._common import make_store_path
 
-    path = sync(make_store_path(store))
-    if sync(path.is_empty()):
+    files, path = fsspec.url_to_fs(store)
+    if not (names := files.ls(path, detail=False) if files.exists(path) else []):
         return None
-    try:
-        mark: str = zarr.open_array(path, mode="r").attrs[_MARK]
-    except (FileNotFoundError, KeyError, ValueError):
-        raise FileExistsError(
-            f"score_store is {store}, which holds something else than a score"
-        ) from None
-    return mark
+    inside = {name.removeprefix(path).strip("/") for name in names}
+    if {"zarr.json"} <= inside <= {"zarr.json", "c"} and (
+        mark := zarr.open(store, mode="r").attrs.get(_MARK)
+    ):
+        return str(mark)
+    raise FileExistsError(f"score_store is {store}, which holds something other than a score")
 
 
-def _create(store: Any, mark: str, tiles: Tiles, dtype: Any) -> None:
+def _create(store: str, mark: str, tiles: Tiles, dtype: Any) -> None:
     import zarr
 
     # After a worker's death this may run again, and must then leave the finished tiles.
@@ -43,10 +43,11 @@ def _create(store: Any, mark: str, tiles: Tiles, dtype: Any) -> None:
             compressors=None,  # Noise hardly shrinks.
             attributes={_MARK: mark},
             overwrite=True,
+            zarr_format=3,
         )
 
 
-def _opened(store: Any, mark: str) -> Any:
+def _opened(store: str, mark: str) -> Any:
     import zarr
 
     array = zarr.open_array(store, mode="r+")
@@ -55,12 +56,12 @@ def _opened(store: Any, mark: str) -> Any:
     return array.with_config({"write_empty_chunks": True})
 
 
-def _write(store: Any, mark: str, box: Box, read: Read, _: None) -> None:
+def _write(store: str, mark: str, box: Box, read: Read, _: None) -> None:
     score = to_host(read())
     _opened(store, mark)[box] = score
 
 
-def _read(store: Any, mark: str, box: Box, meta: Array, _: int) -> Array:
+def _read(store: str, mark: str, box: Box, meta: Array, _: int) -> Array:
     score = _opened(store, mark)[box]
     _opened(store, mark)  # It may have been replaced meanwhile.
     return like(meta, score)
@@ -68,10 +69,12 @@ def _read(store: Any, mark: str, box: Box, meta: Array, _: int) -> Array:
 
 def kept_in(store: Any, score: Array, tiles: Tiles) -> Array:
     """The same array, written once and then read. Its chunks are the tiles."""
-    if isinstance(store, (str, os.PathLike)) and "://" not in (store := os.fspath(store)):
-        store = os.path.abspath(store)  # noqa: PTH100  Workers may start in another folder.
+    if not isinstance(store, (str, os.PathLike)):
+        raise TypeError(f"score_store is {store!r}, but must be a path or a URL")
+    if "://" not in (store := os.fspath(store)):
+        store = str(Path(store).expanduser().absolute())  # Workers may start in another folder.
     _mark_in(store)
-    graph, source, mark = Graph([score], str(store)), Source(score), score.name
+    graph, source, mark = Graph([score], store), Source(score), score.name
     created = graph.add("create", [0], partial(_create, store, mark, tiles, score.dtype))
     writes = [
         graph.add(
