@@ -13,7 +13,7 @@ class Chunker:
     """Makes Dask arrays of one framework, in uneven chunks unless told otherwise."""
 
     def __init__(self, put, rng):
-        self.put, self._rng = put, rng
+        self.put, self.on_gpu, self._rng = put, put is not np.asarray, rng
 
     def __call__(self, array, chunks=None):
         if chunks is None:
@@ -47,7 +47,7 @@ def assert_same(result, computed, expected, **tolerances):
         np.testing.assert_array_equal(computed, expected)
 
 
-def last_bit(chunked, column):
-    """The two columns whose last bit is the device's own. Seams are measured on the host."""
-    on_gpu = chunked.put is not np.asarray
-    return 1e-15 if on_gpu and column in ("orientation", "equivalent_diameter_area") else 0
+def last_bit(chunked, name):
+    """The results whose last bit is the device's own. Dask finishes them on the host."""
+    own = ("orientation", "equivalent_diameter_area", "threshold")
+    return 1e-15 if chunked.on_gpu and name in own else 0

@@ -13,10 +13,12 @@ chunked = dask_support.chunked
 
 def check(chunked, name, image, chunks, *arguments, **options):
     result = getattr(lazy, name)(chunked(image, chunks), *arguments, **options)
-    # A GPU rounds these two its own way, and Dask's steps follow the CPU.
-    put = np.asarray if name in ("background", "threshold") else chunked.put
+    # Dask finishes a threshold and starts a background's surface on the host, as a CPU does.
+    put = chunked.put if name == "gaussian" else np.asarray
     expected = getattr(foveal, name)(put(image), *arguments, **options)
-    assert_same(result, result.compute(), expected)
+    rounds = chunked.on_gpu and name == "background" and expected.size > 0
+    atol = 4 * np.finfo(expected.dtype).eps * np.nanmax(abs(expected)) if rounds else 0
+    assert_same(result, result.compute(), expected, atol=atol)
     return on_host(expected)
 
 

@@ -95,6 +95,9 @@ def test_what_all_chunks_start_from_is_made_once():
     rows = [da.from_delayed(whole[i : i + 2], (2, 8), float) for i in range(0, 8, 2)]
     assert lazy.label(da.concatenate(rows)).labels.max().compute() == 1
     assert len(made) == 1
+    cut = da.map_blocks(lambda: made.append(1) or np.eye(8), chunks=((8,), (8,)), meta=np.eye(0))
+    assert lazy.label(cut.rechunk(2)).labels.max().compute() == 1
+    assert len(made) == 2
 
 
 @pytest.fixture

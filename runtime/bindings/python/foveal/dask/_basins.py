@@ -99,7 +99,7 @@ class Splitting:
         return bool(self.options["split"] == "peaks")
 
     def basins(self, box: Box, mask: Array, score: Array, noise: Array) -> tuple[Array, Table]:
-        """Their labels in the box, and their table in the whole image. `noise` is the depth, if given."""
+        """Their labels in the box, and their table. Any `noise` is the depth."""
         image, level = (
             (np.where(mask, score, score.dtype.type(np.nan)), -math.inf)
             if self.needs_score

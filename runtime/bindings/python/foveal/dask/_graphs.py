@@ -6,7 +6,7 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial, wraps
 from operator import itemgetter
-from typing import Any, ParamSpec, TypeAlias, TypeVar
+from typing import Any, ParamSpec, TypeAlias, TypeVar, overload
 
 import dask.array as da
 import numpy as np
@@ -29,8 +29,16 @@ Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
+@overload
 def arguments_of(
-    eager: Callable[Arguments, Result], *more: str
+    eager: Callable[Arguments, Result], /
+) -> Callable[[Callable[..., Result]], Callable[Arguments, Result]]: ...
+@overload
+def arguments_of(
+    eager: Callable[..., Result], first: str, /, *more: str
+) -> Callable[[Callable[..., Result]], Callable[..., Result]]: ...
+def arguments_of(
+    eager: Callable[Arguments, Result], /, *more: str
 ) -> Callable[[Callable[..., Result]], Callable[Arguments, Result]]:
     """Gives a function the signature of `eager`, less `stream`, and all arguments by name.
 

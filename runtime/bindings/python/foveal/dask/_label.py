@@ -94,9 +94,9 @@ class _Labelling:
                 source and source.image_reader(graph, step, chunks, entry, place, after=self._waits)
                 for step, source in (("survey", self._source), ("shade", intensity))
             )
-            task = partial(_survey, rules, chunks.origin(place))
+            look = partial(_survey, rules, chunks.origin(place))
             inputs = pixels, self._threshold_of(entry), shades
-            survey = graph.add("survey", entry + place, task, *inputs)
+            survey = graph.add("survey", entry + place, look, *inputs)
             for keys, key in zip(parts.values(), graph.parts([*parts], survey), strict=True):
                 keys[place] = key
 

@@ -76,7 +76,7 @@ class Measuring:
     def parts(
         self, labels: Array, intensity: Array, box: Box, objects: Table
     ) -> tuple[Table, Table]:
-        """The totals and the rim of objects that reach beyond it. They have these whole extremes."""
+        """The totals and the rim of `objects` that reach beyond it, with their whole extremes."""
         parts = ["shape"]
         parts += ["outline"] if _OF_OUTLINES.intersection(self.names) else []
         parts += ["spread"] if "intensity_std" in self.names else []

@@ -68,11 +68,11 @@ class _Tile:
     size: int
 
     def _lookup(self, axis: int, level: int, positions: Host) -> tuple[Host, Host]:
-        """[2, positions]: the two pixels of the window's level, and their shares if they are its own."""
+        """[2, positions]: two pixels of the window's level, and their shares if they are its."""
         whole, own = self.shape[axis], self.box[axis]
         side = max(whole >> level, 1)
         at = (positions * (side / whole) - 0.5).clip(0, side - 1)
-        pixels = np.minimum(at.astype(np.int64) + [[0], [1]], side - 1)
+        pixels = np.minimum(at.astype(np.int64) + np.arange(2)[:, None], side - 1)
         is_own = (pixels << level >= own.start) & (pixels << level < own.stop)
         inner = pixels - (origin_of(self.window)[axis] >> level)
         return inner * is_own, np.stack([1 - at % 1, at % 1]) * is_own

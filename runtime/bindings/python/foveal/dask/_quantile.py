@@ -16,7 +16,8 @@ from .._frameworks import Array, framework_of
 from .._options import REAL_TYPES
 from ._graphs import Graph, Host, Key, alone, arguments_of, as_chunked, like, meta_of, to_host
 from ._reading import Read, Source
-from ._tiles import Tiles
+from ._tables import numbers_of
+from ._tiles import Place, Tiles
 
 _DIGIT = 16  # Bits.
 _BINS = 1 << _DIGIT
@@ -122,40 +123,40 @@ def _refine(ranks: _Ranks, finer: _Histogram) -> _Ranks:
 
 
 def _interpolate(
-    dtype: np.dtype[Any], meta: Array, shape: Sequence[int], options: dict[str, Any], ranks: _Ranks
-) -> Array:
-    results = np.full(shape, np.nan if meta.dtype.kind == "f" else 0, meta.dtype)
+    dtype: np.dtype[Any], result: np.dtype[Any], count: int, options: dict[str, Any], ranks: _Ranks
+) -> Host:
+    results = np.full(count, np.nan if result.kind == "f" else 0, result)
     pairs = _ordered(dtype, ranks.bins).view(dtype)
     for i, (pair, share) in enumerate(zip(pairs, ranks.shares, strict=True)):
-        results.flat[i] = _quantile.quantile(pair, share, **options)
-    return like(meta, results)
+        results[i] = _quantile.quantile(pair, share, **options)
+    return results
 
 
-def _histogram(
-    graph: Graph, step: str, count: Callable[..., _Histogram], source: Source, *more: Key
-) -> Key:
-    chunks = Tiles(source.array.chunks, source.array.ndim)
-    keys = [
-        graph.add(step, [i], count, source.reader(graph, chunks.box(place)), *more)
-        for i, place in enumerate(chunks.places)
-    ]
-    return graph.reduce(step, [], _merge, keys)
-
-
-def _of_everything(x: Array, q: Host, like_result: Host, options: dict[str, Any]) -> Array:
-    shape, dtype, policy = like_result.shape, _ranked_type(x.dtype), options["nan_policy"]
-    graph, source = Graph([x], q, shape, options), Source(x)
-    top = _histogram(graph, "top", partial(_count_top, dtype, policy), source)
-    ranks = graph.add("ranks", [0], partial(_rank, q.ravel(), options["method"], policy), top)
-    for shift in reversed(range(0, 8 * dtype.itemsize - _DIGIT, _DIGIT)):
-        count = partial(_count_next, dtype, policy, shift)
-        finer = _histogram(graph, f"finer{shift}", count, source, ranks)
-        ranks = graph.add(f"ranks{shift}", [0], _refine, ranks, finer)
-    graph.close(ranks)
+def quantiles_of_images(
+    x: Array, tiles: Tiles, q: Host, like_result: Host, **options: Any
+) -> Array:
+    """Of each image's pixels. `like_result` has the type and the shape of one image's."""
+    dtype, policy = _ranked_type(x.dtype), options["nan_policy"]
+    graph, source = Graph([x], q, like_result.shape, options, tiles.shape), Source(x)
+    ranks: dict[Place, Key] = {}
+    for shift in reversed(range(0, 8 * dtype.itemsize, _DIGIT)):
+        step, before, ranks = f"digits{shift}", ranks, {}
+        count: Callable[..., _Histogram] = partial(_count_top, dtype, policy)
+        rank: Callable[..., _Ranks] = partial(_rank, q.ravel(), options["method"], policy)
+        if before:
+            count, rank = partial(_count_next, dtype, policy, shift), _refine
+        for entry in tiles.entries:
+            known, counts = [before[entry]] if before else [], []
+            for place in tiles.places:
+                pixels = source.image_reader(graph, step, tiles, entry, place, after=before)
+                counts.append(graph.add(step, entry + place, count, pixels, *known))
+            whole = graph.reduce(step, entry, _merge, counts)
+            ranks[entry] = graph.add(f"ranks{shift}", (*entry, 0), rank, *known, whole)
+    graph.close(graph.add("ranked", [0], len, [*ranks.values()]))
+    shape = tiles.batch + like_result.shape
     meta = meta_of(x, like_result.dtype, len(shape))
-    finish = partial(_interpolate, dtype, meta, shape, options)
-    graph.add("quantile", [0] * len(shape), finish, ranks)
-    return graph.array("quantile", [[side] for side in shape], meta)
+    finish = partial(_interpolate, dtype, like_result.dtype, q.size, options)
+    return numbers_of(graph, "quantile", finish, [*ranks.values()], shape, meta)
 
 
 @arguments_of(_quantile.quantile)
@@ -174,7 +175,7 @@ def quantile(x: Array, q: Any, axis: Any, keepdims: bool, **options: Any) -> Arr
         empty = like(x._meta, np.zeros(x.shape, x.dtype))
         return da.from_array(_quantile.quantile(empty, q, axis=axis, keepdims=keepdims, **options))
     if len(axes) == x.ndim:
-        return _of_everything(x, shares, like_result, options)
+        return quantiles_of_images(x, Tiles(x.chunks, x.ndim), shares, like_result, **options)
 
     rows = x
     if any(x.numblocks[i] > 1 for i in axes):

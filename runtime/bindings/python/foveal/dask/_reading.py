@@ -29,6 +29,7 @@ Read: TypeAlias = Callable[[], Array]
 Reader: TypeAlias = Any  # An argument for `Graph.add`, which the task gets as a `Read`.
 
 _SUMMARY = 8  # Arrays that together are this many times smaller than the source are shared.
+_MOST_COMMON_KEYS = 8
 
 
 @dataclass(frozen=True)
@@ -56,7 +57,7 @@ class _Recipe:
                 window.append(np.empty(shape_of(self.box), chunk.dtype, like=chunk))
             window[0][within(common, self.box)] = part
 
-        pastes = {
+        pastes: dict[Hashable, Any] = {
             (f"{STEP}paste", i): Task((f"{STEP}paste", i), partial(paste, outer), TaskRef(key))
             for i, (key, outer) in enumerate(self.parts.items())
         }
@@ -93,6 +94,21 @@ def _each_image(
     return batch_of([function(images[index], *own) for index, own in each], batch)
 
 
+def _small_layers(layers: Mapping[str, Any], room: float) -> set[str]:
+    """foveal's own tables, and summaries such as a mean, which fit in so many elements."""
+    small, by_size = set(), defaultdict(list)
+    for name, layer in layers.items():
+        if (shape := (layer.collection_annotations or {}).get("shape")) is not None:
+            by_size[np.nan_to_num(math.prod(shape), nan=math.inf)].append(name)
+        elif name.startswith(STEP):
+            small.add(name)
+    # Arrays of one size go together, since they may be the planes of a stack.
+    for size, names in sorted(by_size.items()):
+        if (room := room - float(size) * len(names)) >= 0:
+            small.update(names)
+    return small
+
+
 class Source:
     """A Dask array to read boxes of."""
 
@@ -104,29 +120,18 @@ class Source:
         self._layer_of = {key: name for name, layer in layers.items() for key in layer}
         tasks = {key: task for layer in layers.values() for key, task in layer.items()}
         self._tasks = convert_legacy_graph(tasks)
-        self._shared_layers: set[str] = set()
+        self._shared_layers = _small_layers(layers, array.size / _SUMMARY)
         self._shared_keys: set[Hashable] = set()
-        self._find_shared(layers)
+        self._shared_keys = self._find_common_keys()
         self._store = self._find_store()
 
-    def _find_shared(self, layers: Mapping[str, Any]) -> None:
-        """foveal's own tables, summaries such as a mean, and objects that all chunks start from."""
-        by_size, others = defaultdict(list), set()
-        for name, layer in layers.items():
-            if (shape := (layer.collection_annotations or {}).get("shape")) is not None:
-                by_size[np.nan_to_num(math.prod(shape), nan=math.inf)].append(name)
-            else:
-                (self._shared_layers if name.startswith(STEP) else others).add(name)
-        # Arrays of one size go together, since they may be the planes of a stack.
-        room = self.array.size / _SUMMARY
-        for size, names in sorted(by_size.items()):
-            if (room := room - size * len(names)) >= 0:
-                self._shared_layers.update(names)
-        if len(places := self._chunks.places) > 1:
-            first, last = (self._ancestry([self._key(at)])[0] for at in (places[0], places[-1]))
-            self._shared_keys = {
-                key for key in first if key in last and self._layer_of[key] in others
-            }
+    def _find_common_keys(self) -> set[Hashable]:
+        """What all chunks start from, such as a model or a single file, unless that is much."""
+        places = self._chunks.places
+        first, last = (self._ancestry([self._key(at)])[0] for at in (places[0], places[-1]))
+        own = [task for key, task in first.items() if key not in last]
+        common = {key for task in own for key in task.dependencies if key in last}
+        return common if len(common) <= _MOST_COMMON_KEYS else set()
 
     def _find_store(self) -> Hashable | None:
         """The array's store if it is one, such as Zarr's. A box then needs no whole chunks."""
@@ -141,7 +146,7 @@ class Source:
             if where.value != self._chunks.box(place) or task.kwargs:
                 return None
             stores.add(store.key)
-        return stores.pop() if len(stores) == 1 else None
+        return stores.pop() if len(stores) == 1 and stores <= self._tasks.keys() else None
 
     def _key(self, place: Place) -> Key:
         return (self.array.name, *place)
@@ -200,7 +205,8 @@ class Source:
         if math.prod(shape_of(images)) == 1:
             return Task(None, partial(_image_read, index), self.reader(graph, whole))
         at = origin_of(images) + place
-        if (key := (graph.name(f"{step}-read"), *at)) not in graph:
+        key: Key = (graph.name(f"{step}-read"), *at)
+        if key not in graph:
             waits = [after[one] for one in indices_in(images)] if after else []
             graph.add(f"{step}-read", at, _read_now, self.reader(graph, whole), waits)
         return Task(None, partial(_image_held, index), TaskRef(key))
@@ -213,7 +219,7 @@ class Source:
         function: Callable[[Place], Callable[..., Array]],
         keys: Callable[[Place, Place], list[Any]],
     ) -> None:
-        """Adds the chunks of an array. `function(place)` gets an image's tile and `keys(entry, place)`."""
+        """An array's chunks: `function(place)` of each image's tile and `keys(entry, place)`."""
         for at, images, box in tiles.boxes():
             place = at[len(images) :]
             task = partial(_each_image, function(place), shape_of(images))

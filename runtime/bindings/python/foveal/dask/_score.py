@@ -17,6 +17,9 @@ from ._noise import NOISE_STEP
 from ._reading import Read, Source
 from ._tiles import Box, Tiles, indices_in, within
 
+WEIGHTS = ("channel_weights", "weight")
+_OPTIONS = ("sigma", "background_sigma", "background_size", "dark", *WEIGHTS)
+
 
 class Images:
     """spot's input, whose tiles take all the channels."""
@@ -54,12 +57,10 @@ class _Steps:
 
     def _spot(self, pixels: Array, layout: str | None, *names: str) -> Array:
         """The score under these options alone."""
-        options = {"sigma": 0} | {name: self._options[name] for name in names}
-        options |= {
-            n: like(pixels, a)
-            for n, a in options.items()
-            if n.endswith(("weight", "weights")) and a is not None
-        }
+        options: dict[str, Any] = {"sigma": 0}
+        for name in names:
+            value = self._options[name]
+            options[name] = like(pixels, value) if name in WEIGHTS and value is not None else value
         options |= {"connectivity": 26} if self._axes == 3 else {"layout": layout or "grey"}
         return _spot.spot(pixels, threshold=math.inf, top_k=0, max_components=0, **options).score
 
@@ -88,7 +89,7 @@ class _Steps:
         if self.cells is not None:
             pixels, layout = self._above_background(images, window, pixels, grids), None
         elif self._mixes or options["weight"] is not None:
-            names += ["channel_weights", "weight"]
+            names += WEIGHTS
         else:
             pixels, layout = self.mix(pixels), None
         if "weight" in names or options["background_sigma"] or options["dark"]:
@@ -101,11 +102,9 @@ class _Steps:
 class Scoring:
     """The lazy score and intensity of some images, in their tiles."""
 
-    OPTIONS = ("sigma", "background_sigma", "background_size", "channel_weights", "weight", "dark")
-
     def __init__(self, images: Images, dtype: np.dtype[Any], options: dict[str, Any]) -> None:
         """`dtype` is the score's. The weights among the options are on the host."""
-        options = {name: options[name] for name in self.OPTIONS}
+        options = {name: options[name] for name in _OPTIONS}
         self._images, self._options, tiles = images, options, images.tiles
         self._sigmas = [float(one) for one in per_axis("sigma", options["sigma"], len(tiles.shape))]
         steps = _Steps(images, dtype, options)
@@ -117,22 +116,18 @@ class Scoring:
             )
         meta = meta_of(images.array, dtype, len(tiles.chunks))
 
-        def array(step: str, reach: Reach | None) -> Array:
-            for at, batch, box in tiles.boxes():
-                window = box if reach is None else tiles.grown(box, reach.halo, reach.pitch)
-                task = (
-                    partial(steps.intensity, batch, box)
-                    if reach is None
-                    else partial(steps.score, batch, box, window)
-                )
-                pixels = images.source.reader(graph, batch + images.with_channels(window))
-                graph.add(
-                    step, at, task, pixels, [grids[one] for one in indices_in(batch) if grids]
-                )
-            return graph.array(step, tiles.chunks, meta)
+        def inputs(batch: Box, box: Box) -> list[Any]:
+            pixels = images.source.reader(graph, batch + images.with_channels(box))
+            return [pixels, [grids[entry] for entry in indices_in(batch) if grids]]
 
-        self.score = array("score", self._reach(dtype if grids else images.array.dtype))
-        self.intensity = array("intensity", None)
+        reach = self._reach(dtype if grids else images.array.dtype)
+        for at, batch, box in tiles.boxes():
+            window = tiles.grown(box, reach.halo, reach.pitch)
+            graph.add("score", at, partial(steps.score, batch, box, window), *inputs(batch, window))
+        self.score = graph.array("score", tiles.chunks, meta)
+        for at, batch, box in tiles.boxes():
+            graph.add("intensity", at, partial(steps.intensity, batch, box), *inputs(batch, box))
+        self.intensity = graph.array("intensity", tiles.chunks, meta)
 
     def _reach(self, dtype: np.dtype[Any]) -> Reach:
         if (weight := self._options["weight"]) is None:
@@ -146,18 +141,14 @@ class Scoring:
     @property
     def values(self) -> Any:
         """The type of the values that the score holds, or of their negatives."""
-        options = self._options
-        changes = (
-            options[name] is not None for name in ("background_size", "channel_weights", "weight")
-        )
-        if (
+        options, images = self._options, self._images
+        blurs = (
             any(self._sigmas)
             or options["background_sigma"]
-            or any(changes)
-            or self._images.channels > 1
-        ):
-            return self.score.dtype
-        return self._images.array.dtype
+            or options["background_size"] is not None
+        )
+        mixes = images.channels > 1 or any(options[name] is not None for name in WEIGHTS)
+        return (self.score if blurs or mixes else images.array).dtype
 
     @property
     def noise_step(self) -> int:

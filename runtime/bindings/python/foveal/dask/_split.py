@@ -62,9 +62,11 @@ class _Tile:
 def _survey(
     how: Splitting, box: Box, read: Read, shades: Read | None, threshold: Array, noise: Array
 ) -> tuple[list[Table], Pieces]:
-    tile, intensity = _Tile(how, box, read(), threshold), shades and shades()
+    tile, intensity = _Tile(how, box, read(), threshold), None if shades is None else shades()
     tables = [
-        how.measured(part, labels, table, None if shades is None else intensity[within(part, box)])
+        how.measured(
+            part, labels, table, None if intensity is None else intensity[within(part, box)]
+        )
         for part, labels, table in tile.basins(noise)
     ]
     return tables, tile.pieces(intensity)

@@ -28,8 +28,8 @@ from ._measuring import Measuring
 from ._noise import Sampling
 from ._otsu import search_for
 from ._patches import patches_of
-from ._quantile import quantile
-from ._score import Images, Scoring, channel_axis
+from ._quantile import quantiles_of_images
+from ._score import WEIGHTS, Images, Scoring, channel_axis
 from ._split import Split
 from ._store import kept_in
 from ._threshold import Method, find_levels
@@ -58,8 +58,8 @@ def _levels(
         threshold, noise = find_levels(score, tiles, replace(method, name=given or "auto"))
         return threshold, noise if wants_noise else None
     if given is None:
-        each = [quantile(score[at], q, axis=None, nan_policy="omit") for at in tiles.entries]
-        threshold = da.stack(each).reshape(tiles.batch)
+        one, rules = np.zeros((), score.dtype), {"method": "linear", "nan_policy": "omit"}
+        threshold = quantiles_of_images(score, tiles, np.asarray(q, float), one, **rules)
     elif isinstance(given, da.Array):
         threshold = given.astype(score.dtype)
     else:
@@ -98,16 +98,15 @@ def _split_components(split: Split, sample: _spot.Spots, tiles: Tiles) -> dict[s
 
 def _checked(images: Array, axes: int, layout: str | None, options: dict[str, Any]) -> _spot.Spots:
     """The result for a corner."""
-    threshold, whole_axis = options["threshold"], layout and images.ndim + channel_axis(layout)
+    threshold = options["threshold"]
+    whole_axis = None if layout is None else images.ndim + channel_axis(layout)
     batch = images.shape[: max(images.ndim - axes - (layout is not None), 0)]
     is_per_image = not (threshold is None or isinstance(threshold, (str, numbers.Real)))
     if is_per_image:
         require_shape("threshold", threshold, batch)
 
     def on_corner(corner: Host) -> _spot.Spots:
-        own: dict[str, Any] = (
-            {"layout": layout} if layout and images.shape[-3] != corner.shape[-3] else {}
-        )
+        own: dict[str, Any] = {}
         if is_per_image and images.size:
             own["threshold"] = np.zeros(corner.shape[: len(batch)], threshold.dtype)
         return _spot.spot(corner, **options | own)
@@ -119,7 +118,7 @@ def _checked(images: Array, axes: int, layout: str | None, options: dict[str, An
 def spot(images: Array, score_store: Any, **options: Any) -> _spot.Spots:
     """`foveal.spot` of a Dask array, which may have any size, with Dask arrays in the fields.
 
-    The threshold takes up to two passes over the score, the table one, and the labels one more.
+    The threshold takes two passes over the score, the table one, and the labels one more.
     Each computes the score anew, unless `score_store` keeps it. That is a path or a URL for a Zarr
     array, which all workers reach. It must be empty, or hold an earlier score, which is replaced.
 
@@ -127,7 +126,7 @@ def spot(images: Array, score_store: Any, **options: Any) -> _spot.Spots:
     `max_components` a column's length is unknown until it is computed.
     """
     images = as_chunked("images", images)
-    for name in ("channel_weights", "weight", "threshold"):
+    for name in (*WEIGHTS, "threshold"):
         is_lazy = name == "threshold" and isinstance(options[name], da.Array)
         if not (is_lazy or options[name] is None or isinstance(options[name], (str, numbers.Real))):
             options[name] = to_host(options[name])

@@ -28,7 +28,7 @@ class FixedPoint:
     """
 
     def __init__(self, lowest: Host, highest: Host) -> None:
-        """The objects' extremes. An object without a finite one has its lowest above its highest."""
+        """The objects' extremes, which are NaN for one without a finite value."""
         has_values = lowest <= highest
         lowest, highest = np.where(has_values, [lowest, highest], lowest.dtype.type(0))
         self._floats = lowest.dtype.kind == "f"
