@@ -17,9 +17,8 @@ from typing import Any, TypeAlias
 
 import dask.core
 import numpy as np
-from dask._task_spec import convert_legacy_graph
+from dask._task_spec import Alias, DataNode, Task, TaskRef, convert_legacy_graph
 from dask.array.core import getter
-from dask.task_spec import Alias, DataNode, Task, TaskRef
 
 from .._frameworks import Array
 from ._graphs import STEP, Graph, Key, batch_of

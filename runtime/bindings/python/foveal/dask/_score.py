@@ -12,7 +12,7 @@ from .._frameworks import Array
 from .._options import per_axis
 from ._background import Cells
 from ._gaussian import Reach
-from ._graphs import Graph, Host, like, meta_of
+from ._graphs import Graph, Host, integer_type, like, meta_of
 from ._noise import NOISE_STEP
 from ._reading import Read, Source
 from ._tiles import Box, Tiles, indices_in, within
@@ -29,7 +29,9 @@ class Images:
         self.array, self.layout, self.source = array, layout, Source(array)
         chunks = list(array.chunks)
         self.channels = 1 if layout is None else sum(chunks.pop(channel_axis(layout)))
-        self.tiles = Tiles.of(chunks, axes, self.channels * array.dtype.itemsize)
+        label_bytes = integer_type(math.prod(map(sum, chunks[-axes:]))).itemsize
+        pixel_bytes = max(self.channels * array.dtype.itemsize, 2 * label_bytes)
+        self.tiles = Tiles.of(chunks, axes, pixel_bytes)
 
     def with_channels(self, box: Box) -> Box:
         """Of one image."""
