@@ -86,7 +86,7 @@ def test_images_that_share_a_chunk_share_its_reading():
     assert len(reads) == 2
     found = lazy.spot(frames, layout="grey", sigma=0, split="shape", threshold="otsu")
     assert found.labels.max().compute() == 1
-    assert len(reads) == 2 + 4
+    assert len(reads) == 2 + 3
 
 
 def test_what_all_chunks_start_from_is_made_once():

@@ -15,8 +15,9 @@ import numpy as np
 
 from .. import _spot
 from .._frameworks import Array
-from ._graphs import Host, Table, like, to_host
+from ._graphs import Host, Table, integer_type, to_host
 from ._measuring import Measuring, chosen
+from ._runs import runs_of
 from ._tables import only_image, rows_of
 from ._tiles import Box, box_between, origin_of, shape_of
 
@@ -73,17 +74,6 @@ def groups_of(components: Table, limits: Box) -> Iterator[tuple[Host, Box]]:
             )
 
 
-def _first_pixels(labels: Array, count: int) -> Host:
-    """Flat. Labels are numbered in the order of these."""
-    flat = labels.ravel()
-    rises = np.concatenate(
-        [like(flat, np.zeros(1, np.int64)), np.flatnonzero(flat[1:] > flat[:-1]) + 1]
-    )
-    highest = np.maximum.accumulate(to_host(flat[rises]))
-    first: Host = to_host(rises)[highest.searchsorted(np.arange(1, count + 1))]
-    return first
-
-
 @dataclass(frozen=True)
 class Splitting:
     """What is the same for all of an image's components."""
@@ -98,35 +88,32 @@ class Splitting:
         """Otherwise the mask is enough."""
         return bool(self.options["split"] == "peaks")
 
-    def basins(self, box: Box, mask: Array, score: Array, noise: Array) -> tuple[Array, Table]:
-        """Their labels in the box, and their table. Any `noise` is the depth."""
-        image, level = (
-            (np.where(mask, score, score.dtype.type(np.nan)), -math.inf)
-            if self.needs_score
-            else (mask, 0)
-        )
+    def _basins(self, mask: Array, score: Array, noise: Array) -> _spot.Spots:
+        image, level = mask, 0.0
+        if self.needs_score:
+            image, level = np.where(mask, score, score.dtype.type(np.nan)), -math.inf
         options = self.options | ({} if noise is None else {"depth": to_host(noise).item()})
         options |= {"layout": "grey"} if mask.ndim == 2 else {}
-        found = _spot.spot(image[None], sigma=0, threshold=level, top_k=0, **options)
-        own = only_image({"area": found.area, "bbox": found.bbox, "centroid": found.centroid})
-        labels, origin, area = found.labels[0], np.array(origin_of(box)), own["area"][:, None]
-        first = np.stack(np.unravel_index(_first_pixels(labels, len(area)), labels.shape), 1)
-        table = {
-            "first": np.ravel_multi_index(tuple((first + origin).T), self.shape),
-            "area": own["area"],
-            "bbox": own["bbox"]
-            + np.tile(origin, 2).astype(np.int32 if max(self.shape) < 2**31 else np.int64),
-            # It is a quotient of integers, so the sum comes back exactly.
-            "centroid": (np.rint(own["centroid"] * area) + origin * area) / area,
-        }
+        return _spot.spot(image[None], sigma=0, threshold=level, top_k=0, **options)
+
+    def objects(self, box: Box, planes: dict[str, Array], noise: Array) -> tuple[Table, Table]:
+        """Their rows and their runs, in the whole image. Any `noise` is the depth.
+
+        `planes` has the box's "mask", and if needed its "score" and its "intensity".
+        """
+        found = self._basins(planes["mask"], planes.get("score"), noise)
+        table = only_image({"area": found.area, "bbox": found.bbox, "centroid": found.centroid})
+        labels, origin, area = found.labels[0], np.array(origin_of(box)), table["area"][:, None]
+        table["bbox"] = (table["bbox"] + np.tile(origin, 2)).astype(integer_type(max(self.shape)))
+        # It is a quotient of integers, so the sum comes back exactly.
+        table["centroid"] = (np.rint(table["centroid"] * area) + origin * area) / area
         if self.clear_border:
             keep = (table["bbox"] != [0] * labels.ndim + [*self.shape]).all(1)
-            return chosen(labels, keep), rows_of(table, keep)
-        return labels, table
-
-    def measured(self, box: Box, labels: Array, table: Table, intensity: Array) -> Table:
-        """The table of `basins`, with the properties."""
-        if not self.measuring.names:
-            return table
-        columns = self.measuring.whole(labels, intensity, box, len(table["first"]))
-        return table | {f"properties.{name}": column for name, column in columns.items()}
+            labels, table = chosen(labels, keep), rows_of(table, keep)
+        runs, table["first"] = runs_of(labels, box, self.shape)
+        if self.measuring.names:
+            columns = self.measuring.whole(
+                labels, planes.get("intensity"), box, len(table["first"])
+            )
+            table |= {f"properties.{name}": column for name, column in columns.items()}
+        return table, runs

@@ -21,6 +21,7 @@ from ._graphs import (
     Table,
     arguments_of,
     as_chunked,
+    batch_of,
     integer_type,
     lazy_like,
     meta_of,
@@ -31,7 +32,7 @@ from ._reading import Read, Source
 from ._seams import seams
 from ._survey import REACH, Census, Chunk, Faces, Rules
 from ._tables import column_of, numbers_of
-from ._tiles import Place, Tiles
+from ._tiles import Box, Tiles, indices_in, shape_of
 
 
 def _survey(
@@ -58,6 +59,14 @@ def _paint(
         slab.before_runs[in_slab].astype(np.int64) + numbering.before_slabs[slab_index],
         numbering.joined["first"],
     )
+
+
+def _paint_each(
+    paint: Callable[..., Array], images: Box, read: Read, known: Sequence[Sequence[Any]]
+) -> Array:
+    pixels, batch = read(), shape_of(images)
+    each = zip(np.ndindex(*batch), known, strict=True)
+    return batch_of([paint(pixels[index], *own) for index, own in each], batch)
 
 
 class _Labelling:
@@ -135,16 +144,21 @@ class _Labelling:
 
     def labels(self) -> Array:
         graph, chunks = self._graph, self._chunks
-
-        def paint(place: Place) -> Callable[..., Array]:
+        for at, images, box in chunks.boxes():
+            place = at[len(images) :]
             index = int(np.ravel_multi_index(place, chunks.counts))
-            return partial(_paint, self._rules, chunks.origin(place), index)
-
-        def keys(entry: Place, place: Place) -> list[Any]:
-            slab = (graph.name("slab"), *entry, place[0])
-            return [self._threshold_of(entry), slab, self._numberings[entry]]
-
-        self._source.add_each_image(graph, "labels", chunks, paint, keys)
+            known = [
+                [
+                    self._threshold_of(one),
+                    (graph.name("slab"), *one, place[0]),
+                    self._numberings[one],
+                ]
+                for one in indices_in(images)
+            ]
+            task = partial(
+                _paint_each, partial(_paint, self._rules, chunks.origin(place), index), images
+            )
+            graph.add("labels", at, task, self._source.reader(graph, images + box), known)
         meta = meta_of(self._image, integer_type(math.prod(self._rules.shape)), self._image.ndim)
         return graph.array("labels", chunks.chunks, meta)
 

@@ -18,10 +18,21 @@ _FLOAT_BINS = 256
 _INTEGER_BINS = 65536
 
 
-def _blocks(pixels: Array, size: int) -> Iterator[Array]:
-    """NumPy is fastest on what fits a cache, and CuPy on all at once."""
-    size = size if isinstance(pixels, np.ndarray) else pixels.size
-    return (pixels[block] for block in blocks_of(pixels.shape, size))
+def _blocks(pixels: Array, size: int, *types: Any) -> Iterator[list[Array]]:
+    """The finite values in flat blocks of the first type, each with scratch of the others.
+
+    NumPy is fastest on what fits a cache, and CuPy on all at once. The arrays are reused, since a
+    `distributed` worker would get fresh pages for each.
+    """
+    size = min(size, pixels.size) if isinstance(pixels, np.ndarray) else pixels.size
+    buffers = [np.empty(size, dtype, like=pixels) for dtype in types]
+    for box in blocks_of(pixels.shape, size):
+        block = pixels[box]
+        if not (is_finite := np.isfinite(block)).all():
+            block = block[is_finite]
+        if block.size:
+            buffers[0][: block.size].reshape(block.shape)[...] = block
+            yield [buffer[: block.size] for buffer in buffers]
 
 
 def merge_counts(parts: Sequence[Table]) -> Table:
@@ -84,18 +95,14 @@ class _OfFloats(Search):
             return _extremes(pixels)
         per_unit = _FLOAT_BINS / max(state.span, 1e-200)
         counts = np.zeros(_FLOAT_BINS + 1, np.int64)
-        for block in _blocks(pixels, 2**15):
-            if not (is_finite := np.isfinite(block)).all():
-                block = block[is_finite]
-            if block.size == 0:
-                continue
-            place = block.astype(np.float64, order="C").ravel()
+        for place, bins in _blocks(pixels, 2**15, np.float64, np.int64):
             if state.scale != 1:
                 place *= state.scale
             place -= state.lowest
             place *= per_unit
             place += 1e-9  # A value on an edge belongs to the upper bin.
-            counts += to_host(np.bincount(place.astype(np.int64), minlength=len(counts)))
+            bins[...] = place
+            counts += to_host(np.bincount(bins, minlength=len(counts)))
         counts[-2] += counts[-1]
         return {"counts": counts[:-1]}
 
@@ -122,8 +129,8 @@ class _OfShortIntegers(Search):
 
     def count(self, turn: int, state: None, pixels: Array) -> Table:
         counts = np.zeros(_INTEGER_BINS, np.int64)
-        for block in _blocks(pixels, 2**19):
-            bins = block.astype(np.int64).ravel() - self.lowest
+        for (bins,) in _blocks(pixels, 2**20, np.int64):
+            bins -= self.lowest
             counts += to_host(np.bincount(bins, minlength=_INTEGER_BINS))
         return {"counts": counts}
 
@@ -153,8 +160,7 @@ class _OfLongIntegers(Search):
             return _extremes(pixels)
         counts, sums = np.zeros((2, _INTEGER_BINS), np.int64)
         highest = np.full(_INTEGER_BINS, state.lowest)
-        for block in _blocks(to_host(pixels), 2**15):
-            values = block.astype(np.float64).ravel()
+        for (values,) in _blocks(to_host(pixels), 2**13, np.float64):
             steps = ((values - state.lowest) * state.scale).astype(np.int64)
             bins = ((steps >> state.shift) - state.first).clip(0, _INTEGER_BINS - 1)
             np.add.at(counts, bins, 1)

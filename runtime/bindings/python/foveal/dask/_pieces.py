@@ -12,7 +12,8 @@ from scipy.sparse.csgraph import connected_components
 
 from .._frameworks import Array
 from ._basins import Splitting, groups_of, require_room
-from ._graphs import Host, Table, like, to_host
+from ._graphs import Host, Table, like
+from ._runs import Runs
 from ._survey import REACH
 from ._tables import merged, rows_of, stacked
 from ._tiles import Box, origin_of, shape_of
@@ -38,13 +39,6 @@ def may_go_on(table: Table, region: Box, shape: Sequence[int]) -> Host:
     touches = ((table["low"] == start) & (start > 0)) | ((table["high"] == end) & (end < shape))
     which: Host = touches.any(1)
     return which
-
-
-def moved(at: Host, box: Box, shape: Sequence[int]) -> Host:
-    """Flat indices in a box, as those in the whole image."""
-    places = zip(np.unravel_index(at, shape_of(box)), origin_of(box), strict=True)
-    flat: Host = np.ravel_multi_index([i + start for i, start in places], shape)
-    return flat
 
 
 def _links(how: Splitting, axis: int, cut: int, pixels: Table) -> Iterator[Host]:
@@ -76,20 +70,6 @@ def _joined(how: Splitting, axis: int, cut: int, halves: Sequence[Pieces], meta:
     return Pieces(table, pixels | {"piece": component[pixels["piece"]]})
 
 
-def _runs(labels: Host, first: Host, box: Box, shape: Sequence[int]) -> Table:
-    """Along the rows: each one's flat "start", its "length", and its object's "first" pixel."""
-    flat = labels.ravel()
-    is_start = np.concatenate([[True], flat[1:] != flat[:-1]])
-    is_start[:: labels.shape[-1]] = True
-    starts = np.flatnonzero(is_start)
-    lengths, is_object = np.diff(starts, append=len(flat)), flat[starts] != 0
-    return {
-        "start": moved(starts[is_object], box, shape),
-        "length": lengths[is_object].astype(np.min_scalar_type(labels.shape[-1])),
-        "first": first[flat[starts[is_object]] - 1],
-    }
-
-
 def join(
     how: Splitting,
     region: Box,
@@ -98,14 +78,14 @@ def join(
     meta: Array,
     halves: Sequence[Pieces],
     noise: Array,
-) -> tuple[list[Table], list[Table], Pieces]:
+) -> tuple[list[Table], Runs, Pieces]:
     """Of a region's two halves: the rows and the runs of the finished objects, and what is left."""
     pieces = _joined(how, axis, cut, halves, meta)
     is_open = may_go_on(pieces.table, region, how.shape)
     closed = pieces.only(~is_open)
     order = closed.pixels["piece"].argsort(kind="stable")
     own = np.split(order, closed.table["area"].cumsum()[:-1])
-    tables, runs = [], []
+    found = []
     for rows, box in groups_of(closed.table, region):
         pixels = rows_of(closed.pixels, np.concatenate([own[row] for row in rows]))
         places = zip(np.unravel_index(pixels.pop("at"), how.shape), origin_of(box), strict=True)
@@ -115,20 +95,5 @@ def join(
             plane = np.zeros(shape_of(box), values.dtype)
             plane[at] = values
             planes[name] = like(meta, plane)
-        labels, table = how.basins(box, planes["mask"], planes.get("score"), noise)
-        tables.append(how.measured(box, labels, table, planes.get("intensity")))
-        runs.append(_runs(to_host(labels), table["first"], box, how.shape))
-    return tables, runs and [stacked(runs)], pieces.only(is_open)
-
-
-def paint_runs(labels: Array, box: Box, shape: Sequence[int], runs: Table, firsts: Host) -> None:
-    """Into a dense box of the image. An object's label is its place among `firsts`."""
-    places = np.stack(np.unravel_index(runs["start"], shape), 1) - origin_of(box)
-    ends = np.minimum(places[:, -1] + runs["length"], labels.shape[-1])
-    places[:, -1] = np.maximum(places[:, -1], 0)
-    meets = ((places >= 0) & (places < labels.shape)).all(1) & (ends > places[:, -1])
-    lengths = (ends - places[:, -1])[meets]
-    starts = np.ravel_multi_index(tuple(places[meets].T), labels.shape)
-    at = np.repeat(starts - (lengths.cumsum() - lengths), lengths) + np.arange(lengths.sum())
-    numbers = np.repeat(firsts.searchsorted(runs["first"][meets]) + 1, lengths)
-    labels.reshape(-1)[like(labels, at)] = like(labels, numbers.astype(labels.dtype))
+        found.append(how.objects(box, planes, noise))
+    return [rows for rows, _ in found], Runs([runs for _, runs in found]), pieces.only(is_open)

@@ -21,7 +21,7 @@ from dask._task_spec import Alias, DataNode, Task, TaskRef, convert_legacy_graph
 from dask.array.core import getter
 
 from .._frameworks import Array
-from ._graphs import STEP, Graph, Key, batch_of
+from ._graphs import STEP, Graph, Key
 from ._tiles import Box, Place, Tiles, indices_in, origin_of, shape_of, within
 
 Read: TypeAlias = Callable[[], Array]
@@ -83,14 +83,6 @@ def _image_read(index: Place, read: Read) -> Read:
 
 def _image_held(index: Place, images: Array) -> Read:
     return partial(getitem, images, index)
-
-
-def _each_image(
-    function: Callable[..., Array], batch: Place, read: Read, arguments: Sequence[Sequence[Any]]
-) -> Array:
-    images = read()
-    each = zip(np.ndindex(*batch), arguments, strict=True)
-    return batch_of([function(images[index], *own) for index, own in each], batch)
 
 
 def _small_layers(layers: Mapping[str, Any], room: float) -> set[str]:
@@ -209,18 +201,3 @@ class Source:
             waits = [after[one] for one in indices_in(images)] if after else []
             graph.add(f"{step}-read", at, _read_now, self.reader(graph, whole), waits)
         return Task(None, partial(_image_held, index), TaskRef(key))
-
-    def add_each_image(
-        self,
-        graph: Graph,
-        step: str,
-        tiles: Tiles,
-        function: Callable[[Place], Callable[..., Array]],
-        keys: Callable[[Place, Place], list[Any]],
-    ) -> None:
-        """An array's chunks: `function(place)` of each image's tile and `keys(entry, place)`."""
-        for at, images, box in tiles.boxes():
-            place = at[len(images) :]
-            task = partial(_each_image, function(place), shape_of(images))
-            arguments = [keys(entry, place) for entry in indices_in(images)]
-            graph.add(step, at, task, self.reader(graph, images + box), arguments)

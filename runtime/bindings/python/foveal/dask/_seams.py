@@ -5,12 +5,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from ._graphs import Host
-from ._survey import Face, Faces, Rules, Side
+from ._survey import Faces, Rules, Side
+from ._tables import Packed
 
 Step = Sequence[int]  # From a chunk to a neighbour: -1, 0 or 1 along each axis.
 
 
-def _rim(faces: dict[Side, Face], step: Step) -> Host:
+def _rim(faces: dict[Side, Packed], step: Step) -> Host:
     """The face, edge or corner that a chunk turns to its neighbour, with all of its axes."""
     axis = int(np.flatnonzero(step)[0])
     face = np.expand_dims(faces[axis, -1 if step[axis] > 0 else 0].values(), axis)

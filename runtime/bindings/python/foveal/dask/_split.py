@@ -1,7 +1,7 @@
-"""The graph of labelling with a split: survey each tile, join, number, and paint each tile."""
+"""The graph of labelling with a split: split each tile, join, number, and paint the runs."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import Any
 
@@ -12,64 +12,58 @@ from .._frameworks import Array
 from ._basins import Splitting, groups_of, require_room
 from ._graphs import Graph, Host, Key, Table, integer_type, like, meta_of, to_host
 from ._measuring import chosen, needs_intensity
-from ._pieces import Pieces, join, may_go_on, moved, paint_runs
+from ._pieces import Pieces, join, may_go_on
 from ._reading import Read, Source
-from ._tables import column_of, numbers_of, only_image, renumbered, rows_of
-from ._tiles import Box, Place, Tiles, indices_in, origin_of, within
+from ._runs import Runs, moved
+from ._tables import column_of, numbers_of, only_image, rows_of
+from ._tiles import Box, Place, Tiles, indices_in, origin_of, shape_of, within
 
 
 class _Tile:
     """Its components, in the coordinates of the whole image."""
 
-    def __init__(self, how: Splitting, box: Box, score: Array, threshold: Array) -> None:
+    def __init__(
+        self, how: Splitting, box: Box, score: Array, intensity: Array, threshold: Array
+    ) -> None:
         connectivity = how.options["connectivity"]
         level = like(score, to_host(threshold).reshape(1))
         found = _label.label(score[None], connectivity=connectivity, threshold=level, stats=True)
         own = only_image({"area": found.area, "bbox": found.bbox})
         low, high = np.hsplit(own["bbox"] + np.tile(origin_of(box), 2), 2)
         self._how, self._box, self._labels = how, box, found.labels[0]
-        self._score = score if how.needs_score else None
+        planes = {"score": score if how.needs_score else None, "intensity": intensity}
+        self._planes = {name: plane for name, plane in planes.items() if plane is not None}
         self._table = {"area": own["area"].astype(np.int64), "low": low, "high": high}
         self._is_piece = may_go_on(self._table, box, how.shape)
         require_room(self._table, self._table["area"] * self._is_piece, score)
 
-    def pieces(self, intensity: Array) -> Pieces:
+    def pieces(self) -> Pieces:
         labels = chosen(self._labels, self._is_piece)
         at = np.flatnonzero(labels != 0)
         places = np.unravel_index(at, labels.shape)
-        pixels = {
-            "at": moved(to_host(at), self._box, self._how.shape),
-            "piece": to_host(labels[places]) - 1,
-        }
-        planes = {"score": self._score, "intensity": intensity}
-        pixels |= {
-            name: to_host(plane[places]) for name, plane in planes.items() if plane is not None
-        }
+        pixels = {name: to_host(plane[places]) for name, plane in self._planes.items()}
+        pixels["at"] = moved(to_host(at), self._box, self._how.shape)
+        pixels["piece"] = to_host(labels[places]) - 1
         return Pieces(rows_of(self._table, self._is_piece), pixels)
 
-    def basins(self, noise: Array) -> Iterator[tuple[Box, Array, Table]]:
+    def objects(self, noise: Array) -> Iterator[tuple[Table, Table]]:
         """Of the components that it holds whole, a box at a time."""
-        whole = np.flatnonzero(
-            ~self._is_piece & (self._table["area"] >= self._how.options["min_area"])
-        )
+        is_large = self._table["area"] >= self._how.options["min_area"]
+        whole = np.flatnonzero(~self._is_piece & is_large)
         for rows, box in groups_of(rows_of(self._table, whole), self._box):
             keep, inner = np.zeros(len(self._is_piece), bool), within(box, self._box)
             keep[whole[rows]] = True
-            score = None if self._score is None else self._score[inner]
-            yield box, *self._how.basins(box, chosen(self._labels[inner], keep) != 0, score, noise)
+            planes = {name: plane[inner] for name, plane in self._planes.items()}
+            planes["mask"] = chosen(self._labels[inner], keep) != 0
+            yield self._how.objects(box, planes, noise)
 
 
 def _survey(
     how: Splitting, box: Box, read: Read, shades: Read | None, threshold: Array, noise: Array
-) -> tuple[list[Table], Pieces]:
-    tile, intensity = _Tile(how, box, read(), threshold), None if shades is None else shades()
-    tables = [
-        how.measured(
-            part, labels, table, None if intensity is None else intensity[within(part, box)]
-        )
-        for part, labels, table in tile.basins(noise)
-    ]
-    return tables, tile.pieces(intensity)
+) -> tuple[list[Table], Runs, Pieces]:
+    tile = _Tile(how, box, read(), shades and shades(), threshold)
+    found = list(tile.objects(noise))
+    return [rows for rows, _ in found], Runs([runs for _, runs in found]), tile.pieces()
 
 
 def _number(parts: Sequence[Sequence[Table]]) -> Host:
@@ -87,22 +81,18 @@ def _tabulate(name: str, empty: Host, firsts: Host, parts: Sequence[Sequence[Tab
 
 
 def _paint(
-    how: Splitting,
+    shape: Place,
+    images: Box,
     box: Box,
-    score: Array,
-    threshold: Array,
-    noise: Array,
-    firsts: Host,
-    runs: Sequence[Sequence[Table]],
+    meta: Array,
+    firsts: Sequence[Host],
+    runs: Sequence[Sequence[Runs]],
 ) -> Array:
-    labels = np.zeros(score.shape, integer_type(math.prod(how.shape)), like=score)
-    for part, basins, table in _Tile(how, box, score, threshold).basins(noise):
-        numbers = np.concatenate([[0], firsts.searchsorted(table["first"]) + 1])
-        labels[within(part, box)] += renumbered(basins, numbers.astype(labels.dtype))
-    for tables in runs:
-        for table in tables:
-            paint_runs(labels, box, how.shape, table, firsts)
-    return labels
+    labels = np.zeros((len(firsts), *shape_of(box)), meta.dtype, like=meta)
+    for image, first, own in zip(labels, firsts, runs, strict=True):
+        for some in own:
+            some.paint(image, box, shape, first)
+    return labels.reshape(shape_of(images + box))
 
 
 class Split:
@@ -143,9 +133,9 @@ class Split:
         )
         task = partial(_survey, self._how, tiles.box(place))
         survey = graph.add("survey", at, task, score, shades, *self._levels_of(entry))
-        rows, pieces = graph.parts(["whole", "pieces"], survey)
+        rows, runs, pieces = graph.parts(["whole", "own-runs", "pieces"], survey)
         self._rows[entry].append(rows)
-        self._runs[at] = []
+        self._runs[at] = [runs]
         return pieces
 
     def _add_region(self, entry: Place, places: Box) -> Key:
@@ -197,15 +187,12 @@ class Split:
         )
 
     def labels(self) -> Array:
-        """They read the score again."""
+        """In the score's chunks."""
         graph, tiles = self._graph, self._tiles
-
-        def paint(place: Place) -> Callable[..., Array]:
-            return partial(_paint, self._how, tiles.box(place))
-
-        def keys(entry: Place, place: Place) -> list[Any]:
-            return [*self._levels_of(entry), self._firsts[entry], self._runs[entry + place]]
-
-        self._score.add_each_image(graph, "labels", tiles, paint, keys)
-        meta = self._meta(integer_type(math.prod(self._how.shape)), len(tiles.chunks))
+        meta = self._meta(integer_type(math.prod(tiles.shape)), len(tiles.chunks))
+        for at, images, box in tiles.boxes():
+            entries, place = indices_in(images), at[len(images) :]
+            firsts = [self._firsts[entry] for entry in entries]
+            runs = [self._runs[entry + place] for entry in entries]
+            graph.add("labels", at, partial(_paint, tiles.shape, images, box, meta), firsts, runs)
         return graph.array("labels", tiles.chunks, meta)

@@ -118,7 +118,7 @@ def _checked(images: Array, axes: int, layout: str | None, options: dict[str, An
 def spot(images: Array, score_store: Any, **options: Any) -> _spot.Spots:
     """`foveal.spot` of a Dask array, which may have any size, with Dask arrays in the fields.
 
-    The threshold takes two passes over the score, the table one, and the labels one more.
+    The threshold takes two passes over the score, and the objects one, or two without a split.
     Each computes the score anew, unless `score_store` keeps it. That is a path or a URL for a Zarr
     array, which all workers reach. It must be empty, or hold an earlier score, which is replaced.
 

@@ -3,7 +3,6 @@
 A component of a chunk that touches another chunk is a piece. The others are whole already.
 """
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +15,7 @@ from .._label import Components, components_of
 from .._tables import INTENSITY_COLUMNS
 from ._graphs import Host, Table, like, to_host
 from ._sums import piece_sums
-from ._tables import renumbered, rows_of
+from ._tables import Packed, renumbered, rows_of
 
 Side = tuple[int, int]  # An axis, and 0 or -1 for its start or end.
 
@@ -59,24 +58,12 @@ class Rules:
         return components_of(source, columns, options)
 
 
-class Face:
-    """Compressed, since Dask's order may keep many waiting for their neighbours."""
-
-    def __init__(self, values: Host) -> None:
-        self._shape, self._dtype = values.shape, values.dtype
-        self._bytes = zlib.compress(values.tobytes(), 1)
-
-    def values(self) -> Host:
-        """Read-only."""
-        return np.frombuffer(zlib.decompress(self._bytes), self._dtype).reshape(self._shape)
-
-
 @dataclass(frozen=True)
 class Faces:
-    """What a chunk shows its neighbours."""
+    """What a chunk shows its neighbours. Dask's order may keep many of these waiting."""
 
-    pieces: dict[Side, Face]  # 0, or 1 + a piece's place in `first`.
-    values: dict[Side, Face]  # Only with multivalue.
+    pieces: dict[Side, Packed]  # 0, or 1 + a piece's place in `first`.
+    values: dict[Side, Packed]  # Only with multivalue.
     first: Host
 
 
@@ -142,8 +129,8 @@ class Chunk:
             return to_host(np.moveaxis(array, side[0], 0)[side[1]])
 
         return Faces(
-            {side: Face(numbers[face(self._labels, side)]) for side in sides},
-            {side: Face(face(self._pixels, side)) for side in sides if self._rules.multivalue},
+            {side: Packed(numbers[face(self._labels, side)]) for side in sides},
+            {side: Packed(face(self._pixels, side)) for side in sides if self._rules.multivalue},
             self._table["first"][self._is_piece],
         )
 

@@ -1,6 +1,7 @@
 """Tables on the host, and the Dask arrays that are made of them."""
 
 import math
+import zlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
@@ -20,6 +21,21 @@ _MERGED_BY: dict[str, np.ufunc] = {
     "intensity_min": np.minimum,
     "intensity_max": np.maximum,
 }
+
+
+class Packed:
+    """An array that is kept compressed."""
+
+    def __init__(self, values: Host) -> None:
+        self._shape, self._dtype = values.shape, values.dtype
+        self._bytes = zlib.compress(values.tobytes(), 1)
+
+    def __len__(self) -> int:
+        return len(self._bytes)
+
+    def values(self) -> Host:
+        """Read-only."""
+        return np.frombuffer(zlib.decompress(self._bytes), self._dtype).reshape(self._shape)
 
 
 def rows_of(table: Table, which: Host) -> Table:
@@ -52,8 +68,11 @@ def renumbered(labels: Array, numbers: Host) -> Array:
     if not isinstance(labels, np.ndarray):
         return like(labels, numbers).take(labels)
     result = np.empty(labels.shape, numbers.dtype)
-    for block in blocks_of(labels.shape, 2**16):
-        numbers.take(labels[block], out=result[block], mode="clip")
+    buffer = np.empty(min(labels.size, 2**16), np.intp)
+    for block in blocks_of(labels.shape, len(buffer)):
+        indices = buffer[: labels[block].size].reshape(labels[block].shape)
+        indices[...] = labels[block]
+        numbers.take(indices, out=result[block], mode="clip")
     return result
 
 
