@@ -22,6 +22,7 @@ import dask.array as da
 import numpy as np
 import zarr
 from dask_image import ndfilters, ndmeasure
+from distributed import wait
 from skimage.filters import threshold_otsu
 
 import foveal
@@ -30,6 +31,7 @@ from dask_label import cluster, peak_megabytes
 
 Array = Any
 CHUNK = 512
+TILE = 4096
 PEER_CHUNK = 2048
 CELL = 70  # No multiple of it is a tile's side, so the seams cut objects everywhere.
 RADIUS = 12
@@ -125,19 +127,37 @@ def in_memory(split: str | None, path: Path) -> tuple[float, float]:
     read = time.perf_counter()
     labels = foveal.spot(slide, split=split, top_k=0).labels
     call = time.perf_counter() - read
-    zarr.create_array(path.with_name("whole.zarr"), data=labels, chunks=(4096,) * 2, overwrite=True)
+    zarr.create_array(
+        path.with_name("whole.zarr"), data=labels, chunks=(TILE, TILE), overwrite=True
+    )
     return call, time.perf_counter() - start
+
+
+def held(split: str | None, path: Path) -> float:
+    """The seconds for a slide in the workers' memory, until the table and all labels are made."""
+    with cluster() as client:
+        client.run(warm_up)
+        slide = da.from_zarr(path, chunks=TILE).persist()
+        wait(slide)
+        start = time.perf_counter()
+        found = foveal.dask.spot(slide, split=split)
+        highest, area, *_ = dask.compute(found.labels.max(), found.area, found.centroid, found.bbox)
+        assert highest == len(area) > 0
+        return time.perf_counter() - start
 
 
 def speed(path: Path) -> None:
     """Also checks that the labels are the same."""
     for split, count in zip(("shape", None), make_slide(16384, path), strict=True):
         call, job = map(min, zip(*(in_memory(split, path) for _ in range(3)), strict=True))
-        print(f"split={split}, in memory: {call:.1f} s, or {job:.1f} s from and to Zarr")
+        print(f"{split=}, foveal.spot: {call:.1f} s, or {job:.1f} s from and to Zarr")
+        seconds = held(split, path)
+        print(f"{split=}, without Zarr: {seconds:.1f} s, {seconds / call:.1f} times as long")
         for keeps_score in (False, True):
-            name = f"split={split}, {keeps_score=}"
-            seconds = timed(name, partial(ours, split, keeps_score, path), count)
-            print(f"  {seconds / call:.1f} times the call, {seconds / job:.1f} times the job")
+            seconds = timed(
+                f"{split=}, {keeps_score=}", partial(ours, split, keeps_score, path), count
+            )
+            print(f"  {seconds / job:.1f} times as long")
             lazy, whole = (da.from_zarr(path.with_name(n)) for n in ("labels.zarr", "whole.zarr"))
             if (lazy != whole).any().compute():
                 raise AssertionError("the labels differ")
@@ -178,8 +198,9 @@ def kill(path: Path) -> None:
         print(f"killed a worker after {time.perf_counter() - start:.0f} s", flush=True)
         area, *_ = client.gather([area, *rest])
         seconds = time.perf_counter() - start
-        labels = da.from_zarr(path.with_name("labels.zarr"))
-        painted = da.bincount(labels.ravel(), minlength=nuclei + 1).compute()
+    labels, painted = zarr.open_array(path.with_name("labels.zarr")), np.zeros(nuclei + 1, int)
+    for box in da.core.slices_from_chunks(da.from_zarr(labels).chunks):
+        painted += np.bincount(labels[box].ravel(), minlength=nuclei + 1)
     print(f"{len(area)} objects of {nuclei}, {seconds:.0f} s")
     if len(area) != nuclei or not np.array_equal(painted[1:], area):
         raise AssertionError("the count, or the labels' areas, are wrong")

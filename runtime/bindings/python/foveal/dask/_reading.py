@@ -6,12 +6,10 @@ that makes its box, and runs that itself. Only what is costly to repeat and smal
 """
 
 import math
-from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import accumulate, product
 from operator import getitem
 from typing import Any, TypeAlias
 
@@ -105,7 +103,6 @@ class Source:
 
     def __init__(self, array: Array) -> None:
         self.array = array
-        self._cuts = [[0, *accumulate(sizes)] for sizes in array.chunks]
         self._chunks = Tiles(array.chunks, array.ndim)
         layers = array.__dask_graph__().layers
         self._layer_of = {key: name for name, layer in layers.items() for key in layer}
@@ -165,13 +162,8 @@ class Source:
         if self._store is not None:
             graph.use_layers([self._layer_of[self._store]])
             return Task(None, partial(_from_store, box), TaskRef(self._store))
-        ranges = [
-            range(bisect_right(cuts, side.start) - 1, bisect_left(cuts, side.stop))
-            for cuts, side in zip(self._cuts, box, strict=True)
-        ]
-        parts: dict[Hashable, Box] = {
-            self._key(at): self._chunks.box(at) for at in product(*ranges)
-        }
+        chunks = self._chunks
+        parts: dict[Hashable, Box] = {self._key(at): chunks.box(at) for at in chunks.meeting(box)}
         tasks, shared = self._ancestry(parts)
         graph.use_layers(self._layer_of[key] for key in shared if key in self._layer_of)
         return Task(None, _Recipe(box, parts, tasks, shared).bound, *map(TaskRef, shared))

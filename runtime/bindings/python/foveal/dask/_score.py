@@ -24,12 +24,13 @@ _OPTIONS = ("sigma", "background_sigma", "background_size", "dark", *WEIGHTS)
 class Images:
     """spot's input, whose tiles take all the channels."""
 
-    def __init__(self, array: Array, axes: int, layout: str | None) -> None:
+    def __init__(self, array: Array, axes: int, layout: str | None, splits: bool) -> None:
         """`layout` is None where there is no channel axis."""
         self.array, self.layout, self.source = array, layout, Source(array)
         chunks = list(array.chunks)
         self.channels = 1 if layout is None else sum(chunks.pop(channel_axis(layout)))
-        label_bytes = integer_type(math.prod(map(sum, chunks[-axes:]))).itemsize
+        # Without a split the labels have these tiles too.
+        label_bytes = 4 if splits else integer_type(math.prod(map(sum, chunks[-axes:]))).itemsize
         pixel_bytes = max(self.channels * array.dtype.itemsize, 2 * label_bytes)
         self.tiles = Tiles.of(chunks, axes, pixel_bytes)
 

@@ -187,12 +187,16 @@ class Split:
         )
 
     def labels(self) -> Array:
-        """In the score's chunks."""
-        graph, tiles = self._graph, self._tiles
-        meta = self._meta(integer_type(math.prod(tiles.shape)), len(tiles.chunks))
+        """In the score's chunks, or in halves of them if they are int64."""
+        graph, dtype = self._graph, integer_type(math.prod(self._tiles.shape))
+        tiles = Tiles.of(self._tiles.chunks, len(self._tiles.shape), 2 * dtype.itemsize)
+        meta = self._meta(dtype, len(tiles.chunks))
         for at, images, box in tiles.boxes():
-            entries, place = indices_in(images), at[len(images) :]
+            entries, places = indices_in(images), self._tiles.meeting(box)
             firsts = [self._firsts[entry] for entry in entries]
-            runs = [self._runs[entry + place] for entry in entries]
+            runs = [
+                sorted({key for place in places for key in self._runs[entry + place]})
+                for entry in entries
+            ]
             graph.add("labels", at, partial(_paint, tiles.shape, images, box, meta), firsts, runs)
         return graph.array("labels", tiles.chunks, meta)

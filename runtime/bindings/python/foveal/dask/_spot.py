@@ -141,13 +141,14 @@ def spot(images: Array, score_store: Any, **options: Any) -> _spot.Spots:
         columns = {name: lazy_like(images, column) for name, column in sample.properties.items()}
         return replace(sample, **fields, properties=columns)
 
-    pictures = Images(images, axes, layout)
+    splits = options["split"] not in (None, "none")
+    pictures = Images(images, axes, layout, splits)
     tiles, scoring = pictures.tiles, Scoring(pictures, sample.score.dtype, options)
     score = scoring.score if score_store is None else kept_in(score_store, scoring.score, tiles)
     threshold, noise = _levels(scoring, score, tiles, options)
     spacing = tuple(map(float, spacing_of(options["spacing"], axes))) or None
     measuring = Measuring(tiles.shape, tuple(sample.properties), spacing)
-    if options["split"] in (None, "none"):
+    if not splits:
         found = _whole_components(score, scoring.intensity, threshold, measuring, options)
     else:
         names = ("split", "depth", "spacing", "connectivity", "min_area", "max_area")

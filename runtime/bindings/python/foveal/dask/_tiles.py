@@ -1,6 +1,7 @@
 """Boxes, and the grids of them that tasks work on."""
 
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, product
 from typing import TypeAlias
@@ -100,9 +101,18 @@ class Tiles:
         """Of a tile."""
         return origin_of(self.box(place))
 
+    def meeting(self, box: Box) -> list[Place]:
+        """The tiles that a box overlaps, along the last axes."""
+        cuts = self._cuts[len(self._cuts) - len(box) :]
+        ranges = (
+            range(bisect_right(at, side.start) - 1, bisect_left(at, side.stop))
+            for at, side in zip(cuts, box, strict=True)
+        )
+        return list(product(*ranges))
+
     def around(self, entry: Place) -> Box:
         """The images that share their tiles with this one."""
-        ends = [np.searchsorted(at, i, "right") for at, i in zip(self._cuts, entry, strict=False)]
+        ends = [bisect_right(at, i) for at, i in zip(self._cuts, entry, strict=False)]
         return tuple(slice(at[i - 1], at[i]) for at, i in zip(self._cuts, ends, strict=False))
 
     def grown(self, box: Box, halo: Sequence[int], pitch: Sequence[int] | None = None) -> Box:
