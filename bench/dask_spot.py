@@ -32,7 +32,6 @@ from dask_label import cluster, peak_megabytes
 Array = Any
 CHUNK = 512
 TILE = 4096
-PEER_CHUNK = 2048
 CELL = 70  # No multiple of it is a tile's side, so the seams cut objects everywhere.
 RADIUS = 12
 SHAPES = 64
@@ -82,7 +81,7 @@ def stored(labels: Array, path: Path) -> Any:
 
 def theirs(rows: int, path: Path) -> list[Any]:
     """Without a split, since dask-image has no watershed, and with only some rows of the table."""
-    slide = da.from_zarr(path, chunks=PEER_CHUNK).astype(np.float32)
+    slide = da.from_zarr(path, chunks=TILE).astype(np.float32)
     score = ndfilters.gaussian_filter(slide, 1.5, mode="nearest", truncate=3)
     counts, edges = da.histogram(score, 256, dask.compute(score.min(), score.max()))
     level = threshold_otsu(hist=(counts.compute(), (edges[1:] + edges[:-1]) / 2))
