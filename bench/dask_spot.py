@@ -79,23 +79,16 @@ def stored(labels: Array, path: Path) -> Any:
     return da.to_zarr(labels, path.with_name("labels.zarr"), compute=False, overwrite=True)
 
 
-def theirs(rows: int, path: Path) -> list[Any]:
-    """Without a split, since dask-image has no watershed, and with only some rows of the table."""
+def theirs(path: Path) -> list[Any]:
+    """Without a split, since dask-image has no watershed, and without the table."""
     slide = da.from_zarr(path, chunks=TILE).astype(np.float32)
     score = ndfilters.gaussian_filter(slide, 1.5, mode="nearest", truncate=3)
     counts, edges = da.histogram(score, 256, dask.compute(score.min(), score.max()))
     level = threshold_otsu(hist=(counts.compute(), (edges[1:] + edges[:-1]) / 2))
-    labels, count = ndmeasure.label(score > level, np.ones((3, 3), bool))
-    count, _ = dask.compute(count, stored(labels, path))
-    if rows == 0:
-        return [count]
-    labels, index = da.from_zarr(path.with_name("labels.zarr")), np.arange(1, rows + 1)
-    mask = labels > 0
-    return [
-        count,
-        ndmeasure.area(mask, labels, index),
-        ndmeasure.center_of_mass(mask, labels, index),
-    ]
+    # Unless the workers hold the mask, it takes many minutes.
+    mask = (score > level).persist()
+    labels, count = ndmeasure.label(mask, np.ones((3, 3), bool))
+    return list(dask.compute(count, stored(labels, path)))
 
 
 def warm_up() -> None:
@@ -166,9 +159,7 @@ def peer(path: Path) -> None:
     """Both without a split."""
     _, clumps = make_slide(16384, path)
     seconds = timed("foveal", partial(ours, None, False, path), clumps)
-    for rows in (0, 32):  # Each row takes a pass of its own, so all of them would take days.
-        other = timed(f"dask-image, with {rows} rows", partial(theirs, rows, path), clumps)
-        print(f"  {other / seconds:.1f} times as long")
+    print(f"{timed('dask-image', partial(theirs, path), clumps) / seconds:.1f} times as long")
 
 
 def growth(path: Path) -> None:
