@@ -35,4 +35,4 @@ def test_spot_splits_and_measures_past_two_to_the_31_pixels():
     np.testing.assert_array_equal(labels, expected.labels)
     np.testing.assert_array_equal(bbox, expected.bbox + corner)
     np.testing.assert_equal(columns, expected.properties)
-    np.testing.assert_allclose(patches[:2, 0, 32, 32], 200, rtol=1e-5)
+    np.testing.assert_allclose(patches[:2, 32, 32], 200, rtol=1e-5)
