@@ -10,14 +10,15 @@ from typing import Any
 
 import dask.array as da
 import numpy as np
-from dask.core import flatten
 
 from .. import _quantile
 from .._frameworks import Array, framework_of
 from .._options import REAL_TYPES
 from ._graphs import Graph, Host, Key, alone, arguments_of, as_chunked, like, meta_of, to_host
+from ._reading import Read, Source
+from ._tables import numbers_of
+from ._tiles import Place, Tiles
 
-_FAN_IN = 16
 _DIGIT = 16  # Bits.
 _BINS = 1 << _DIGIT
 
@@ -55,8 +56,9 @@ def _ordered(dtype: np.dtype[Any], bits: Array) -> Array:
     return bits ^ most.min if dtype.kind == "u" else bits
 
 
-def _bits(dtype: np.dtype[Any], nan_policy: str, chunk: Array) -> tuple[Array, int]:
-    """Of the values that have a rank; and how many have none."""
+def _bits(dtype: np.dtype[Any], nan_policy: str, read: Read) -> tuple[Array, int]:
+    """Of a chunk's values that have a rank; and how many have none."""
+    chunk = read()
     values = framework_of(chunk, None).typed("x", chunk, REAL_TYPES)
     values = values.astype(dtype, order="C", copy=False).ravel()
     if dtype.kind == "f" and (is_nan := np.isnan(values)).any():
@@ -69,18 +71,18 @@ def _top_digits(bits: Array) -> Array:
     return bits.view(np.uint16)[digits - 1 :: digits]
 
 
-def _count_top(dtype: np.dtype[Any], nan_policy: str, chunk: Array) -> _Histogram:
-    bits, nans = _bits(dtype, nan_policy, chunk)
+def _count_top(dtype: np.dtype[Any], nan_policy: str, read: Read) -> _Histogram:
+    bits, nans = _bits(dtype, nan_policy, read)
     counts = to_host(np.bincount(_top_digits(bits))) if bits.size else np.zeros(0, int)
     used = counts.nonzero()[0]
     return _Histogram(_ordered(dtype, used.astype(np.int16)).astype(bits.dtype), counts[used], nans)
 
 
 def _count_next(
-    dtype: np.dtype[Any], nan_policy: str, shift: int, chunk: Array, ranks: _Ranks
+    dtype: np.dtype[Any], nan_policy: str, shift: int, read: Read, ranks: _Ranks
 ) -> _Histogram:
     """Of the keys less their lowest `shift` bits."""
-    bits, _ = _bits(dtype, nan_policy, chunk)
+    bits, _ = _bits(dtype, nan_policy, read)
     below_top = 8 * dtype.itemsize - 2 * _DIGIT - shift
     is_wanted = np.zeros(_BINS, bool)
     is_wanted[_ordered(dtype, (ranks.bins >> below_top).astype(np.int16))] = True
@@ -121,46 +123,40 @@ def _refine(ranks: _Ranks, finer: _Histogram) -> _Ranks:
 
 
 def _interpolate(
-    dtype: np.dtype[Any], meta: Array, shape: Sequence[int], options: dict[str, Any], ranks: _Ranks
-) -> Array:
-    results = np.full(shape, np.nan if meta.dtype.kind == "f" else 0, meta.dtype)
+    dtype: np.dtype[Any], result: np.dtype[Any], count: int, options: dict[str, Any], ranks: _Ranks
+) -> Host:
+    results = np.full(count, np.nan if result.kind == "f" else 0, result)
     pairs = _ordered(dtype, ranks.bins).view(dtype)
     for i, (pair, share) in enumerate(zip(pairs, ranks.shares, strict=True)):
-        results.flat[i] = _quantile.quantile(pair, share, **options)
-    return like(meta, results)
+        results[i] = _quantile.quantile(pair, share, **options)
+    return results
 
 
-def _histogram(
-    graph: Graph, step: str, count: Callable[..., _Histogram], x: Array, *more: Key
-) -> Key:
-    chunks = flatten(x.__dask_keys__())
-    keys = [graph.add(step, [i], count, chunk, *more) for i, chunk in enumerate(chunks)]
-    depth = 0
-    while depth == 0 or len(keys) > 1:  # Even a lone chunk's bins need the merge to sort them.
-        depth += 1
-        keys = [
-            graph.add(f"{step}-merge", [depth, i], _merge, keys[i : i + _FAN_IN])
-            for i in range(0, len(keys), _FAN_IN)
-        ]
-    return keys[0]
-
-
-def _of_everything(x: Array, q: Host, like_result: Host, options: dict[str, Any]) -> Array:
-    shape, dtype, policy = like_result.shape, _ranked_type(x.dtype), options["nan_policy"]
-    graph = Graph([x], q, shape, options)
-    top = _histogram(graph, "top", partial(_count_top, dtype, policy), x)
-    ranks = graph.add("ranks", [0], partial(_rank, q.ravel(), options["method"], policy), top)
-    for shift in reversed(range(0, 8 * dtype.itemsize - _DIGIT, _DIGIT)):
-        known = graph.close(ranks)
-        graph = Graph([x, known])  # Each reading needs names of its own.
-        again = graph.read_again(x, known)
-        count = partial(_count_next, dtype, policy, shift)
-        finer = _histogram(graph, "finer", count, again, ranks)
-        ranks = graph.add("ranks", [0], _refine, ranks, finer)
+def quantiles_of_images(
+    x: Array, tiles: Tiles, q: Host, like_result: Host, **options: Any
+) -> Array:
+    """Of each image's pixels. `like_result` has the type and the shape of one image's."""
+    dtype, policy = _ranked_type(x.dtype), options["nan_policy"]
+    graph, source = Graph([x], q, like_result.shape, options, tiles.shape), Source(x)
+    ranks: dict[Place, Key] = {}
+    for shift in reversed(range(0, 8 * dtype.itemsize, _DIGIT)):
+        step, before, ranks = f"digits{shift}", ranks, {}
+        count: Callable[..., _Histogram] = partial(_count_top, dtype, policy)
+        rank: Callable[..., _Ranks] = partial(_rank, q.ravel(), options["method"], policy)
+        if before:
+            count, rank = partial(_count_next, dtype, policy, shift), _refine
+        for entry in tiles.entries:
+            known, counts = [before[entry]] if before else [], []
+            for place in tiles.places:
+                pixels = source.image_reader(graph, step, tiles, entry, place, after=before)
+                counts.append(graph.add(step, entry + place, count, pixels, *known))
+            whole = graph.reduce(step, entry, _merge, counts)
+            ranks[entry] = graph.add(f"ranks{shift}", (*entry, 0), rank, *known, whole)
+    graph.close(graph.add("ranked", [0], len, [*ranks.values()]))
+    shape = tiles.batch + like_result.shape
     meta = meta_of(x, like_result.dtype, len(shape))
-    finish = partial(_interpolate, dtype, meta, shape, options)
-    graph.add("quantile", [0] * len(shape), finish, ranks)
-    return graph.array("quantile", [[side] for side in shape], meta)
+    finish = partial(_interpolate, dtype, like_result.dtype, q.size, options)
+    return numbers_of(graph, "quantile", finish, [*ranks.values()], shape, meta)
 
 
 @arguments_of(_quantile.quantile)
@@ -179,7 +175,7 @@ def quantile(x: Array, q: Any, axis: Any, keepdims: bool, **options: Any) -> Arr
         empty = like(x._meta, np.zeros(x.shape, x.dtype))
         return da.from_array(_quantile.quantile(empty, q, axis=axis, keepdims=keepdims, **options))
     if len(axes) == x.ndim:
-        return _of_everything(x, shares, like_result, options)
+        return quantiles_of_images(x, Tiles(x.chunks, x.ndim), shares, like_result, **options)
 
     rows = x
     if any(x.numblocks[i] > 1 for i in axes):

@@ -3,7 +3,6 @@
 A component of a chunk that touches another chunk is a piece. The others are whole already.
 """
 
-import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -14,11 +13,14 @@ from .._foreground import Foreground
 from .._frameworks import Array
 from .._label import Components, components_of
 from .._tables import INTENSITY_COLUMNS
-from ._graphs import Host, like, to_host
+from ._graphs import Host, Table, like, to_host
 from ._sums import piece_sums
+from ._tables import Packed, renumbered, rows_of
 
-Table = dict[str, Host]  # Columns. Those of pieces merge by a minimum, a maximum or a sum.
 Side = tuple[int, int]  # An axis, and 0 or -1 for its start or end.
+
+# How many axes a step to a neighbour may move along.
+REACH = {4: 1, 8: 2, 6: 1, 18: 2, 26: 3}
 
 
 @dataclass(frozen=True)
@@ -56,29 +58,12 @@ class Rules:
         return components_of(source, columns, options)
 
 
-def rows_of(table: Table, which: Host) -> Table:
-    """By index or by mask."""
-    return {name: column[which] for name, column in table.items()}
-
-
-class Face:
-    """Compressed, since Dask's order may keep many waiting for their neighbours."""
-
-    def __init__(self, values: Host) -> None:
-        self._shape, self._dtype = values.shape, values.dtype
-        self._bytes = zlib.compress(values.tobytes(), 1)
-
-    def values(self) -> Host:
-        """Read-only."""
-        return np.frombuffer(zlib.decompress(self._bytes), self._dtype).reshape(self._shape)
-
-
 @dataclass(frozen=True)
 class Faces:
-    """What a chunk shows its neighbours."""
+    """What a chunk shows its neighbours. Dask's order may keep many of these waiting."""
 
-    pieces: dict[Side, Face]  # 0, or 1 + a piece's place in `first`.
-    values: dict[Side, Face]  # Only with multivalue.
+    pieces: dict[Side, Packed]  # 0, or 1 + a piece's place in `first`.
+    values: dict[Side, Packed]  # Only with multivalue.
     first: Host
 
 
@@ -100,11 +85,9 @@ class Chunk:
     def __init__(
         self, rules: Rules, origin: Sequence[int], pixels: Array, threshold: Any, intensity: Array
     ) -> None:
-        """The arrays may have the batch's axes, each of one entry."""
-        pixels = pixels.reshape(pixels.shape[-len(origin) :])
         if getattr(threshold, "ndim", 0) > 0:
             threshold = like(pixels, to_host(threshold).reshape(1))
-        shades = None if intensity is None else intensity.reshape(1, *pixels.shape)
+        shades = None if intensity is None else intensity[None]
         columns = ("area", "bbox", "first", *(["centroid"] if rules.stats else []))
         found = rules.label(pixels, columns, threshold=threshold, intensity=shades, **rules.others)
         self._rules, self._pixels, self._labels = rules, pixels, found.labels[0]
@@ -146,8 +129,8 @@ class Chunk:
             return to_host(np.moveaxis(array, side[0], 0)[side[1]])
 
         return Faces(
-            {side: Face(numbers[face(self._labels, side)]) for side in sides},
-            {side: Face(face(self._pixels, side)) for side in sides if self._rules.multivalue},
+            {side: Packed(numbers[face(self._labels, side)]) for side in sides},
+            {side: Packed(face(self._pixels, side)) for side in sides if self._rules.multivalue},
             self._table["first"][self._is_piece],
         )
 
@@ -191,4 +174,4 @@ class Chunk:
             )
         else:
             labels[1:][self._is_whole] = first + 1
-        return like(self._labels, labels).take(self._labels)
+        return renumbered(self._labels, labels)
