@@ -267,6 +267,8 @@ TABLES: dict[str, tuple[str, list[Row]]] = {
         _times("2048²", _PLANE, _CUPY, _OPENCV, count=_MASKS),
         _times("2048², statistics", _STATS, "", _OPENCV_STATS, count=_MASKS, digits=(2, 2, 2, 3)),
         _times("8192²", "label/8192x8192/8/labels/*", _CUPY, count=_MASKS, cpu=""),
+        _times("8192², statistics", "label/8192x8192/8/stats/*", count=_MASKS, cpu=""),
+        _times("512³", "label/512x512x512/26/labels/*", count=_VOLUMES, cpu=""),
         _times("256³, one thread", _VOLUME, _CUPY, "label:cc3d:*", count=_VOLUMES, cpu="cpu1"),
     ]),
     "label_scale": ("Per pixel | " + " | ".join(f"{number(side)}²" for side in _SIDES), [
