@@ -4,9 +4,9 @@ import time
 from collections.abc import Callable
 
 import torch
-from peers.workloads import make
 
 import foveal
+from peers.workloads import make
 
 FRAME = torch.from_numpy(make("frame")).cuda()
 MASK = (FRAME[:1080, :1920] > 60).contiguous()

@@ -37,8 +37,9 @@ class FoveateGenerator : public KernelGenerator<FoveateGenerator> {
     make_strided(gazes);
     if (has_form("warped")) {
       const bool is_mirrored = has_form("mirrored") && on_gpu() && !using_autoscheduler();
-      finish(WarpedSampling(request, FastMath(on_gpu()),
-                            {on_gpu() ? 1 : parsed_knobs().lanes(), !on_gpu(), is_mirrored ? 2 : 1}));
+      finish(
+          WarpedSampling(request, FastMath(on_gpu()),
+                         {on_gpu() ? 1 : parsed_knobs().lanes(), !on_gpu(), is_mirrored ? 2 : 1}));
     } else {
       finish(PatchedSampling(request));
     }

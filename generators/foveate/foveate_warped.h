@@ -93,8 +93,8 @@ struct WarpedSampling : Sampling {
   }
 
   void define_mirrored_output() {
-    mirrored = Halide::RDom(0, 2, 0, 2, 0, (request.patch[0] + 1) / 2, 0, (request.patch[1] + 1) / 2,
-                            "mirrored");
+    mirrored = Halide::RDom(0, 2, 0, 2, 0, (request.patch[0] + 1) / 2, 0,
+                            (request.patch[1] + 1) / 2, "mirrored");
     const auto place = [&](int axis) {
       return Halide::unsafe_promise_clamped(in_patch(axis, mirrored[2 + axis], mirrored[axis]), 0,
                                             request.patch[axis] - 1);
@@ -192,7 +192,8 @@ struct WarpedSampling : Sampling {
     fields[kRowCount] = down.count();
     fields[kRow] = down.source(slot);
     for (int at = 0; at < spots; ++at)
-      fields[kFirstShare + at] = bits_of(share_of(slot, down.place(turned(at, y % partition_.sides))));
+      fields[kFirstShare + at] =
+          bits_of(share_of(slot, down.place(turned(at, y % partition_.sides))));
     rows(field, slot, y, level, k, n) = Halide::mux(field, fields);
 
     Expr most = 0;
@@ -228,25 +229,31 @@ struct WarpedSampling : Sampling {
     detail(x, sample, y, k, n) = lazily(is_taken(sample), level_of_detail(across, down));
     sharpen_detail();
 
-    const Expr distance = Halide::cast<float>(level) - detail(x, sample, y, k, n);
-    const Expr squared = distance * distance;
-    const Expr height = math_.exp2(squared * plan(k, n)[3]);
-    // Above -4 and up to 3, in one comparison.
-    const Expr in_window = squared + 0.99999f * distance < 11.99998f;
-    bell(x, sample, level, y, k, n) =
-        lazily(is_read(level) && is_taken(sample), select(in_window, height, 0.0f));
-
     weighted = Halide::RDom(0, kSamples, 0, request.level_count, "weighted");
     limit(weighted, weighted.y, plan(k, n)[1] - plan(k, n)[0]);
     limit_samples(weighted);
     const Expr l =
         Halide::unsafe_promise_clamped(plan(k, n)[0] + weighted.y, 0, request.level_count - 1);
+    const auto height = [&](const Expr& which, const Expr& at) {
+      const Expr distance = Halide::cast<float>(at) - detail(x, which, y, k, n);
+      const Expr squared = distance * distance;
+      // Above -4 and up to 3, in one comparison.
+      const Expr in_window = squared + 0.99999f * distance < 11.99998f;
+      return select(in_window, math_.exp2(squared * plan(k, n)[3]), 0.0f);
+    };
+    if (partition_.is_lazy) {
+      bell(x, sample, level, y, k, n) = Halide::undef<float>();
+      bell(x, weighted.x, l, y, k, n) = height(weighted.x, l);
+    } else {
+      bell(x, sample, level, y, k, n) = height(sample, level);
+    }
     bell_sum(x, sample, y, k, n) = 0.0f;
     bell_sum(x, weighted.x, y, k, n) += bell(x, weighted.x, l, y, k, n);
     const Expr subsampled = Halide::max(stretched(0, 0)[1], stretched(1, 0)[1]) > 0;
     const Expr part =
         select(sample == 0, select(subsampled, 0.0f, 1.0f), select(subsampled, 1.0f / 16, 0.0f));
-    normaliser(x, sample, y, k, n) = part * math_.reciprocal(bell_sum(x, sample, y, k, n));
+    normaliser(x, sample, y, k, n) =
+        lazily(is_taken(sample), part * math_.reciprocal(bell_sum(x, sample, y, k, n)));
   }
 
   Visit visit(int l) const {
@@ -258,7 +265,8 @@ struct WarpedSampling : Sampling {
     limit(v.samples, v.samples.y, reads);
     limit_samples(v.samples);
     limit(v.slots, v.slots.z, reads);
-    limit(v.slots, v.slots.y, column_count(entry(x, own_x) / partition_.pixels_in_step, in_table(l), k, n));
+    limit(v.slots, v.slots.y,
+          column_count(entry(x, own_x) / partition_.pixels_in_step, in_table(l), k, n));
     const auto row_count = [&](int side) -> Expr {
       return rows(int{kRowCount}, 0, entry(y, side), in_table(l), k, n);
     };

@@ -61,8 +61,8 @@ class LabelGenerator : public KernelGenerator<LabelGenerator> {
   void call_stage() {
     Func stage("count");
     stage.define_extern("fvl_stage_label",
-                        {Expr(job), image, cast<int>(use_threshold), cast<int>(per_image), Expr(threshold),
-                         thresholds, cast<int>(invert)},
+                        {Expr(job), image, cast<int>(use_threshold), cast<int>(per_image),
+                         Expr(threshold), thresholds, cast<int>(invert)},
                         Int(32), 1, NameMangling::C, Halide::DeviceAPI::CUDA);
     count = stage;
     make_dense(count);

@@ -81,12 +81,12 @@ class QuantileGenerator : public KernelGenerator<QuantileGenerator> {
  private:
   void call_stage() {
     using Halide::Internal::Call;
-    const Expr shares =
-        Call::make(Halide::type_of<double*>(), Call::make_struct, {q.begin(), q.end()}, Call::Intrinsic);
+    const Expr shares = Call::make(Halide::type_of<double*>(), Call::make_struct,
+                                   {q.begin(), q.end()}, Call::Intrinsic);
     Func stage("quantile");
     stage.define_extern("fvl_stage_quantile",
-                        {Halide::user_context_value(), Expr(has_form("bracketed") ? 1 : 0), rows, shares,
-                         Expr(method), Expr(nan_policy), Expr(offset)},
+                        {Halide::user_context_value(), Expr(has_form("bracketed") ? 1 : 0), rows,
+                         shares, Expr(method), Expr(nan_policy), Expr(offset)},
                         Float(32), 3, NameMangling::C, Halide::DeviceAPI::CUDA);
     output = stage;
     make_strided(output);

@@ -68,7 +68,9 @@ bool Choice::accepts(const Variant& variant, int32_t device) const {
 
 uint64_t Choice::hash(const VariantList& list, InstructionSet instruction_set) const {
   auto sum = reinterpret_cast<uint64_t>(list.variants);
-  const auto mix = [&](uint64_t value) { sum = ((sum ^ value) + (sum >> 32)) * 0x9e3779b97f4a7c15; };
+  const auto mix = [&](uint64_t value) {
+    sum = ((sum ^ value) + (sum >> 32)) * 0x9e3779b97f4a7c15;
+  };
   mix(static_cast<uint64_t>(type_) << 8 | static_cast<uint64_t>(instruction_set));
   for (const int32_t number : signature_) mix(number);
   const std::hash<std::string_view> of_text;
@@ -84,7 +86,8 @@ size_t Choice::pick(const VariantList& list, const foveal_context& context) cons
   const uint64_t question = hash(list, context.instruction_set) & ~kIndexMask;
   std::atomic<uint64_t>& slot = context.picks.at((question >> 32) % context.picks.size());
   const uint64_t known = slot.load(std::memory_order_relaxed) ^ question;
-  if (known < list.count && accepts(list.variants[known], context.options.device.type)) return known;
+  if (known < list.count && accepts(list.variants[known], context.options.device.type))
+    return known;
   const size_t index = search(list, context);
   slot.store(question | index, std::memory_order_relaxed);
   return index;

@@ -9,7 +9,8 @@ namespace foveal::cuda {
 
 // From sm_90 on, a kernel is started as the one before it ends, which hides part of the gap
 // between them. So each first waits for that one's results. None may load through __ldg or
-// __restrict__: ptxas moves such loads above the wait, which is why Halide's kernels do not start early.
+// __restrict__: ptxas moves such loads above the wait, which is why Halide's kernels do not start
+// early.
 __device__ inline void take_turn() {
 #if __CUDA_ARCH__ >= 900
   asm volatile("griddepcontrol.wait;" ::: "memory");
@@ -55,12 +56,12 @@ __device__ inline bool is_last_block(uint32_t& arrived, bool& answer) {
 
 // Starts a kernel's definition. After its parameter come the arguments of __launch_bounds__.
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define FOVEAL_KERNEL(name, Type, parameter, ...)                          \
-  __device__ __forceinline__ void body_of_##name(const Type& parameter);   \
-  extern "C" __global__ void __launch_bounds__(__VA_ARGS__)                \
-      name(const __grid_constant__ Type parameter) {                       \
-    take_turn();                                                           \
-    body_of_##name(parameter);                                             \
-  }                                                                        \
+#define FOVEAL_KERNEL(name, Type, parameter, ...)                        \
+  __device__ __forceinline__ void body_of_##name(const Type& parameter); \
+  extern "C" __global__ void __launch_bounds__(__VA_ARGS__)              \
+      name(const __grid_constant__ Type parameter) {                     \
+    take_turn();                                                         \
+    body_of_##name(parameter);                                           \
+  }                                                                      \
   __device__ __forceinline__ void body_of_##name(const Type& parameter)
 // NOLINTEND(bugprone-macro-parentheses)

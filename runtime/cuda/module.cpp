@@ -26,8 +26,9 @@ bool may_start_early(CUkernel function) {
   CUdevice device = 0;
   check(driver().cuDriverGetVersion(&driver_version), "read the driver's version");
   check(driver().cuCtxGetDevice(&device), "find the current GPU");
-  check(driver().cuKernelGetAttribute(&architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, function, device),
-        "load a GPU kernel");
+  check(
+      driver().cuKernelGetAttribute(&architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, function, device),
+      "load a GPU kernel");
   return driver_version >= 12030 && architecture >= 90;
 }
 
@@ -59,7 +60,8 @@ void launch(Module& module, const char* kernel, const Launch& shape, void** argu
                               static_cast<CUstream>(stream),
                               &attribute,
                               shape.together || may_start_early(function) ? 1U : 0U};
-  check(driver().cuLaunchKernelEx(&config, reinterpret_cast<CUfunction>(function), arguments, nullptr),
+  check(driver().cuLaunchKernelEx(&config, reinterpret_cast<CUfunction>(function), arguments,
+                                  nullptr),
         "launch a GPU kernel");
 }
 

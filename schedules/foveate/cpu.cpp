@@ -59,7 +59,8 @@ void schedule_cpu(WarpedSampling& p, const Knobs& knobs) {
   p.detail.unroll(p.sample);
   p.detail.update().reorder(p.x, p.sharpened.x, p.sharpened.y).vectorize(p.x);
   p.bell.bound_storage(p.level, static_cast<int>(p.visits.size()));
-  p.bell_sum.update().reorder(p.x, p.weighted.x, p.weighted.y).vectorize(p.x);
+  for (Halide::Func func : {p.bell, p.bell_sum})
+    func.update().reorder(p.x, p.weighted.x, p.weighted.y).vectorize(p.x);
   for (WarpedSampling::Visit& visit : p.visits) {
     const Halide::RDom& slots = visit.slots;
     in_vectors(visit.weight, pixels).unroll(p.sample);

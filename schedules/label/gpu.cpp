@@ -4,7 +4,8 @@
 
 namespace foveal {
 
-// Knobs: threads_x and threads_y per block; rows per thread. A thread makes one byte of mask in each of its rows, and starts all its loads before using any.
+// Knobs: threads_x and threads_y per block; rows per thread. A thread makes one byte of mask in
+// each of its rows, and starts all its loads before using any.
 void schedule_gpu(Label& p, const Knobs& knobs) {
   const Halide::Var tx("tx"), ty("ty"), row("row"), block("block");
   const int rows = knobs["rows"];

@@ -133,7 +133,13 @@ Tensor::Tensor(nb::handle owner, uintptr_t address, foveal_device device, const 
     : owner_(nb::borrow(owner)),
       spec_(std::make_unique<foveal_spec>(spec)),
       // NOLINTNEXTLINE(performance-no-int-to-ptr): Python gives addresses as integers.
-      tensor_{reinterpret_cast<void*>(address), device, spec.ndim, spec.dtype, spec_->shape, nullptr, 0} {}
+      tensor_{reinterpret_cast<void*>(address),
+              device,
+              spec.ndim,
+              spec.dtype,
+              spec_->shape,
+              nullptr,
+              0} {}
 
 struct DeviceMemory::Block {
   int device;

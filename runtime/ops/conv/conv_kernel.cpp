@@ -134,9 +134,8 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
       return axis.stride == stride && axis.dilation == 1 && axis.kernel <= 33;
     });
   };
-  const bool is_one_line =
-      z.is_plain() && y.is_plain() && x.is_plain() &&
-      z.kernel == 1 && std::min(x.kernel, y.kernel) == 1;
+  const bool is_one_line = z.is_plain() && y.is_plain() && x.is_plain() && z.kernel == 1 &&
+                           std::min(x.kernel, y.kernel) == 1;
   const bool sparse = is_sparse(layer, axes);
   const int64_t packs = sparse ? 0 : packed_channels(layer, axes);
   const bool is_packed = input.strides[kX] == packs && output.strides[kX] == packs;

@@ -5,8 +5,8 @@
 
 namespace foveal {
 
-// As `convolve_directly`, on the CPU. False, with nothing done, unless the layer is such a filter and large
-// enough to gain.
+// As `convolve_directly`, on the CPU. False, with nothing done, unless the layer is such a filter
+// and large enough to gain.
 bool convolve_axis_by_axis(Call& call, const ConvLayer& layer, const ConvShapes& shapes,
                            const View& packed, const View& x, const View& result);
 

@@ -64,7 +64,10 @@ class Sequence {
  public:
   // The plan has a mask or a cut.
   Sequence(const Plan& plan, int64_t images)
-      : plan_(plan), job_(plan_.job), images_(images), working_(job_, images, most_components(job_)) {
+      : plan_(plan),
+        job_(plan_.job),
+        images_(images),
+        working_(job_, images, most_components(job_)) {
     plan_.working = working_.table();
     arrays_ = make_scratch<std::byte>(*job_.call, lay_out(nullptr));
     lay_out(arrays_.get());
@@ -86,7 +89,8 @@ class Sequence {
       if (plan_.working.rows > plan_.few_rows()) launch_threads("start_rows", scanning_threads());
       per_tile("measure_tiles");
       // A table that holds all components is mostly far from full.
-      launch_threads("finish_rows", job_.chooses() ? plan_.padded_words / kCountedWords : job_.table.rows);
+      launch_threads("finish_rows",
+                     job_.chooses() ? plan_.padded_words / kCountedWords : job_.table.rows);
     } else if (job_.labels != nullptr && job_.rules.compact) {
       per_tile("paint_tiles");
     }
@@ -97,7 +101,8 @@ class Sequence {
     }
     if (!job_.chooses()) return;
     const int64_t exported = job_.table.wanted() ? job_.table.rows : 0;
-    launch_blocks("choose_and_export", 1 + divide_up<int64_t>(exported, kChooseThreads), kChooseThreads);
+    launch_blocks("choose_and_export", 1 + divide_up<int64_t>(exported, kChooseThreads),
+                  kChooseThreads);
   }
 
  private:
@@ -114,7 +119,8 @@ class Sequence {
     if (job_.only_unpacks()) return bytes;
     place(plan_.runs_through, plan_.padded_words);
     place(plan_.roots_of_runs, int64_t{plan_.tiles} * plan_.tile_runs);
-    place(plan_.links, scanning_threads() > 0 ? int64_t{plan_.row_links.value} * job_.size.rows() : 0);
+    place(plan_.links,
+          scanning_threads() > 0 ? int64_t{plan_.row_links.value} * job_.size.rows() : 0);
     place(plan_.staying, plan_.padded_words);
     if (job_.values.present()) place(plan_.open, plan_.padded_words);
     place(plan_.roots_before, plan_.padded_words);
@@ -155,9 +161,12 @@ class Sequence {
     per_tile("label_tiles");
     // Unions take long but little room, so it pays to have a block's of several tiles under way.
     constexpr int64_t kMostRounds = 3;
-    const int64_t seam_blocks = divide_up<int64_t>(2 * int64_t{plan_.tiles} * kWarpThreads, kBlockThreads);
-    const int64_t rounds = std::min<int64_t>(divide_up<int64_t>(seam_blocks * images_, kSeamBlocks * job_.call->workers()), kMostRounds);
-    if (plan_.tiles > size.depth) launch_blocks(typed("join_seams"), divide_up(seam_blocks, rounds));
+    const int64_t seam_blocks =
+        divide_up<int64_t>(2 * int64_t{plan_.tiles} * kWarpThreads, kBlockThreads);
+    const int64_t rounds = std::min<int64_t>(
+        divide_up<int64_t>(seam_blocks * images_, kSeamBlocks * job_.call->workers()), kMostRounds);
+    if (plan_.tiles > size.depth)
+      launch_blocks(typed("join_seams"), divide_up(seam_blocks, rounds));
     launch_threads(typed("join_slices"), int64_t{size.rows() - size.height} * plan_.words_x.value);
   }
 
@@ -240,7 +249,9 @@ extern "C" int fvl_stage_label(const foveal::ComponentJob* job, const halide_buf
   using namespace foveal::cuda;
   if (count->is_bounds_query()) return 0;
   const bool has_floats = image->type.code == halide_type_float;
-  const auto stride = [&](int axis) { return image->dim[axis].extent > 1 ? image->dim[axis].stride : 0; };
+  const auto stride = [&](int axis) {
+    return image->dim[axis].extent > 1 ? image->dim[axis].stride : 0;
+  };
   const int32_t row_stride = stride(1), image_stride = stride(2);
   const double above = use_threshold != 0 ? threshold : 0;
   Plan plan = make_plan(*job, *count);

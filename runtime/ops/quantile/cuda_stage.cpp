@@ -1,5 +1,5 @@
-// The families "sliced" and "bracketed", as extern stages: sizes their teams and scratch, and queues
-// their kernels.
+// The families "sliced" and "bracketed", as extern stages: sizes their teams and scratch, and
+// queues their kernels.
 #include <HalideRuntime.h>
 
 #include <algorithm>
@@ -65,7 +65,8 @@ void queue_bracketed(Call& call, const QuantileJob& job) {
   constexpr int kLongRow = 1 << 18, kListPerBlock = 8192;
   const int64_t rows = int64_t{job.row_count} * job.batches, searches = rows * job.shares;
   const int samplers = job.length >= kLongRow ? kMostSampleThreads : kWarpThreads;
-  BracketedPlan plan{job, nullptr, nullptr, nullptr, list_capacity(job, samplers * kSliceElements), 0};
+  BracketedPlan plan{job, nullptr, nullptr, nullptr, list_capacity(job, samplers * kSliceElements),
+                     0};
   const int64_t pieces = plan.capacity < 5 * kListPerBlock
                              ? 1
                              : std::min<int64_t>(plan.capacity / kListPerBlock,
@@ -90,7 +91,8 @@ void queue_bracketed(Call& call, const QuantileJob& job) {
 }  // namespace
 }  // namespace foveal::cuda
 
-// `rows` is (element, row, batch), and `output` (row, batch, share). The tuner's candidates call it.
+// `rows` is (element, row, batch), and `output` (row, batch, share). The tuner's candidates call
+// it.
 extern "C" __attribute__((visibility("default"))) int fvl_stage_quantile(
     foveal::Call* call, int is_bracketed, const halide_buffer_t* rows, const double* q, int method,
     int nan_policy, int offset, const halide_buffer_t* output) noexcept {

@@ -46,9 +46,9 @@ Choice describe(const View& rows, int64_t shares, bool is_smooth) {
       .trait(tag::kBisect, is_dense && length <= kLongestBisected)
       .trait(tag::kBlock, is_dense)
       .trait(tag::kRadix, is_dense && count <= 65535)
-      .trait(tag::kSliced, length <= (is_dense && rows.type == Type::kFloat32
-                                          ? kLongestSliced
-                                          : kLongestStridedSliced))
+      .trait(tag::kSliced,
+             length <=
+                 (is_dense && rows.type == Type::kFloat32 ? kLongestSliced : kLongestStridedSliced))
       .trait(tag::kBracketed, is_dense && count <= 65535)
       .trait(tag::kStaged, is_dense)
       .trait(tag::kQ4)

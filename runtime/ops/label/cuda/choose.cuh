@@ -7,8 +7,8 @@
 
 namespace foveal::cuda {
 
-// One block narrows down the least key that may be chosen, and then ranks those from it on. Keys are
-// distinct, and larger for a larger area, then for a lower label.
+// One block narrows down the least key that may be chosen, and then ranks those from it on. Keys
+// are distinct, and larger for a larger area, then for a lower label.
 class Chooser {
   static constexpr int kDigitBits = 10;  // A bin per thread.
   using Scan = cub::BlockScan<int, kChooseThreads, cub::BLOCK_SCAN_WARP_SCANS>;
@@ -62,7 +62,8 @@ class Chooser {
     for (int first = thread_index(); first < count_; first += kInFlight * kChooseThreads) {
       int32_t areas[kInFlight]{};
 #pragma unroll
-      for (int i = 0; i < kInFlight; ++i) areas[i] = all_.area[min(first + i * kChooseThreads, count_ - 1)];
+      for (int i = 0; i < kInFlight; ++i)
+        areas[i] = all_.area[min(first + i * kChooseThreads, count_ - 1)];
 #pragma unroll
       for (int i = 0; i < kInFlight; ++i) {
         const int later = count_ - 1 - first - i * kChooseThreads;
@@ -97,7 +98,8 @@ class Chooser {
     // An area's exponent and next five bits mostly leave few more than are wanted.
     constexpr int kDropped = 23 - 5, kOfOne = 127 << 5;
     find_digit(taken_, [&](Wide key) {
-      return Wide((__float_as_int(__int2float_rz(static_cast<int>(key >> row_bits_))) >> kDropped) - kOfOne);
+      return Wide((__float_as_int(__int2float_rz(static_cast<int>(key >> row_bits_))) >> kDropped) -
+                  kOfOne);
     });
     if (shared_.through <= min(taken_ + 64, kMostChosen))
       return Wide(__int_as_float((shared_.digit + kOfOne) << kDropped)) << row_bits_;
@@ -105,7 +107,8 @@ class Chooser {
     Wide prefix = 0;
     const int key_bits = row_bits_ + 32 - __clz(plan_.job.size.pixels());
 #pragma unroll 1
-    for (int shift = (key_bits - 1) / kDigitBits * kDigitBits, rank = taken_; shift >= 0; shift -= kDigitBits) {
+    for (int shift = (key_bits - 1) / kDigitBits * kDigitBits, rank = taken_; shift >= 0;
+         shift -= kDigitBits) {
       prefix <<= kDigitBits;
       find_digit(rank, [&](Wide key) { return (key >> shift) - prefix; });
       prefix |= shared_.digit;

@@ -20,7 +20,8 @@ class Packer {
 
  private:
   __device__ float threshold(float of_all) const {
-    return cut_.thresholds != nullptr ? cut_.thresholds[int64_t{blockIdx.y} * cut_.threshold_stride] : of_all;
+    return cut_.thresholds != nullptr ? cut_.thresholds[int64_t{blockIdx.y} * cut_.threshold_stride]
+                                      : of_all;
   }
 
   __device__ uint32_t of_floats() const {
@@ -37,9 +38,11 @@ class Packer {
     if (above < 0) return ~0U;
     const auto* vectors = reinterpret_cast<const uint4*>(
         image_.elements.data + at_.row * image_.row_stride + at_.word_x * kWordBits);
-    const uint4 left = pixels > 0 ? vectors[0] : uint4{}, right = pixels > 16 ? vectors[1] : uint4{};
+    const uint4 left = pixels > 0 ? vectors[0] : uint4{},
+                right = pixels > 16 ? vectors[1] : uint4{};
     uint32_t bits = 0;
-    for (const uint32_t four : {right.w, right.z, right.y, right.x, left.w, left.z, left.y, left.x}) {
+    for (const uint32_t four :
+         {right.w, right.z, right.y, right.x, left.w, left.z, left.y, left.x}) {
       // The product gathers the four flags in its top bits.
       const uint32_t flags = __vsetgtu4(four, min(above, 255) * 0x01010101U);
       bits = __funnelshift_l(flags * 0x10204080U, bits, 4);
@@ -79,7 +82,8 @@ class Packer {
     }
 #pragma unroll 1
     for (int line = 0; line < lines; ++line, pixels += image_.row_stride) {
-      const uint32_t word = pack([&](int offset) { return offset < size_.width - x ? pixels[offset] : Pixel{}; });
+      const uint32_t word =
+          pack([&](int offset) { return offset < size_.width - x ? pixels[offset] : Pixel{}; });
       if (line == own_line) own = word;
     }
     return own;

@@ -118,7 +118,8 @@ class Image {
   __device__ explicit Image(const Plan& plan) : plan_(plan), image_(blockIdx.y) {}
 
   __device__ uint32_t* mask(int word_x, int row) const {
-    return plan_.mask + image_ * plan_.mask_image + (kValues ? 2 : 1) * row * plan_.mask_row + word_x;
+    return plan_.mask + image_ * plan_.mask_image + (kValues ? 2 : 1) * row * plan_.mask_row +
+           word_x;
   }
   __device__ Word word(int word_x, int row) const {
     if (word_x < 0) return {};
@@ -158,14 +159,18 @@ class Image {
   __device__ Run run_of(int32_t link) const {
     const int row = plan_.row_links.quotient(link);
     const uint32_t in_row = link - row * plan_.row_links.value;
-    return {row, static_cast<int>(in_row / kPlaces<kValues>), static_cast<int>(in_row % kPlaces<kValues>)};
+    return {row, static_cast<int>(in_row / kPlaces<kValues>),
+            static_cast<int>(in_row % kPlaces<kValues>)};
   }
   __device__ int first_x(const Run& at) const {
     const Word left = at.word_x % kTileWords > 0 ? word(at.word_x - 1, at.row) : Word();
-    return at.word_x * kWordBits + Runs{0, word(at.word_x, at.row).after(left).starts, 0}.start_at(at.place);
+    return at.word_x * kWordBits +
+           Runs{0, word(at.word_x, at.row).after(left).starts, 0}.start_at(at.place);
   }
 
-  __device__ int word_index(int row, int word_x) const { return row * plan_.words_x.value + word_x; }
+  __device__ int word_index(int row, int word_x) const {
+    return row * plan_.words_x.value + word_x;
+  }
   __device__ uint32_t* staying() const { return plan_.staying + first_word(); }
   __device__ Roots roots(int word) const {
     const uint32_t bits = staying()[word];
@@ -175,7 +180,9 @@ class Image {
     staying()[word] = kValues ? roots.staying : roots.staying | roots.open << 16;
     if (kValues) open()[word] = roots.open;
   }
-  __device__ uint32_t& staying(const Run& at) const { return staying()[word_index(at.row, at.word_x)]; }
+  __device__ uint32_t& staying(const Run& at) const {
+    return staying()[word_index(at.row, at.word_x)];
+  }
   __device__ bool stays(const Run& at) const { return (staying(at) >> at.place & 1) != 0; }
   __device__ void drop(const Run& at) const { atomicAnd(&staying(at), ~(1U << at.place)); }
 
@@ -224,7 +231,8 @@ class Image {
 #pragma unroll 1
     for (int index = first; (left.x | left.y | left.z | left.w) != 0; ++index) {
       const int row = plan_.words_x.quotient(index);
-      for_each_bit(left.x, [&](int place) { visit(Run{row, index - row * plan_.words_x.value, place}); });
+      for_each_bit(left.x,
+                   [&](int place) { visit(Run{row, index - row * plan_.words_x.value, place}); });
       left = {left.y, left.z, left.w, 0};
     }
   }

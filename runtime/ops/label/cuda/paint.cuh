@@ -92,7 +92,7 @@ FOVEAL_KERNELS(paint_raw_tiles)
 
 __device__ inline void add_atomically(const Tally& tally, const Table& table, int64_t row) {
   tally.combine(
-      table, row, [](auto& slot, auto value) { atomic::add(slot, value); }, 
+      table, row, [](auto& slot, auto value) { atomic::add(slot, value); },
       [](int32_t& slot, int32_t value) { atomic::lower(slot, value); },
       [](int32_t& slot, int32_t value) { atomic::raise(slot, value); });
 }

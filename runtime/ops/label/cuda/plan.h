@@ -18,7 +18,7 @@ constexpr int kTileWords = 8;  // Across.
 constexpr int kTileRows = 32;
 constexpr int kTileWidth = kTileWords * kWordBits;
 constexpr int kBlockThreads = kTileWords * kTileRows;  // In a tile's block, one per word.
-constexpr int kScannedWords = 4, kCountedWords = 8;  // By a thread that looks for roots.
+constexpr int kScannedWords = 4, kCountedWords = 8;    // By a thread that looks for roots.
 constexpr int kChunkWords = kCountedWords * kBlockThreads;
 constexpr int kSeamBlocks = 6;  // That a multiprocessor holds.
 constexpr int kChooseThreads = 1024;
@@ -37,7 +37,8 @@ struct Divisor {
 
   // Of a number that is not negative.
   FOVEAL_ANY_DEVICE int32_t quotient(uint32_t number) const {
-    return static_cast<int32_t>((static_cast<uint32_t>(uint64_t{number} * factor >> 32) + number) >> shift);
+    return static_cast<int32_t>((static_cast<uint32_t>(uint64_t{number} * factor >> 32) + number) >>
+                                shift);
   }
 };
 
@@ -81,8 +82,8 @@ struct Plan {
   uint16_t* runs_through;  // [image][word]: how many of its tile's runs start in it or before it.
   // [image][tile][run]: the id of its root, which is the word within the tile, and then the place.
   uint16_t* roots_of_runs;
-  // [image][row][word][place], which is raster order: an earlier run of the same component, or at its
-  // first one the complement of its area, once that is weighed.
+  // [image][row][word][place], which is raster order: an earlier run of the same component, or at
+  // its first one the complement of its area, once that is weighed.
   int32_t* links;
   // [image][word], with a bit per place. The first has the roots of pieces at first, and in the end
   // those of the components that stay. Without values a word has 16 places, and the upper half of

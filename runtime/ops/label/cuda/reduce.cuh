@@ -7,7 +7,8 @@
 
 namespace foveal::cuda {
 
-// A segment is a run's part in one word. Groups segments by their resolved values, from 1 to `most_key`. A Measure has:
+// A segment is a run's part in one word. Groups segments by their resolved values, from 1 to
+// `most_key`. A Measure has:
 //   Part                           some segments' total; the default is of none
 //   add(part, key, pixels)         adds a segment of the thread's word
 //   merge(shared part, part)       atomically

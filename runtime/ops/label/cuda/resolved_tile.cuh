@@ -76,7 +76,8 @@ class ResolvedTile {
     const int listed = min(shared_.open_count, kListed);
 #pragma unroll 1
     for (int index = own; index < listed || unlisted != 0; index += kBlockThreads) {
-      resolve_open(index < listed ? shared_.open[index] : own * kPlaces<kValues> + lowest_bit(unlisted));
+      resolve_open(index < listed ? shared_.open[index]
+                                  : own * kPlaces<kValues> + lowest_bit(unlisted));
       if (index >= listed) unlisted &= unlisted - 1;
     }
     __syncthreads();
@@ -107,7 +108,8 @@ class ResolvedTile {
     resolve([&](int place) { return own_first_pixel(place) + 1; },
             [&](int32_t link) {
               const Run root = image.run_of(link);
-              return image.stays(root) ? root.row * plan.job.size.width + image.first_x(root) + 1 : 0;
+              return image.stays(root) ? root.row * plan.job.size.width + image.first_x(root) + 1
+                                       : 0;
             });
   }
 

@@ -45,8 +45,8 @@ class SeamWord {
   const uint16_t* roots_;
 };
 
-// A large piece meets the same other one again and again, and a union takes several trips to memory.
-// So a block first lists the distinct pairs, and then shares them among its threads.
+// A large piece meets the same other one again and again, and a union takes several trips to
+// memory. So a block first lists the distinct pairs, and then shares them among its threads.
 template <bool kValues>
 class Joiner {
   static constexpr int kRemembered = 512, kListed = 1536;
@@ -61,7 +61,8 @@ class Joiner {
   // All of a block's threads make one, and call `finish`.
   __device__ Joiner(const Plan& plan, Shared& shared) : image_(plan), shared_(shared) {
 #pragma unroll
-    for (int first = 0; first < kRemembered; first += kBlockThreads) shared.seen[first + threadIdx.x] = 0;
+    for (int first = 0; first < kRemembered; first += kBlockThreads)
+      shared.seen[first + threadIdx.x] = 0;
     if (threadIdx.x == 0) shared.count = 0;
     __syncthreads();
   }
@@ -91,7 +92,8 @@ class Joiner {
     }
   }
 
-  // More pairs than `usual` are thin lines, whose chains run through every tile. Those are shortened.
+  // More pairs than `usual` are thin lines, whose chains run through every tile. Those are
+  // shortened.
   __device__ void finish(int usual = INT32_MAX) const {
     __syncthreads();
 #pragma unroll 1
@@ -152,8 +154,8 @@ __device__ void list_seam(const Plan& plan, Joiner<kValues>& joiner, int warp) {
   const int word_x = left + lane_index() / kSharing;
   if (top == 0 || word_x >= plan.words_x.value) return;
   joiner.join_words({plan, word_x, at.z, top}, {plan, word_x, at.z, top - 1},
-                                   plan.job.rules.diagonals(),
-                                   ((1U << kBits) - 1) << lane_index() % kSharing * kBits);
+                    plan.job.rules.diagonals(),
+                    ((1U << kBits) - 1) << lane_index() % kSharing * kBits);
 }
 
 template <bool kValues>

@@ -42,8 +42,7 @@ __device__ inline void export_row(const Plan& plan, int64_t row) {
 
 // Where the caller's table is the working one, this also clears its unused rows.
 FOVEAL_KERNEL(finish_rows, Plan, plan, kBlockThreads) {
-  if (plan.working.centroid != nullptr)
-    for_each_row(plan, used_rows(plan), Tally::finish);
+  if (plan.working.centroid != nullptr) for_each_row(plan, used_rows(plan), Tally::finish);
   if (!plan.job.chooses()) export_row(plan, global_index());
 }
 

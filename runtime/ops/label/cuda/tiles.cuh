@@ -19,8 +19,8 @@ class TileForest {
     return parent;
   }
 
-  // Beside other unions alone. The later one takes the earlier as its parent, if that is better, and
-  // its old parent is joined in its place.
+  // Beside other unions alone. The later one takes the earlier as its parent, if that is better,
+  // and its old parent is joined in its place.
   __device__ void unite(uint32_t one, uint32_t other) const {
     const volatile uint32_t* parents = parents_;
     for (uint32_t a = parents[one], b = parents[other]; a != b;) {
@@ -125,7 +125,8 @@ class TileLabeller {
     if (!kValues && plan_.job.rules.diagonals() && at_.line > 1)
       unions &= ~joined_from_above(Pixels<uint32_t>(above.set, 0, 0),
                                    shared_.words[own - 2 * kTileWords].set);
-    if (__syncthreads_or((unions | contacts.lower_corners | contacts.upper_corners) != 0) == 0) return;
+    if (__syncthreads_or((unions | contacts.lower_corners | contacts.upper_corners) != 0) == 0)
+      return;
 
 #pragma unroll 1
     for (run = own; run < total_; run += kBlockThreads) forest_.flatten(run);
@@ -142,8 +143,9 @@ class TileLabeller {
       atomicOr(&shared_.is_open[root / kWordBits], 1U << root % kWordBits);
     };
     const int top_end = at_.tile_y > 0 && !plan_.all_open ? shared_.in_top_line : 0;
-    const int bottom =
-        at_.tile_y < plan_.tiles_y.value - 1 && !plan_.all_open ? shared_.above_bottom_line : total_;
+    const int bottom = at_.tile_y < plan_.tiles_y.value - 1 && !plan_.all_open
+                           ? shared_.above_bottom_line
+                           : total_;
 #pragma unroll 1
     for (int run = thread_index(); run - lane_index() < total_; run += kBlockThreads) {
       const int root = run < total_ ? static_cast<int>(forest_.flatten(run)) : -1;
@@ -179,7 +181,8 @@ class TileLabeller {
     for (int first = 4 * thread_index(); first < total_; first += 4 * kBlockThreads) {
       const uint4 parents = *reinterpret_cast<const uint4*>(shared_.parents + first);
       const auto id = [&](int index, uint32_t parent) {
-        return (first + index < total_ && parent < kIsRoot ? shared_.parents[parent] : parent) % kIsRoot;
+        return (first + index < total_ && parent < kIsRoot ? shared_.parents[parent] : parent) %
+               kIsRoot;
       };
       *reinterpret_cast<uint2*>(image_.roots_of_runs(at_.tile) + first) = {
           id(0, parents.x) | id(1, parents.y) << 16, id(2, parents.z) | id(3, parents.w) << 16};
@@ -202,8 +205,7 @@ __device__ void label_tiles(const Plan& plan) {
     const Image<kValues> image(plan);
     plan.chunks_done[blockIdx.y] = 0;
 #pragma unroll 1
-    for (int index = plan.words; index < plan.padded_words; ++index)
-      image.set_roots(index, {});
+    for (int index = plan.words; index < plan.padded_words; ++index) image.set_roots(index, {});
   }
   TileLabeller<kValues>(plan, shared).run();
 }

@@ -56,8 +56,8 @@ FOVEAL_KERNEL(bracket, BracketedPlan, plan, kMostSampleThreads) {
                 high >= count ? kInfinityKey : signed_key(keys.y)};
 }
 
-// Pieces start at multiples of 16 bytes, so the first may be short. Gives how many keys are padding,
-// which is NaN's key.
+// Pieces start at multiples of 16 bytes, so the first may be short. Gives how many keys are
+// padding, which is NaN's key.
 __device__ inline int load_piece(const BracketedPlan& plan, const float* values,
                                  int32_t (&keys)[32]) {
   const int64_t start = int64_t{blockIdx.x} * kSiftElements -
@@ -201,7 +201,8 @@ class Narrower {
     const uint32_t first = side == 0 ? spans.first[0] : spans.first[1];
     // Keys from under the span may wrap into its last bins, past all that belong there.
     const auto add = [&, shift = shift_of(spans)](int32_t key, int32_t weight = 1) {
-      if (const uint32_t bin = (key - first) >> shift; bin < kDigitBins) atomicAdd(&bins[bin], weight);
+      if (const uint32_t bin = (key - first) >> shift; bin < kDigitBins)
+        atomicAdd(&bins[bin], weight);
     };
     const uint32_t own = blockIdx.x * kNarrowThreads + threadIdx.x;
     const uint32_t stride = gridDim.x * kNarrowThreads;
@@ -210,7 +211,8 @@ class Narrower {
         add(key_of(plan_, own_.values[index]));
       return;
     }
-    if (own < 2) add(own == 0 ? search_.low : search_.high, own == 0 ? search_.at_low : search_.at_high);
+    if (own < 2)
+      add(own == 0 ? search_.low : search_.high, own == 0 ? search_.at_low : search_.at_high);
     constexpr uint32_t kInFlight = 4;
     const uint32_t vectors = listed_ / 4;
     const int32_t loose = own < listed_ % 4 ? own_.list[4 * vectors + own] : 0;
@@ -219,7 +221,8 @@ class Narrower {
       int4 held[kInFlight]{};
 #pragma unroll
       for (uint32_t index = 0; index < kInFlight; ++index)
-        held[index] = reinterpret_cast<const int4*>(own_.list)[min(start + index * stride, vectors - 1)];
+        held[index] =
+            reinterpret_cast<const int4*>(own_.list)[min(start + index * stride, vectors - 1)];
 #pragma unroll
       for (uint32_t index = 0; index < kInFlight && start + index * stride < vectors; ++index)
         add(held[index].x), add(held[index].y), add(held[index].z), add(held[index].w);

@@ -25,9 +25,7 @@ constexpr int kSliceElements = 32;  // A slice is a thread's word for each bit o
 constexpr int kTeamsBlockThreads = 128;
 
 // The most threads of a block that takes one row, if each holds so many slices.
-FOVEAL_ANY_DEVICE constexpr int most_row_threads(int slices) {
-  return slices == 2 ? 640 : 512;
-}
+FOVEAL_ANY_DEVICE constexpr int most_row_threads(int slices) { return slices == 2 ? 640 : 512; }
 
 struct SlicedPlan : QuantileJob {
   int32_t team;  // The threads that share a row.

@@ -27,7 +27,9 @@ __device__ void load_dense(Slices<32, kSlices>& slices, const SlicedPlan& plan, 
   slices.hold_first(4 * own);
 
   const int edge = member == plan.team - 1 ? head + 4 * vectors : 0;
-  const int loose = member == plan.team - 1 ? plan.length - edge : member == plan.team - 2 ? head : 0;
+  const int loose = member == plan.team - 1   ? plan.length - edge
+                    : member == plan.team - 2 ? head
+                                              : 0;
 #pragma unroll
   for (int index = 0; index < 3; ++index)
     slices.words[kSlices - 1][28 + index] |= index < loose ? start[edge + index] : 0;
@@ -83,8 +85,8 @@ __device__ void slice_in_blocks(const SlicedPlan& plan) {
 template <int kSlices>
 __device__ void slice_in_teams(const SlicedPlan& plan) {
   const int member = thread_index() & (plan.team - 1);
-  const int row = static_cast<int>(blockIdx.x) * (kTeamsBlockThreads / plan.team) +
-                  thread_index() / plan.team;
+  const int row =
+      static_cast<int>(blockIdx.x) * (kTeamsBlockThreads / plan.team) + thread_index() / plan.team;
   Slices<32, kSlices> slices;
   load_dense(slices, plan, min(row, plan.row_count - 1), member);
   select_all(slices, plan, WarpTeam{1, plan.team}, row, member == 0 && row < plan.row_count);
@@ -103,12 +105,12 @@ __device__ void slice_strided(const SlicedPlan& plan) {
              member == 0 && row < plan.row_count);
 }
 
-#define FOVEAL_SLICED_KERNELS(slices)                                                         \
-  FOVEAL_KERNEL(slice_in_blocks_##slices, SlicedPlan, plan, most_row_threads(slices), 1) {    \
-    slice_in_blocks<slices>(plan);                                                            \
-  }                                                                                           \
+#define FOVEAL_SLICED_KERNELS(slices)                                                          \
+  FOVEAL_KERNEL(slice_in_blocks_##slices, SlicedPlan, plan, most_row_threads(slices), 1) {     \
+    slice_in_blocks<slices>(plan);                                                             \
+  }                                                                                            \
   FOVEAL_KERNEL(slice_in_teams_##slices, SlicedPlan, plan, kTeamsBlockThreads, 7 - (slices)) { \
-    slice_in_teams<slices>(plan);                                                             \
+    slice_in_teams<slices>(plan);                                                              \
   }
 FOVEAL_SLICED_KERNELS(2)
 FOVEAL_SLICED_KERNELS(3)

@@ -7,7 +7,8 @@
 
 namespace foveal::cuda {
 
-// Those lanes of a warp that differ only in the bits of their numbers from `nearest` to below `end`.
+// Those lanes of a warp that differ only in the bits of their numbers from `nearest` to below
+// `end`.
 struct WarpTeam {
   int nearest, end;
 
@@ -70,7 +71,8 @@ struct Slices {
       uint32_t (&bits)[kSliceElements] = words[slice];
       uint32_t is_nan = 0;
 #pragma unroll
-      for (int bit = 0; bit < 31; ++bit) is_nan = bit < 23 ? is_nan | bits[bit] : is_nan & bits[bit];
+      for (int bit = 0; bit < 31; ++bit)
+        is_nan = bit < 23 ? is_nan | bits[bit] : is_nan & bits[bit];
       const uint32_t zeroed = sanitizes ? is_nan : 0;
 #pragma unroll
       for (int bit = 0; bit < 31; ++bit) bits[bit] = (bits[bit] ^ bits[31]) & ~zeroed;

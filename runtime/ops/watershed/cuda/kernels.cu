@@ -6,12 +6,12 @@
 namespace foveal::cuda {
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
-#define FOVEAL_KERNEL_FOR(name, threads, suffix, Height)                                     \
+#define FOVEAL_KERNEL_FOR(name, threads, suffix, Height)                                      \
   FOVEAL_KERNEL(name##suffix, FloodPlan, plan, threads, (threads) == kFloodThreads ? 4 : 1) { \
-    name<Height>(plan);                                                                      \
+    name<Height>(plan);                                                                       \
   }
 // NOLINTEND(bugprone-macro-parentheses)
-#define FOVEAL_KERNELS(name, threads)            \
+#define FOVEAL_KERNELS(name, threads)                \
   FOVEAL_KERNEL_FOR(name, threads, _float32, float)  \
   FOVEAL_KERNEL_FOR(name, threads, _float64, double) \
   FOVEAL_KERNEL_FOR(name, threads, _int64, int64_t)
