@@ -177,6 +177,9 @@ CUresult cuMemsetD32Async(CUdeviceptr /*memory*/, unsigned /*value*/, size_t /*c
 CUresult cuMemcpyAsync(CUdeviceptr target, CUdeviceptr source, size_t bytes, CUstream /*stream*/) {
   return attempt([&] { std::memcpy(host(target), host(source), bytes); });
 }
+CUresult cuMemcpyDtoDAsync(CUdeviceptr target, CUdeviceptr source, size_t bytes, CUstream stream) {
+  return cuMemcpyAsync(target, source, bytes, stream);
+}
 CUresult cuMemcpy2DAsync(const CUDA_MEMCPY2D* copy, CUstream /*stream*/) {
   return attempt([&] {
     for (size_t row = 0; row < copy->Height; ++row) {

@@ -129,13 +129,13 @@ int32_t Context::largest(const foveal_tensor& counts) const {
   return *std::max_element(values.begin(), values.end());
 }
 
-void Context::gather(void* target, const void* source, size_t count, size_t bytes,
-                     size_t pitch) const {
-  if (count == 0 || bytes == 0) return;
-  if (gpu_) return gpu_->gather(target, source, count, bytes, pitch, stream_);
-  for (size_t run = 0; run < count; ++run) {
-    std::memcpy(static_cast<char*>(target) + run * bytes,
-                static_cast<const char*>(source) + run * pitch, bytes);
+void Context::gather(const std::vector<Runs>& all) const {
+  if (gpu_) return gpu_->gather(all, stream_);
+  for (const auto& [target, source, count, bytes, pitch] : all) {
+    for (size_t run = 0; run < count; ++run) {
+      std::memcpy(static_cast<char*>(target) + run * bytes,
+                  static_cast<const char*>(source) + run * pitch, bytes);
+    }
   }
 }
 

@@ -55,8 +55,8 @@ class Context {
   // Of dense int32 counts, or 0 if there are none. Waits for the stream.
   int32_t largest(const foveal_tensor& counts) const;
 
-  // Queues a copy of the start of each of `count` runs of bytes, which lie `pitch` apart.
-  void gather(void* target, const void* source, size_t count, size_t bytes, size_t pitch) const;
+  // Queues the copies. None is empty.
+  void gather(const std::vector<Runs>& all) const;
 
   // The rows that the last table had, of the calls with this hash.
   int32_t& last_rows(uint64_t key) {

@@ -62,7 +62,7 @@ struct Driver {
   DriverFunction<int*> exchange_mode{"cuThreadExchangeStreamCaptureMode"};
   DriverFunction<void*, int*, uint64_t*, void**, void*, void*> get_capture{
       "cuStreamGetCaptureInfo_v2"};
-  DriverFunction<void*, const void*, size_t, void*> copy{"cuMemcpyAsync"};
+  DriverFunction<void*, const void*, size_t, void*> copy{"cuMemcpyDtoDAsync_v2"};
   DriverFunction<const PitchedCopy*, void*> copy_pitched{"cuMemcpy2DAsync_v2"};
   DriverFunction<void**, unsigned> create_event{"cuEventCreate"};
   DriverFunction<void*, void*> record_event{"cuEventRecord"};
@@ -221,13 +221,14 @@ void Gpu::hold(nb::object objects, void* stream) const {
   keeper.add({held, context_, event});
 }
 
-void Gpu::gather(void* target, const void* source, size_t count, size_t bytes, size_t pitch,
-                 void* stream) const {
+void Gpu::gather(const std::vector<Runs>& all, void* stream) const {
   const WithoutGil released;
   const Entered entered(context_);
-  if (count == 1) return driver().copy(target, source, bytes, stream);
-  const PitchedCopy copy{{source, pitch}, {target, bytes}, bytes, count};
-  driver().copy_pitched(&copy, stream);
+  for (const auto& [target, source, count, bytes, pitch] : all) {
+    const PitchedCopy copy{{source, pitch}, {target, bytes}, bytes, count};
+    count == 1 ? driver().copy(target, source, bytes, stream)
+               : driver().copy_pitched(&copy, stream);
+  }
 }
 
 RelaxedCapture::RelaxedCapture() : mode_(kRelaxedMode) { driver().exchange_mode.attempt(&mode_); }

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 #include "gil.h"
 
@@ -12,6 +13,14 @@ namespace binding {
 struct Capture {
   void* graph = nullptr;  // Null if there is none.
   uint64_t id = 0;
+};
+
+// The starts of `count` stretches that lie `pitch` bytes apart, and where they go side by side.
+// `pitch` is under 2 GiB, unless there is one.
+struct Runs {
+  void* target;
+  const void* source;
+  size_t count, bytes, pitch;
 };
 
 // A device's primary context. Make one only once a C context has opened the device.
@@ -25,9 +34,7 @@ class Gpu {
   // keeps them as long as its graph or any copy of that. A thread of our own then lets them go.
   void hold(nb::object objects, void* stream) const;
 
-  // As Context has it. `pitch` is under 2 GiB, unless there is one run.
-  void gather(void* target, const void* source, size_t count, size_t bytes, size_t pitch,
-              void* stream) const;
+  void gather(const std::vector<Runs>& all, void* stream) const;
 
  private:
   void* context_ = nullptr;

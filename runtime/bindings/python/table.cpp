@@ -1,5 +1,5 @@
 // A table of unknown length is first made in one block with rows to spare, and then cut to size.
-#include <deque>
+#include <vector>
 
 #include "call.h"
 
@@ -42,7 +42,8 @@ Named Call::run_to_fit(nb::handle others, nb::handle columns) {
   const int64_t guess = guessed_rows(pixels, place.last_rows(key));
 
   set_rows(guess);
-  std::deque<Column> spare;
+  std::vector<Column> spare;
+  spare.reserve(nb::len(columns));
   size_t bytes = 0;
   for (const nb::handle name : columns) {
     const foveal_spec spec = query(name);
@@ -76,13 +77,16 @@ Named Call::run_to_fit(nb::handle others, nb::handle columns) {
   arrays.update(allocate_all(columns));
   if (rows > guess) {
     invoke();
-    return arrays;
-  }
-  for (const Column& column : spare) {
-    const foveal_tensor& exact = output_named(column.name);
-    const size_t pitch = column.bytes / std::max<int64_t>(images, 1);
-    place.gather(static_cast<char*>(exact.data) + exact.byte_offset, column.tensor.data, images,
-                 pitch / guess * rows, pitch);
+  } else if (rows > 0) {
+    std::vector<Runs> used;
+    used.reserve(spare.size());
+    for (const Column& column : spare) {
+      const foveal_tensor& exact = output_named(column.name);
+      const size_t pitch = column.bytes / images;
+      used.push_back({static_cast<char*>(exact.data) + exact.byte_offset, column.tensor.data,
+                      static_cast<size_t>(images), pitch / guess * rows, pitch});
+    }
+    place.gather(used);
   }
   return arrays;
 }

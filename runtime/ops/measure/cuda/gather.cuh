@@ -41,9 +41,8 @@ __device__ inline RowOfTile read_tile(const MeasureJob& job, int32_t left, int32
       int32_t found[kAtOnce];
 #pragma unroll
       for (int i = 0; i < kAtOnce; ++i) {
-        found[i] = first + i < lines
-                       ? job.label_of(__ldg(column + (first + i) * job.labels.row_stride))
-                       : 0;
+        found[i] =
+            first + i < lines ? job.label_of(column[(first + i) * job.labels.row_stride]) : 0;
       }
 #pragma unroll
       for (int i = 0; i < kAtOnce; ++i) {
