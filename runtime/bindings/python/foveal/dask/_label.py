@@ -1,11 +1,11 @@
-"""The graph of labelling: survey each chunk, join and number, then label each chunk again."""
+"""The graph of labelling: survey each chunk, join and number, then paint each chunk."""
 
 import itertools
 import math
 import numbers
 from collections.abc import Callable, Sequence
 from dataclasses import astuple, replace
-from functools import partial
+from functools import cache, partial
 from operator import attrgetter, itemgetter
 from typing import Any
 
@@ -30,46 +30,51 @@ from ._graphs import (
 from ._numbering import Numbering, Slab, number, order_slab, tabulate
 from ._reading import Read, Source
 from ._seams import seams
-from ._survey import REACH, Census, Chunk, Faces, Rules
+from ._survey import REACH, Census, Chunk, Faces, Rules, Stencil
 from ._tables import column_of, numbers_of
-from ._tiles import Box, Tiles, indices_in, shape_of
+from ._tiles import Box, Tiles, indices_in, origin_of, shape_of
+
+Survey = tuple[Faces, Census, Table | None, Stencil | None]
 
 
 def _survey(
     rules: Rules, origin: Sequence[int], read: Read, threshold: Any, intensity: Read | None
-) -> tuple[Faces, Census, Table | None]:
+) -> Survey:
     chunk = Chunk(rules, origin, read(), threshold, intensity and intensity())
-    return chunk.faces(), chunk.census(), chunk.whole() if rules.stats else None
+    whole = chunk.whole() if rules.stats else None
+    return chunk.faces(), chunk.census(), whole, chunk.stencil() if rules.keeps_runs else None
 
 
 def _paint(
     rules: Rules,
-    origin: Sequence[int],
+    box: Box,
     index: int,
-    pixels: Array,
+    meta: Array,
+    read: Read,
     threshold: Any,
     slab: Slab,
     numbering: Numbering,
+    stencil: Stencil | None,
 ) -> Array:
     """`index` is the chunk's place in raster order."""
     slab_index, in_slab = divmod(index, len(slab.before_runs))
-    return Chunk(replace(rules, stats=False), origin, pixels, threshold, None).paint(
-        integer_type(math.prod(rules.shape)),
-        numbering.piece_labels[index],
-        slab.before_runs[in_slab].astype(np.int64) + numbering.before_slabs[slab_index],
-        numbering.joined["first"],
-    )
+    before_runs = slab.before_runs[in_slab].astype(np.int64) + numbering.before_slabs[slab_index]
+    known = numbering.piece_labels[index], before_runs, numbering.joined["first"]
+    if stencil is not None:
+        return stencil.paint(stencil.members.numbers(*known), meta).reshape(shape_of(box))
+    chunk = Chunk(replace(rules, stats=False), origin_of(box), read(), threshold, None)
+    return chunk.paint(chunk.members.numbers(*known))
 
 
 def _paint_each(
     paint: Callable[..., Array], images: Box, read: Read, known: Sequence[Sequence[Any]]
 ) -> Array:
-    pixels, batch = read(), shape_of(images)
+    pixels, batch = cache(read), shape_of(images)
     each = zip(np.ndindex(*batch), known, strict=True)
-    return batch_of([paint(pixels[index], *own) for index, own in each], batch)
+    return batch_of([paint(lambda at=at: pixels()[at], *own) for at, own in each], batch)
 
 
-class _Labelling:
+class Labelling:
     """The tasks for a batch. Each takes one image's part of a chunk."""
 
     def __init__(
@@ -85,6 +90,7 @@ class _Labelling:
         self._graph = graph = Graph(lazy, astuple(rules), threshold, intensity is None, rows)
         self._numberings: dict[tuple[int, ...], Key] = {}
         self._tables: list[Key] = []
+        self._stencils: dict[tuple[int, ...], Key] = {}
         self._waits = {entry: self._threshold_of(entry) for entry in chunks.entries}
         shades = None if intensity is None else Source(intensity)
         for entry in chunks.entries:
@@ -108,6 +114,9 @@ class _Labelling:
             survey = graph.add("survey", entry + place, look, *inputs)
             for keys, key in zip(parts.values(), graph.parts([*parts], survey), strict=True):
                 keys[place] = key
+            if rules.keeps_runs:
+                at = entry + place
+                self._stencils[at] = graph.add("stencil", at, itemgetter(len(parts)), survey)
 
         faces, still = parts["faces"], (0,) * self._axes
         backward = [
@@ -132,18 +141,25 @@ class _Labelling:
         )
 
     def count(self) -> Array:
+        """Of each image."""
         batch = self._chunks.batch
         meta = meta_of(self._image, integer_type(math.prod(self._rules.shape)), len(batch))
         numberings = [*self._numberings.values()]
         return numbers_of(self._graph, "count", attrgetter("count"), numberings, batch, meta)
 
     def column(self, name: str, dtype: Any, entry_shape: Sequence[int]) -> Array:
+        """Of the table. `dtype` is the one in memory, which a huge image may widen."""
+        shape = self._rules.shape
+        largest = {"area": math.prod(shape), "first": math.prod(shape), "bbox": max(shape)}
+        dtype = integer_type(largest[name]) if name in largest else dtype
         shape = (*self._chunks.batch, self._rows, *entry_shape)
         meta = meta_of(self._image, dtype, len(shape))
         return column_of(self._graph, name, self._tables, shape, len(self._chunks.batch), meta)
 
     def labels(self) -> Array:
+        """In the image's chunks."""
         graph, chunks = self._graph, self._chunks
+        meta = meta_of(self._image, integer_type(math.prod(self._rules.shape)), self._image.ndim)
         for at, images, box in chunks.boxes():
             place = at[len(images) :]
             index = int(np.ravel_multi_index(place, chunks.counts))
@@ -152,14 +168,12 @@ class _Labelling:
                     self._threshold_of(one),
                     (graph.name("slab"), *one, place[0]),
                     self._numberings[one],
+                    self._stencils.get(one + place),
                 ]
                 for one in indices_in(images)
             ]
-            task = partial(
-                _paint_each, partial(_paint, self._rules, chunks.origin(place), index), images
-            )
+            task = partial(_paint_each, partial(_paint, self._rules, box, index, meta), images)
             graph.add("labels", at, task, self._source.reader(graph, images + box), known)
-        meta = meta_of(self._image, integer_type(math.prod(self._rules.shape)), self._image.ndim)
         return graph.array("labels", chunks.chunks, meta)
 
 
@@ -216,11 +230,9 @@ def label(image: Array, threshold: Array, intensity: Array, **options: Any) -> _
         "area" in fields,
         options,
     )
-    labelling = _Labelling(rules, image, threshold, intensity, max_components)
-    wide = dict.fromkeys(("area", "first"), integer_type(math.prod(shape)))
-    wide["bbox"] = integer_type(max(shape))
+    labelling = Labelling(rules, image, threshold, intensity, max_components)
     columns = {
-        name: labelling.column(name, wide.get(name, array.dtype), array.shape[len(batch) + 1 :])
+        name: labelling.column(name, array.dtype, array.shape[len(batch) + 1 :])
         for name, array in fields.items()
         if name not in ("labels", "count")
     }

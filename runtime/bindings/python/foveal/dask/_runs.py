@@ -20,13 +20,18 @@ def moved(at: Host, box: Box, shape: Sequence[int]) -> Host:
     return flat
 
 
-def runs_of(labels: Array, box: Box, shape: Sequence[int]) -> tuple[Table, Host]:
-    """Of a box's labels, in their order; and each one's first pixel."""
+def run_starts(labels: Array) -> Array:
+    """Flat, and with those of the background."""
     flat = labels.ravel()
     is_start = np.empty(len(flat), bool, like=flat)
     np.not_equal(flat[1:], flat[:-1], out=is_start[1:])
     is_start[:: labels.shape[-1]] = True
-    starts = np.flatnonzero(is_start)
+    return np.flatnonzero(is_start)
+
+
+def runs_of(labels: Array, box: Box, shape: Sequence[int]) -> tuple[Table, Host]:
+    """Of a box's labels, in their order; and each one's first pixel."""
+    flat, starts = labels.ravel(), run_starts(labels)
     label, starts = to_host(flat[starts]), to_host(starts)
     objects = np.flatnonzero(label)
     order = objects[label[objects].argsort(kind="stable")]

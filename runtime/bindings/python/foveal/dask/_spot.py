@@ -8,7 +8,7 @@ from typing import Any
 import dask.array as da
 import numpy as np
 
-from .. import _spot
+from .. import _label, _spot
 from .._frameworks import Array
 from .._options import image_layout, is_sequence, spacing_of
 from ._basins import Splitting
@@ -22,7 +22,7 @@ from ._graphs import (
     to_host,
     try_on_corner,
 )
-from ._label import label
+from ._label import Labelling
 from ._measure import column_type, measure
 from ._measuring import Measuring
 from ._noise import Sampling
@@ -32,6 +32,7 @@ from ._quantile import quantiles_of_images
 from ._score import WEIGHTS, Images, Scoring, channel_axis
 from ._split import Split
 from ._store import kept_in
+from ._survey import Rules
 from ._threshold import Method, find_levels
 from ._tiles import Tiles
 
@@ -68,17 +69,33 @@ def _levels(
     return threshold, find_levels(score, tiles, method)[1] if wants_noise else None
 
 
+def _rules(shape: tuple[int, ...], options: dict[str, Any]) -> Rules:
+    """Of labelling without a split."""
+    max_area = options["max_area"]
+    return Rules(
+        shape,
+        options["connectivity"] or _label.DEFAULTS.connectivity,
+        multivalue=False,
+        compact=True,
+        min_area=options["min_area"],
+        max_area=_label.DEFAULTS.max_area if max_area is None else max_area,
+        clear_border=options["clear_border"],
+        stats=True,
+        others={},
+        keeps_runs=True,
+    )
+
+
 def _whole_components(
-    score: Array, intensity: Array, threshold: Array, how: Measuring, options: dict[str, Any]
+    labelling: Labelling, sample: _spot.Spots, intensity: Array, how: Measuring
 ) -> dict[str, Any]:
-    rules = {
-        name: options[name] for name in ("connectivity", "min_area", "max_area", "clear_border")
-    }
-    found = label(score, threshold=threshold, stats=True, **rules)
-    fields = {name: getattr(found, name) for name in ("labels", "count", *_COLUMNS)}
+    fields = {"labels": labelling.labels(), "count": labelling.count()}
+    for name in _COLUMNS:
+        example = getattr(sample, name)
+        fields[name] = labelling.column(name, example.dtype, example.shape[sample.area.ndim :])
     axes, spacing = len(how.shape), how.spacing
     columns = how.names and measure(
-        found.labels, intensity, properties=how.names, spacing=spacing, ndim=axes
+        fields["labels"], intensity, properties=how.names, spacing=spacing, ndim=axes
     )
     return fields | {"properties": columns or {}}
 
@@ -118,7 +135,7 @@ def _checked(images: Array, axes: int, layout: str | None, options: dict[str, An
 def spot(images: Array, score_store: Any, **options: Any) -> _spot.Spots:
     """`foveal.spot` of a Dask array, which may have any size, with Dask arrays in the fields.
 
-    The threshold takes two passes over the score, and the objects one, or two without a split.
+    The threshold takes two passes over the score, and the objects one.
     Each computes the score anew, unless `score_store` keeps it. That is a path or a URL for a Zarr
     array, which all workers reach. It must be empty, or hold an earlier score, which is replaced.
 
@@ -149,7 +166,9 @@ def spot(images: Array, score_store: Any, **options: Any) -> _spot.Spots:
     spacing = tuple(map(float, spacing_of(options["spacing"], axes))) or None
     measuring = Measuring(tiles.shape, tuple(sample.properties), spacing)
     if not splits:
-        found = _whole_components(score, scoring.intensity, threshold, measuring, options)
+        rules = _rules(tiles.shape, options)
+        labelling = Labelling(rules, score, threshold[..., None].rechunk(1), None, None)
+        found = _whole_components(labelling, sample, scoring.intensity, measuring)
     else:
         names = ("split", "depth", "spacing", "connectivity", "min_area", "max_area")
         how = Splitting(

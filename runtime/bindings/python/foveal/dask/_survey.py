@@ -3,6 +3,7 @@
 A component of a chunk that touches another chunk is a piece. The others are whole already.
 """
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +14,8 @@ from .._foreground import Foreground
 from .._frameworks import Array
 from .._label import Components, components_of
 from .._tables import INTENSITY_COLUMNS
-from ._graphs import Host, Table, like, to_host
+from ._graphs import Host, Table, integer_type, like, to_host
+from ._runs import run_starts
 from ._sums import piece_sums
 from ._tables import Packed, renumbered, rows_of
 
@@ -21,6 +23,7 @@ Side = tuple[int, int]  # An axis, and 0 or -1 for its start or end.
 
 # How many axes a step to a neighbour may move along.
 REACH = {4: 1, 8: 2, 6: 1, 18: 2, 26: 3}
+_PIXELS_PER_RUN = 16  # Shorter runs are not worth their memory.
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,7 @@ class Rules:
     clear_border: bool
     stats: bool
     others: dict[str, Any]  # Options that each chunk can apply on its own.
+    keeps_runs: bool = False  # To paint the labels from, in place of a second reading.
 
     def keeps(self, table: Table) -> Host:
         """Which of these whole components stay."""
@@ -79,6 +83,60 @@ class Census:
     run_length: Host
 
 
+@dataclass(frozen=True)
+class Members:
+    """A chunk's pieces and the whole components that stay, in its own order."""
+
+    rules: Rules
+    is_piece: Host
+    first: Host  # Of the whole ones.
+
+    def runs(self) -> tuple[Host, Host]:
+        """Starts and lengths among the whole components. A new row or a piece ends a run."""
+        row = self.first // self.rules.shape[-1]
+        pieces_before = self.is_piece.cumsum()[~self.is_piece]
+        starts = np.flatnonzero(np.diff(row, prepend=-1) | np.diff(pieces_before, prepend=-1))
+        return starts, np.diff(starts, append=len(row))
+
+    def numbers(self, piece_labels: Host, before_runs: Host, joined_first: Host) -> Host:
+        """0, and then each one's label in the image.
+
+        `before_runs` counts the image's earlier whole components, but not the joined ones.
+        """
+        labels = np.zeros(len(self.is_piece) + 1, integer_type(math.prod(self.rules.shape)))
+        labels[1:][self.is_piece] = piece_labels
+        before = self.first
+        if self.rules.compact:
+            starts, lengths = self.runs()
+            shifts = np.repeat(before_runs - starts, lengths)
+            before = np.arange(len(self.first)) + shifts + joined_first.searchsorted(self.first)
+        labels[1:][~self.is_piece] = before + 1
+        return labels
+
+
+class Stencil:
+    """A chunk's members as packed runs of pixels, which with the background's fill it."""
+
+    def __init__(self, members: Members, starts: Host, member: Host, size: int) -> None:
+        """`member` counts from 1 for each run, and is 0 for the background."""
+        self.members = members
+        is_new = np.diff(member, prepend=-1) != 0
+        self._lengths = Packed(np.diff(starts[is_new], append=size).astype(np.int32))
+        self._is_object = Packed(is_object := member[is_new] != 0)
+        self._steps = Packed(np.diff(member[is_new][is_object], prepend=0).astype(np.int32))
+
+    def __sizeof__(self) -> int:
+        """Dask goes by this when it spills to disk."""
+        return len(self._lengths) + len(self._steps) + self.members.first.nbytes
+
+    def paint(self, numbers: Host, meta: Array) -> Array:
+        """Flat, and where `meta` lives."""
+        lengths = self._lengths.values()
+        labels = np.zeros(len(lengths), numbers.dtype)
+        labels[self._is_object.values()] = numbers[self._steps.values().cumsum()]
+        return like(meta, np.repeat(labels, lengths))
+
+
 class Chunk:
     """A chunk's own components, in the coordinates of the whole image."""
 
@@ -99,6 +157,9 @@ class Chunk:
             (table["high"] == self._end) & (self._end < rules.shape)
         ).any(1)
         self._is_whole = ~self._is_piece & rules.keeps(table)
+        stays = self._is_piece | self._is_whole
+        self.members = Members(rules, self._is_piece[stays], table["first"][self._is_whole])
+        self._member_of = np.concatenate([[0], stays.cumsum() * stays])
 
     def _in_image(self, found: Components) -> Table:
         own = {
@@ -134,17 +195,9 @@ class Chunk:
             self._table["first"][self._is_piece],
         )
 
-    def _runs(self) -> tuple[Host, Host]:
-        """Starts and lengths among the whole components. A new row or a piece ends a run."""
-        row = self._table["first"][self._is_whole] // self._rules.shape[-1]
-        pieces_before = self._is_piece.cumsum()[self._is_whole]
-        starts = np.flatnonzero(np.diff(row, prepend=-1) | np.diff(pieces_before, prepend=-1))
-        return starts, np.diff(starts, append=len(row))
-
     def census(self) -> Census:
         """Its size follows the chunk's surface, however many components lie inside."""
-        first = self._table["first"][self._is_whole]
-        starts, lengths = self._runs()
+        starts, lengths = self.members.runs()
         pieces = rows_of(self._table, self._is_piece)
         if not (self._rules.stats or self._rules.clear_border):
             del pieces["low"], pieces["high"]
@@ -153,25 +206,20 @@ class Chunk:
             pieces["intensity_sum"] = piece_sums(
                 self._intensity, self._labels, self._is_piece, mean, area
             )
-        return Census(pieces, first[starts], lengths)
+        return Census(pieces, self.members.first[starts], lengths)
 
     def whole(self) -> Table:
         """The rows that no other chunk adds to."""
         return rows_of(self._table, self._is_whole)
 
-    def paint(
-        self, dtype: np.dtype[Any], piece_labels: Host, before_runs: Host, joined_first: Host
-    ) -> Array:
-        """`before_runs` counts the image's earlier whole components, but not the joined ones."""
-        labels = np.zeros(len(self._is_piece) + 1, dtype)
-        labels[1:][self._is_piece] = piece_labels
-        first = self._table["first"][self._is_whole]
-        if self._rules.compact:
-            starts, lengths = self._runs()
-            shifts = np.repeat(before_runs - starts, lengths)
-            labels[1:][self._is_whole] = (
-                1 + np.arange(len(first)) + shifts + joined_first.searchsorted(first)
-            )
-        else:
-            labels[1:][self._is_whole] = first + 1
-        return renumbered(self._labels, labels)
+    def stencil(self) -> Stencil | None:
+        """None if the runs are too many to keep."""
+        starts = run_starts(self._labels)
+        if len(starts) * _PIXELS_PER_RUN > self._labels.size:
+            return None
+        member = self._member_of[to_host(self._labels.ravel()[starts])]
+        return Stencil(self.members, to_host(starts), member, self._labels.size)
+
+    def paint(self, numbers: Host) -> Array:
+        """With those of its members."""
+        return renumbered(self._labels, numbers[self._member_of])
