@@ -32,17 +32,32 @@ from ._reading import Read, Source
 from ._seams import seams
 from ._survey import REACH, Census, Chunk, Faces, Rules, Stencil
 from ._tables import column_of, numbers_of
+from ._threshold import Levels
 from ._tiles import Box, Tiles, indices_in, origin_of, shape_of
 
 Survey = tuple[Faces, Census, Table | None, Stencil | None]
 
 
-def _survey(
-    rules: Rules, origin: Sequence[int], read: Read, threshold: Any, intensity: Read | None
+def survey_of(
+    rules: Rules, box: Box, read: Read, threshold: Any, intensity: Read | None = None
 ) -> Survey:
-    chunk = Chunk(rules, origin, read(), threshold, intensity and intensity())
+    """One chunk."""
+    chunk = Chunk(rules, origin_of(box), read(), threshold, intensity and intensity())
     whole = chunk.whole() if rules.stats else None
     return chunk.faces(), chunk.census(), whole, chunk.stencil() if rules.keeps_runs else None
+
+
+def _survey(
+    rules: Rules,
+    box: Box,
+    read: Read,
+    threshold: Any,
+    intensity: Read | None,
+    early: tuple[float, Survey] | None,
+) -> Survey:
+    if early is not None and early[0] == threshold.item():
+        return early[1]
+    return survey_of(rules, box, read, threshold, intensity)
 
 
 def _paint(
@@ -78,8 +93,15 @@ class Labelling:
     """The tasks for a batch. Each takes one image's part of a chunk."""
 
     def __init__(
-        self, rules: Rules, image: Array, threshold: Any, intensity: Array, rows: int | None
+        self,
+        rules: Rules,
+        image: Array,
+        threshold: Any,
+        intensity: Array,
+        rows: int | None,
+        levels: Levels | None = None,
     ) -> None:
+        """`levels`, which the threshold is from, may have surveyed the chunks on a guess of it."""
         self._rules, self._image, self._rows = rules, image, rows
         self._axes = len(rules.shape)
         self._chunks = chunks = Tiles(image.chunks, self._axes)
@@ -88,6 +110,8 @@ class Labelling:
         self._threshold = threshold
         lazy = [a for a in (image, threshold, intensity) if isinstance(a, da.Array)]
         self._graph = graph = Graph(lazy, astuple(rules), threshold, intensity is None, rows)
+        self._early = levels.early if levels else {}
+        graph.use_layers(levels.layers if levels else ())
         self._numberings: dict[tuple[int, ...], Key] = {}
         self._tables: list[Key] = []
         self._stencils: dict[tuple[int, ...], Key] = {}
@@ -109,8 +133,8 @@ class Labelling:
                 source and source.image_reader(graph, step, chunks, entry, place, after=self._waits)
                 for step, source in (("survey", self._source), ("shade", intensity))
             )
-            look = partial(_survey, rules, chunks.origin(place))
-            inputs = pixels, self._threshold_of(entry), shades
+            look = partial(_survey, rules, chunks.box(place))
+            inputs = pixels, self._threshold_of(entry), shades, self._early.get(entry + place)
             survey = graph.add("survey", entry + place, look, *inputs)
             for keys, key in zip(parts.values(), graph.parts([*parts], survey), strict=True):
                 keys[place] = key

@@ -3,6 +3,7 @@
 import numbers
 import operator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import dask.array as da
@@ -22,7 +23,7 @@ from ._graphs import (
     to_host,
     try_on_corner,
 )
-from ._label import Labelling
+from ._label import Labelling, survey_of
 from ._measure import column_type, measure
 from ._measuring import Measuring
 from ._noise import Sampling
@@ -33,7 +34,7 @@ from ._score import WEIGHTS, Images, Scoring, channel_axis
 from ._split import Split
 from ._store import kept_in
 from ._survey import Rules
-from ._threshold import Method, find_levels
+from ._threshold import Ahead, Levels, Method, find_levels
 from ._tiles import Tiles
 
 _COLUMNS = ("area", "bbox", "centroid")
@@ -47,8 +48,8 @@ def _channel_layout(shape: tuple[int, ...], axes: int, given: str | None) -> str
 
 
 def _levels(
-    scoring: Scoring, score: Array, tiles: Tiles, options: dict[str, Any]
-) -> tuple[Array, Array]:
+    scoring: Scoring, score: Array, tiles: Tiles, options: dict[str, Any], ahead: Ahead | None
+) -> Levels:
     """Each image's threshold, and its noise if the split needs that."""
     given, q = options["threshold"], options["q"]
     wants_noise = options["split"] == "peaks" and options["depth"] is None
@@ -56,8 +57,8 @@ def _levels(
     search = search_for(scoring.values, bool(options["dark"]))
     method = Method("noise", float(options["snr"]), search, sampling, wants_noise)
     if isinstance(given, str) or (given is None and q is None):
-        threshold, noise = find_levels(score, tiles, replace(method, name=given or "auto"))
-        return threshold, noise if wants_noise else None
+        levels = find_levels(score, tiles, replace(method, name=given or "auto", ahead=ahead))
+        return levels if wants_noise else replace(levels, noise=None)
     if given is None:
         one, rules = np.zeros((), score.dtype), {"method": "linear", "nan_policy": "omit"}
         threshold = quantiles_of_images(score, tiles, np.asarray(q, float), one, **rules)
@@ -66,7 +67,7 @@ def _levels(
     else:
         with np.errstate(over="ignore"):
             threshold = lazy_like(score, np.full(tiles.batch, given, score.dtype))
-    return threshold, find_levels(score, tiles, method)[1] if wants_noise else None
+    return Levels(threshold, find_levels(score, tiles, method).noise if wants_noise else None)
 
 
 def _rules(shape: tuple[int, ...], options: dict[str, Any]) -> Rules:
@@ -135,9 +136,10 @@ def _checked(images: Array, axes: int, layout: str | None, options: dict[str, An
 def spot(images: Array, score_store: Any, **options: Any) -> _spot.Spots:
     """`foveal.spot` of a Dask array, which may have any size, with Dask arrays in the fields.
 
-    The threshold takes two passes over the score, and the objects one.
-    Each computes the score anew, unless `score_store` keeps it. That is a path or a URL for a Zarr
-    array, which all workers reach. It must be empty, or hold an earlier score, which is replaced.
+    The threshold takes two passes over the score. The objects take one, which without a split is
+    mostly the threshold's last. Each computes the score anew, unless `score_store` keeps it. That
+    is a path or a URL for a Zarr array, which all workers reach. It must be empty, or hold an
+    earlier score, which is replaced.
 
     Labels, counts and areas are int64 for an image of 2**31 pixels or more. Without
     `max_components` a column's length is unknown until it is computed.
@@ -162,12 +164,13 @@ def spot(images: Array, score_store: Any, **options: Any) -> _spot.Spots:
     pictures = Images(images, axes, layout, splits)
     tiles, scoring = pictures.tiles, Scoring(pictures, sample.score.dtype, options)
     score = scoring.score if score_store is None else kept_in(score_store, scoring.score, tiles)
-    threshold, noise = _levels(scoring, score, tiles, options)
+    rules = _rules(tiles.shape, options)
+    levels = _levels(scoring, score, tiles, options, None if splits else partial(survey_of, rules))
+    threshold, noise = levels.threshold, levels.noise
     spacing = tuple(map(float, spacing_of(options["spacing"], axes))) or None
     measuring = Measuring(tiles.shape, tuple(sample.properties), spacing)
     if not splits:
-        rules = _rules(tiles.shape, options)
-        labelling = Labelling(rules, score, threshold[..., None].rechunk(1), None, None)
+        labelling = Labelling(rules, score, threshold[..., None].rechunk(1), None, None, levels)
         found = _whole_components(labelling, sample, scoring.intensity, measuring)
     else:
         names = ("split", "depth", "spacing", "connectivity", "min_area", "max_area")
