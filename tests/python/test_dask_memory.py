@@ -89,6 +89,50 @@ def test_images_that_share_a_chunk_share_its_reading():
     assert len(reads) == 2 + 3
 
 
+def counted_spot(image, **options):
+    """Checks the labels and the areas, and gives how often the image was read for them."""
+    reads = []
+    x = da.map_blocks(
+        lambda: reads.append(1) or image,
+        chunks=[(side,) for side in image.shape],
+        meta=image[:0, :0],
+    )
+    found, expected = (
+        module.spot(a, sigma=0, **options) for module, a in ((lazy, x), (foveal, image))
+    )
+    computed = dask.compute(found.labels, found.area, found.threshold)
+    np.testing.assert_equal(computed, (expected.labels, expected.area, expected.threshold))
+    assert expected.count > 0
+    return len(reads)
+
+
+def test_spot_reads_again_only_after_a_wrong_guess_or_for_short_runs(rng):
+    image = np.zeros((68, 170), np.float32)
+    image[10:30, 20:90] = 1
+    assert counted_spot(image, threshold="otsu") == 2
+    assert counted_spot(image, threshold=0.5) == 1
+    image[:, 18:34] = 0.3  # The poll takes every 17th column, and so misses this.
+    assert counted_spot(image, threshold="otsu") == 3
+    assert counted_spot(rng.random(image.shape), threshold=0.5, min_area=1) == 2
+
+
+def test_a_halo_takes_only_the_rim_of_a_large_chunk_in_memory(rng):
+    image = rng.integers(0, 256, (2048, 2048), np.uint8)
+    with dask.config.set({"array.chunk-size": "8B"}):
+        found = lazy.spot((da.from_array(image, 1024) + 0).persist(), threshold="otsu")
+    sizes = []
+
+    def note(key, result, *_):
+        if "foveal-rim" in key[0]:
+            sizes.append(result.size)
+
+    with pytest.importorskip("dask.callbacks").Callback(posttask=note):
+        computed = dask.compute(found.score, found.labels)
+    expected = foveal.spot(image, threshold="otsu")
+    np.testing.assert_equal(computed, (expected.score, expected.labels))
+    assert sorted(sizes) == [5 * 5] * 4 + [5 * 1024] * 8
+
+
 def test_what_all_chunks_start_from_is_made_once():
     made = []
     whole = dask.delayed(lambda: made.append(1) or np.eye(8))()

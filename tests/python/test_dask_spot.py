@@ -61,6 +61,16 @@ def test_odd_chunks_some_smaller_than_the_blur(chunked, rng, chunks, split):
     assert check(chunked, image, chunks, split=split, properties=None) > 10
 
 
+@pytest.mark.parametrize("options", [{}, {"min_area": 400, "clear_border": True}], ids=str)
+@pytest.mark.parametrize("shape", [(170, 410), (2, 170, 410), (9, 40, 410)], ids=str)
+def test_objects_wide_enough_to_be_painted_from_runs(chunked, rng, shape, options):
+    is_volume = shape[0] == 9
+    image = blobs(rng, shape, (0.6, 2, 12) if is_volume else (0, 5, 12)[-len(shape) :], 0.15)
+    options = options | ({"connectivity": 6} if is_volume else {"layout": "grey"})
+    chunks = (5, 61, 150)[-len(shape) :]
+    assert check(chunked, image.astype(np.float32), chunks, properties=None, **options).all()
+
+
 @pytest.mark.parametrize("split", SPLITS)
 @pytest.mark.parametrize("connectivity", [6, 18, 26])
 def test_volumes(chunked, rng, connectivity, split):

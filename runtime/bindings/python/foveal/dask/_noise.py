@@ -46,7 +46,9 @@ class Sampling:
     def take(self, box: Box, pixels: Array) -> Table:
         """A tile's part."""
         places = self._places()
-        which = np.flatnonzero(places >= 0)
+        ends = [(side.start, side.stop - 1) for side in box]
+        first, last = np.ravel_multi_index(ends, self.shape)
+        which = np.flatnonzero((places >= first) & (places <= last))
         at = np.stack(np.unravel_index(places[which], self.shape), 1) - origin_of(box)
         is_inside = ((at >= 0) & (at < pixels.shape)).all(1)
         values = to_host(pixels[tuple(like(pixels, one) for one in at[is_inside].T)])

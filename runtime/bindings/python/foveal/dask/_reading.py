@@ -27,6 +27,18 @@ Reader: TypeAlias = Any  # An argument for `Graph.add`, which the task gets as a
 
 _SUMMARY = 8  # Arrays that together are this many times smaller than the source are shared.
 _MOST_COMMON_KEYS = 8
+_RIM = "rim"  # The step that cuts a thin part off a chunk in memory.
+_THIN = 16  # Such a part is this many times smaller than its chunk.
+_LARGE_CHUNK = 2**20  # Elements. A smaller one travels in less time than a task takes.
+
+
+def _common(one: Box, other: Box) -> Box:
+    pairs = zip(one, other, strict=True)
+    return tuple(slice(max(a.start, b.start), min(a.stop, b.stop)) for a, b in pairs)
+
+
+def _cut(box: Box, chunk: Array) -> Array:
+    return chunk[box].copy()
 
 
 @dataclass(frozen=True)
@@ -42,10 +54,7 @@ class _Recipe:
         window: list[Array] = []
 
         def paste(outer: Box, chunk: Array) -> None:
-            common = tuple(
-                slice(max(a.start, b.start), min(a.stop, b.stop))
-                for a, b in zip(self.box, outer, strict=True)
-            )
+            common = _common(self.box, outer)
             part = chunk[(..., *within(common, outer))]
             if common == self.box:
                 window.append(part)
@@ -149,6 +158,7 @@ class Source:
             if (
                 isinstance(task, (Task, Alias))  # Not data, which is in memory already.
                 and key not in self._shared_keys
+                and not (isinstance(key, tuple) and str(key[0]).startswith(STEP + _RIM))
                 and self._layer_of[key] not in self._shared_layers
             ):
                 tasks[key] = task
@@ -157,13 +167,26 @@ class Source:
                 shared[key] = True
         return tasks, [*shared]
 
+    def _part(self, graph: Graph, place: Place, box: Box) -> tuple[Key, Box]:
+        """A chunk that a box meets. Of one in memory, a halo takes only the rim to its worker."""
+        key, outer = self._key(place), self._chunks.box(place)
+        rim, size = _common(box, outer), math.prod(shape_of(outer))
+        if size < max(_LARGE_CHUNK, _THIN * math.prod(shape_of(rim))) or self._ancestry([key])[0]:
+            return key, outer
+        graph.use_layers([self._layer_of[key]] if key in self._layer_of else [])
+        name = f"{_RIM}-{self.array.name}"
+        return graph.add(
+            name, origin_of(rim) + shape_of(rim), partial(_cut, within(rim, outer)), key
+        ), rim
+
     def reader(self, graph: Graph, box: Box) -> Reader:
         """Of a box along all the axes. The array must be among the graph's collections."""
         if self._store is not None:
             graph.use_layers([self._layer_of[self._store]])
             return Task(None, partial(_from_store, box), TaskRef(self._store))
-        chunks = self._chunks
-        parts: dict[Hashable, Box] = {self._key(at): chunks.box(at) for at in chunks.meeting(box)}
+        parts: dict[Hashable, Box] = dict(
+            self._part(graph, at, box) for at in self._chunks.meeting(box)
+        )
         tasks, shared = self._ancestry(parts)
         graph.use_layers(self._layer_of[key] for key in shared if key in self._layer_of)
         return Task(None, _Recipe(box, parts, tasks, shared).bound, *map(TaskRef, shared))

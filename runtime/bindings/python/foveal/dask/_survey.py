@@ -121,9 +121,11 @@ class Stencil:
         """`member` counts from 1 for each run, and is 0 for the background."""
         self.members = members
         is_new = np.diff(member, prepend=-1) != 0
-        self._lengths = Packed(np.diff(starts[is_new], append=size).astype(np.int32))
-        self._is_object = Packed(is_object := member[is_new] != 0)
-        self._steps = Packed(np.diff(member[is_new][is_object], prepend=0).astype(np.int32))
+        member, lengths = member[is_new], np.diff(starts[is_new], append=size)
+        self._lengths = Packed(lengths.astype(np.min_scalar_type(lengths.max())))
+        self._is_object = Packed(member != 0)
+        step_type = np.min_scalar_type(-len(members.is_piece) - 1)
+        self._steps = Packed(np.diff(member[member != 0], prepend=0).astype(step_type))
 
     def __sizeof__(self) -> int:
         """Dask goes by this when it spills to disk."""
@@ -131,7 +133,7 @@ class Stencil:
 
     def paint(self, numbers: Host, meta: Array) -> Array:
         """Flat, and where `meta` lives."""
-        lengths = self._lengths.values()
+        lengths = self._lengths.values().astype(np.intp)
         labels = np.zeros(len(lengths), numbers.dtype)
         labels[self._is_object.values()] = numbers[self._steps.values().cumsum()]
         return like(meta, np.repeat(labels, lengths))
