@@ -163,11 +163,11 @@ def peer(path: Path) -> None:
 
 
 def growth(path: Path) -> None:
-    """With a split."""
+    """With a split, and without."""
     for side in (15812, 50000):
         slide = path.with_name(f"{side}.zarr")
-        nuclei, _ = make_slide(side, slide)
-        timed(f"{side}^2", partial(ours, "shape", False, slide), nuclei)
+        for split, count in zip(("shape", None), make_slide(side, slide), strict=True):
+            timed(f"{side}^2, {split=}", partial(ours, split, False, slide), count)
 
 
 def kill(path: Path) -> None:

@@ -173,8 +173,8 @@ class Labelling:
 
     def column(self, name: str, dtype: Any, entry_shape: Sequence[int]) -> Array:
         """Of the table. `dtype` is the one in memory, which a huge image may widen."""
-        shape = self._rules.shape
-        largest = {"area": math.prod(shape), "first": math.prod(shape), "bbox": max(shape)}
+        sides = self._rules.shape
+        largest = {"area": math.prod(sides), "first": math.prod(sides), "bbox": max(sides)}
         dtype = integer_type(largest[name]) if name in largest else dtype
         shape = (*self._chunks.batch, self._rows, *entry_shape)
         meta = meta_of(self._image, dtype, len(shape))

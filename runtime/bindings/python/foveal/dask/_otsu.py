@@ -18,7 +18,9 @@ _FLOAT_BINS = 256
 _INTEGER_BINS = 65536
 
 
-def _blocks(pixels: Array, size: int, *types: Any) -> Iterator[list[Array]]:
+def _blocks(
+    pixels: Array, size: int, *types: Any, has_missing: bool = True
+) -> Iterator[list[Array]]:
     """The finite values in flat blocks of the first type, each with scratch of the others.
 
     NumPy is fastest on what fits a cache, and CuPy on all at once. The arrays are reused, since a
@@ -28,7 +30,7 @@ def _blocks(pixels: Array, size: int, *types: Any) -> Iterator[list[Array]]:
     buffers = [np.empty(size, dtype, like=pixels) for dtype in types]
     for box in blocks_of(pixels.shape, size):
         block = pixels[box]
-        if not (is_finite := np.isfinite(block)).all():
+        if has_missing and not (is_finite := np.isfinite(block)).all():
             block = block[is_finite]
         if block.size:
             buffers[0][: block.size].reshape(block.shape)[...] = block
@@ -44,10 +46,10 @@ def merge_counts(parts: Sequence[Table]) -> Table:
 def _extremes(pixels: Array) -> Table:
     """Of the finite values, or NaN."""
     ends = np.array([float(pixels.min()), float(pixels.max())])
-    if not np.isfinite(ends).all():
+    if has_missing := not np.isfinite(ends).all():
         finite = pixels[np.isfinite(pixels)]
         ends[:] = (float(finite.min()), float(finite.max())) if finite.size else np.nan
-    return {"lowest": ends[0], "highest": ends[1]}
+    return {"lowest": ends[0], "highest": ends[1], "tiles_with_missing": np.array(int(has_missing))}
 
 
 def _last_of_lower_class(counts: Host, sums: Host, origin: float) -> int:
@@ -85,6 +87,7 @@ class _Grid:
     lowest: float
     span: float
     scale: float  # It takes the values to where nothing overflows. The other two are scaled.
+    has_missing: bool
 
 
 class _OfFloats(Search):
@@ -95,7 +98,9 @@ class _OfFloats(Search):
             return _extremes(pixels)
         per_unit = _FLOAT_BINS / max(state.span, 1e-200)
         counts = np.zeros(_FLOAT_BINS + 1, np.int64)
-        for place, bins in _blocks(pixels, 2**15, np.float64, np.int64):
+        for place, bins in _blocks(
+            pixels, 2**15, np.float64, np.int64, has_missing=state.has_missing
+        ):
             if state.scale != 1:
                 place *= state.scale
             place -= state.lowest
@@ -111,7 +116,8 @@ class _OfFloats(Search):
             lowest, highest = float(counts["lowest"]), float(counts["highest"])
             size = max(-lowest, highest)
             scale = 2.0**-600 if size > 2.0**500 else 2.0**600 if size < 2.0**-500 else 1
-            return _Grid(lowest * scale, highest * scale - lowest * scale, scale)
+            span = highest * scale - lowest * scale
+            return _Grid(lowest * scale, span, scale, bool(counts["tiles_with_missing"]))
         below = counts["counts"].cumsum()
         sums = (counts["counts"] * np.arange(_FLOAT_BINS)).cumsum()
         above, sums_above = (below[-1] - below).astype(float), (sums[-1] - sums).astype(float)
