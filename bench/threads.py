@@ -34,7 +34,7 @@ def _workloads(side: int) -> dict[str, Callable[[], object]]:
     layer = foveal.Conv(
         random.standard_normal((128, 128, 3, 3), np.float32), padding=1, layout="channels_last"
     )
-    batch = noise.reshape(-1, 64, 64, 128)[:8]
+    batch = noise.reshape(-1, 32, 64, 128)[:16]
     kernel = noise[None, None, :63, :63]
     return {
         "spot": lambda: foveal.spot(image),

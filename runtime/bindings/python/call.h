@@ -168,7 +168,7 @@ class Call {
 
   // Those of a struct of outputs that are named.
   Named run_for(nb::handle names) {
-    const nb::dict arrays = allocate_all(names);
+    nb::dict arrays = allocate_all(names);
     invoke();
     return arrays;
   }

@@ -161,7 +161,7 @@ class Sequence {
     per_tile("label_tiles");
     // Unions take long but little room, so it pays to have a block's of several tiles under way.
     constexpr int64_t kMostRounds = 3;
-    const int64_t seam_blocks =
+    const auto seam_blocks =
         divide_up<int64_t>(2 * int64_t{plan_.tiles} * kWarpThreads, kBlockThreads);
     const int64_t rounds = std::min<int64_t>(
         divide_up<int64_t>(seam_blocks * images_, kSeamBlocks * job_.call->workers()), kMostRounds);

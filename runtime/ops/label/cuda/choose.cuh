@@ -67,7 +67,7 @@ class Chooser {
 #pragma unroll
       for (int i = 0; i < kInFlight; ++i) {
         const int later = count_ - 1 - first - i * kChooseThreads;
-        if (later >= 0) visit(Wide(areas[i]) << row_bits_ | Wide(later));
+        if (later >= 0) visit(static_cast<Wide>(areas[i]) << row_bits_ | static_cast<Wide>(later));
       }
     }
   }
@@ -98,11 +98,12 @@ class Chooser {
     // An area's exponent and next five bits mostly leave few more than are wanted.
     constexpr int kDropped = 23 - 5, kOfOne = 127 << 5;
     find_digit(taken_, [&](Wide key) {
-      return Wide((__float_as_int(__int2float_rz(static_cast<int>(key >> row_bits_))) >> kDropped) -
-                  kOfOne);
+      return static_cast<Wide>(
+          (__float_as_int(__int2float_rz(static_cast<int>(key >> row_bits_))) >> kDropped) -
+          kOfOne);
     });
     if (shared_.through <= min(taken_ + 64, kMostChosen))
-      return Wide(__int_as_float((shared_.digit + kOfOne) << kDropped)) << row_bits_;
+      return static_cast<Wide>(__int_as_float((shared_.digit + kOfOne) << kDropped)) << row_bits_;
 
     Wide prefix = 0;
     const int key_bits = row_bits_ + 32 - __clz(plan_.job.size.pixels());

@@ -65,7 +65,7 @@ struct Runs {
   template <typename Visit>
   __device__ void for_each_segment(Visit visit) const {
     const uint32_t firsts = starts | (set & 1), continuing = set & ~firsts;
-    int run = before - static_cast<int>(continuing_in() ? 1 : 0);
+    int run = before - (continuing_in() ? 1 : 0);
 #pragma unroll 1
     for (uint32_t bits = firsts; bits != 0; bits &= bits - 1) {
       const uint32_t first = bits & -bits;

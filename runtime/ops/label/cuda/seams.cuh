@@ -80,7 +80,7 @@ class Joiner {
   }
 
   __device__ void join(int32_t a, int32_t b) {
-    const Wide pair = Wide(a) << 32 | Wide(b);
+    const Wide pair = static_cast<Wide>(a) << 32 | static_cast<Wide>(b);
     if (pair == last_) return;
     last_ = pair;
     Wide* seen = &shared_.seen[(a * 0x85ebca6bU + b) * 0x9e3779b1U / (0x100000000 / kRemembered)];

@@ -12,10 +12,12 @@ class TileForest {
 
   // Beside other calls of this alone. As all shorten their own paths, each step halves every chain.
   __device__ uint32_t flatten(uint32_t run) const {
-    volatile uint32_t* parents = parents_;
+    const volatile uint32_t* parents = parents_;
     uint32_t parent = parents[run];
-    for (uint32_t above = parents[parent]; above != parent; above = parents[parent])
-      parents[run] = parent = above;
+    for (uint32_t above = parents[parent]; above != parent; above = parents[parent]) {
+      parent = above;
+      atomicMin(&parents_[run], parent);  // Others read it meanwhile.
+    }
     return parent;
   }
 

@@ -252,7 +252,7 @@ class Narrower {
                            shared_.bins + first_bin + (are_apart(spans) ? kDigitBins : 0)};
     Wide before = 0;  // Both sides' counts.
     for (int index = 0; index < kEach; ++index)
-      before += Wide(bins[1][index]) << 32 | Wide(bins[0][index]);
+      before += static_cast<Wide>(bins[1][index]) << 32 | static_cast<Wide>(bins[0][index]);
     Scan(shared_.scan).ExclusiveSum(before, before);
 #pragma unroll
     for (int side = 0; side < 2; ++side) {
