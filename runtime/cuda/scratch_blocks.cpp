@@ -76,12 +76,16 @@ void destroy(Block* block) {
   delete block;
 }
 
-Block* create(int ordinal, size_t bytes) {
-  std::unique_ptr<Block, decltype(&destroy)> block(new Block, destroy);
-  // Four sizes to each doubling, so that inputs of many shapes leave few blocks.
+// Four sizes to each doubling, so that inputs of many shapes leave few blocks.
+size_t block_size_for(size_t bytes) {
   size_t step = 256;
   while (step <= bytes / 8) step *= 2;
-  block->bytes = (bytes + step - 1) / step * step;
+  return (bytes + step - 1) / step * step;
+}
+
+Block* create(int ordinal, size_t bytes) {
+  std::unique_ptr<Block, decltype(&destroy)> block(new Block, destroy);
+  block->bytes = bytes;
   check(driver().cuEventCreate(&block->returned, CU_EVENT_DISABLE_TIMING), "create a GPU event");
   CUresult result = driver().cuMemAlloc(&block->memory, block->bytes);
   if (result == CUDA_ERROR_OUT_OF_MEMORY && ScratchBlocks::free_idle(ordinal)) {
@@ -122,10 +126,12 @@ ScratchBlocks::~ScratchBlocks() {
 CUdeviceptr ScratchBlocks::take(size_t bytes, CUstream stream) {
   const Capture capture = capture_of(stream);
   taken_.reserve(taken_.size() + 1);
+  // A larger block may be one that the call needs later, and a repeat would then allocate again.
+  const size_t size = block_size_for(bytes);
   Block* block = unshelve(ordinal_, [&](const Block& one) {
-    return one.bytes >= bytes && one.bytes / 2 <= bytes && is_ready(one, stream, capture);
+    return one.bytes == size && is_ready(one, stream, capture);
   });
-  if (block == nullptr) block = create(ordinal_, bytes);
+  if (block == nullptr) block = create(ordinal_, size);
   try {
     if (capture.graph == nullptr) {
       // One handle can stand for two streams: each thread's default one, or one made anew.
