@@ -39,7 +39,7 @@ def test_a_zarr_volume_to_csv_on_a_cluster_of_its_own(tmp_path, rng):
     assert result.stdout == "2 objects\n"
     assert "100% Completed" in result.stderr
     rows = np.loadtxt(tmp_path / "out/objects.csv", delimiter=",", skiprows=1)
-    np.testing.assert_allclose(rows[:, 2:5], [[9.5, 14.5, 16.5], [29.5, 32.5, 4.5]], atol=0.3)
+    np.testing.assert_allclose(rows[:, 2:5], [[9.5, 14.5, 16.5], [29.5, 32.5, 4.5]], atol=0.1)
     labels = zarr.open_array(tmp_path / "out/labels.zarr")[...]
     assert np.bincount(labels.ravel())[1:].tolist() == rows[:, 1].tolist()
 
