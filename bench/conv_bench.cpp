@@ -1,5 +1,6 @@
 // conv through a plan, with bias, in both layouts, beside its peers.
 #include <algorithm>
+#include <array>
 #include <memory>
 
 #include "bench/harness.h"
@@ -7,7 +8,7 @@
 namespace bench {
 namespace {
 
-// The padding is dilation * (kernel / 2).
+// The padding is dilation * (kernel / 2), but none for an even kernel.
 struct Layer {
   std::string name;
   int64_t batch, inputs, outputs;
@@ -38,15 +39,16 @@ struct Layer {
 using Plan = std::shared_ptr<foveal::ConvPlan>;
 
 Plan make_plan(Device& device, const Layer& layer, bool channels_last,
-               const std::string& values = "normal") {
+               const std::string& values = "normal", int32_t precision = FOVEAL_PRECISION_FULL) {
   foveal::ConvOptions options;
+  options.precision = precision;
   options.layout = channels_last ? FOVEAL_CHANNELS_LAST : FOVEAL_CHANNELS_FIRST;
   options.groups = layer.groups;
   for (size_t axis = 0; axis < layer.size.size(); ++axis) {
     options.stride[axis] = layer.stride;
     options.dilation[axis] = layer.dilation;
     options.padding_before[axis] = options.padding_after[axis] =
-        layer.dilation * (layer.kernel / 2);
+        layer.dilation * (layer.kernel / 2) * (layer.kernel % 2);
   }
   const Tensor weight = device.workload(values + ":" + joined(layer.weight()));
   const Tensor bias = device.workload(values + ":" + joined({layer.outputs}));
@@ -61,39 +63,42 @@ Call run_of(Device& device, const Plan& plan, const std::string& workload) {
   };
 }
 
-// conv/GROUP/LAYER/first or last, and the peers under conv/GROUP/LAYER/best. The CPU's have a batch
-// of 1.
-void add_layer(const std::string& group, const Layer& given) {
-  const std::string name = "conv/" + group + "/" + given.name;
-  for (const std::string device_name : {"cpu", "cuda"}) {
-    Layer layer = given;
-    const bool on_cpu = device_name == "cpu";
-    if (on_cpu && group == "batched") continue;
-    if (on_cpu) layer.batch = 1;
-    const int sets = on_cpu ? 1 : layer.sets();
-    for (const bool last : {false, true}) {
-      const auto shared = std::make_shared<std::weak_ptr<foveal::ConvPlan>>();
-      add_on(name + (last ? "/last" : "/first"), device_name, sets, [=](Device& device) -> Call {
-        Plan plan = shared->lock();
-        if (!plan) *shared = plan = make_plan(device, layer, last);
-        return run_of(device, plan, "normal:" + joined(layer.input(last)));
-      });
-    }
-    const auto add_library = [&](const std::string& library) {
-      add_peer(name + "/best", device_name,
-               "conv:" + library + ":" +
-                   joined({layer.outputs, layer.kernel, layer.stride, layer.dilation, layer.groups,
-                           sets}),
-               "normal:" + joined(layer.input(false)));
-    };
-    const bool is_filter = layer.inputs == 1 && layer.outputs == 1;
-    if (is_filter) add_library(on_cpu ? "opencv" : "npp");
-    // On a filter oneDNN is five times slower than OpenCV at 5x5, and takes minutes at 15x15.
-    if (!on_cpu || !is_filter) add_library(on_cpu ? "onednn" : "cudnn");
-    if (on_cpu || group == "odd") continue;
-    add_library("cudnn_tf32");
-    add_library("cudnn_float16");
+// NAME/first and NAME/last, and the peers under NAME/best.
+void add_layouts(const std::string& name, const std::string& device_name, const Layer& layer,
+                 const std::vector<std::string>& libraries, const std::string& values = "normal",
+                 int32_t precision = FOVEAL_PRECISION_FULL) {
+  const int sets = device_name == "cpu" ? 1 : layer.sets();
+  for (const bool last : {false, true}) {
+    const auto shared = std::make_shared<std::weak_ptr<foveal::ConvPlan>>();
+    add_on(name + (last ? "/last" : "/first"), device_name, sets, [=](Device& device) -> Call {
+      Plan plan = shared->lock();
+      if (!plan) *shared = plan = make_plan(device, layer, last, values, precision);
+      return run_of(device, plan, values + ":" + joined(layer.input(last)));
+    });
   }
+  const std::string numbers =
+      joined({layer.outputs, layer.kernel, layer.stride, layer.dilation, layer.groups, sets});
+  for (const std::string& library : libraries) {
+    add_peer(name + "/best", device_name, support::joined(std::array<std::string, 3>{"conv", library, numbers}, ":"),
+             "normal:" + joined(layer.input(false)));
+  }
+}
+
+// conv/GROUP/LAYER, and on a GPU also conv_tf32 and conv_float16. The CPU's have a batch of 1.
+void add_layer(const std::string& group, const Layer& layer) {
+  const std::string name = "/" + group + "/" + layer.name;
+  const bool is_filter = layer.inputs == 1 && layer.outputs == 1 && layer.size.size() == 2;
+  add_layouts("conv" + name, "cuda", layer,
+              is_filter ? std::vector<std::string>{"npp", "cudnn"} : std::vector<std::string>{"cudnn"});
+  if (group == "single" || group == "batched" || group == "networks")
+    add_layouts("conv_tf32" + name, "cuda", layer, {"cudnn_tf32"}, "normal", FOVEAL_PRECISION_TF32);
+  if (group != "odd" && group != "signal")
+    add_layouts("conv_float16" + name, "cuda", layer, {"cudnn_float16"}, "float16");
+  if (group != "light" && group != "single" && group != "odd") return;
+  Layer alone = layer;
+  alone.batch = 1;
+  // On a filter oneDNN is five times slower than OpenCV at 5x5, and takes minutes at 15x15.
+  add_layouts("conv" + name, "cpu", alone, {is_filter ? "opencv" : "onednn"});
 }
 
 // conv/float64/LAYER, for one channel, beside SciPy.
@@ -127,7 +132,18 @@ void add_conv_benchmarks() {
                                  {"3x3_1080p_3to16", 1, 3, 16, {1080, 1920}, 3},
                                  {"3x3_1080p_16to1", 1, 16, 1, {1080, 1920}, 3},
                                  {"3x3x3_64_16to16", 1, 16, 16, {64, 64, 64}, 3}};
-  // No table is tuned for these.
+  // No table is tuned for those that follow.
+  const std::vector<Layer> networks{
+      {"unet_3x3_256_64to64", 4, 64, 64, {256, 256}, 3},
+      {"unet_3x3_32_1024to512", 4, 1024, 512, {32, 32}, 3},
+      {"unet_3x3x3_32_64to64", 2, 64, 64, {32, 32, 32}, 3},
+      {"convnext_1x1_14_384to1536", 32, 384, 1536, {14, 14}, 1},
+      {"convnext_2x2s2_56_96to192", 32, 96, 192, {56, 56}, 2, 2},
+      {"yolo_3x3s2_160_64to128", 8, 64, 128, {160, 160}, 3, 2},
+      {"yolo_3x3_40_192to192", 8, 192, 192, {40, 40}, 3},
+      {"yolo_1x1_40_768to256", 8, 768, 256, {40, 40}, 1},
+      {"deeplab_3x3d12_33_2048to256", 4, 2048, 256, {33, 33}, 3, 1, 12},
+      {"resnext_32groups3x3_14_512to512", 32, 512, 512, {14, 14}, 3, 1, 1, 32}};
   const std::vector<Layer> odd{{"3x3_57x61_37to53", 3, 37, 53, {57, 61}, 3},
                                {"1x1_29x31_203to77", 5, 203, 77, {29, 31}, 1},
                                {"5x5s2_101x99_19to45", 7, 19, 45, {101, 99}, 5, 2},
@@ -147,6 +163,8 @@ void add_conv_benchmarks() {
   add_layer("batched", {"3x3d4_64_256to256", 4, 256, 256, {64, 64}, 3, 1, 4});
   add_layer("batched", {"9taps_4096_64to64", 32, 64, 64, {4096}, 9});
   for (const Layer& layer : odd) add_layer("odd", layer);
+  for (const Layer& layer : networks) add_layer("networks", layer);
+  add_layer("signal", {"65taps_4M_1to1", 1, 1, 1, {1 << 22}, 65});
   add_float64_filter({"5x5_2048_1to1", 1, 1, 1, {2048, 2048}, 5});
 }
 

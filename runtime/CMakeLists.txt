@@ -23,25 +23,32 @@ include(${PROJECT_SOURCE_DIR}/cmake/Kernels.cmake)
 
 if(FOVEAL_HAS_CUDA)
   # Only device code goes through nvcc, so nothing links the CUDA runtime.
-  list(TRANSFORM FOVEAL_CUDA_ARCHITECTURES REPLACE ".+" "-gencode=arch=compute_\\0,code=sm_\\0"
-       OUTPUT_VARIABLE machine_code)
   set(compression -Xfatbin=-compress-all)
   if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13) # Earlier, it would need a newer driver.
     list(APPEND compression --compress-mode=size)
   endif()
-  foreach(operation label watershed measure quantile)
-    set(fatbin ${kernel_dir}/fvl_${operation}_stage.fatbin)
+  # foveal_stage(<operation> <name> <nvcc's targets>...) compiles its kernels to fvl_<name>.fatbin.
+  function(foveal_stage operation name)
+    set(fatbin ${kernel_dir}/fvl_${name}.fatbin)
     # Without fused arithmetic, real results have the CPU's bits.
     add_custom_command(
       OUTPUT ${fatbin}
-      COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++17 -fmad=false ${compression} ${machine_code}
-              -gencode=arch=compute_75,code=compute_75 -I${PROJECT_SOURCE_DIR}
-              -I${CMAKE_CURRENT_SOURCE_DIR}/include -MD -MF ${fatbin}.d
-              ${CMAKE_CURRENT_SOURCE_DIR}/ops/${operation}/cuda/kernels.cu -o ${fatbin}
+      COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++17 -fmad=false --expt-relaxed-constexpr
+              ${compression} ${ARGN} -I${PROJECT_SOURCE_DIR} -I${CMAKE_CURRENT_SOURCE_DIR}/include
+              -MD -MF ${fatbin}.d ${CMAKE_CURRENT_SOURCE_DIR}/ops/${operation}/cuda/kernels.cu -o ${fatbin}
       DEPFILE ${fatbin}.d
       VERBATIM)
-    set_source_files_properties(ops/${operation}/cuda_stage.cpp PROPERTIES OBJECT_DEPENDS ${fatbin}
-                                COMPILE_OPTIONS -Wa,-I${kernel_dir})
+    set_property(SOURCE ops/${operation}/cuda_stage.cpp APPEND PROPERTY OBJECT_DEPENDS ${fatbin})
+    set_property(SOURCE ops/${operation}/cuda_stage.cpp PROPERTY COMPILE_OPTIONS -Wa,-I${kernel_dir})
+  endfunction()
+
+  list(TRANSFORM FOVEAL_CUDA_ARCHITECTURES REPLACE ".+" "-gencode=arch=compute_\\0,code=sm_\\0"
+       OUTPUT_VARIABLE machine_code)
+  foreach(operation label watershed measure quantile)
+    foveal_stage(${operation} ${operation}_stage ${machine_code} -gencode=arch=compute_75,code=compute_75)
   endforeach()
+  list(FILTER machine_code EXCLUDE REGEX "sm_7.$")
+  foveal_stage(conv conv_mma ${machine_code} -gencode=arch=compute_80,code=compute_80)
+  foveal_stage(conv conv_wgmma -gencode=arch=compute_90a,code=sm_90a)
   target_include_directories(foveal_runtime_settings SYSTEM INTERFACE ${CUDAToolkit_INCLUDE_DIRS})
 endif()

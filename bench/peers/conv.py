@@ -28,8 +28,9 @@ class Layer:
 
     @property
     def padding(self) -> int:
-        """On each side of each axis."""
-        return int(self.dilation * (self.weight.shape[-1] // 2))
+        """On each side of each axis. An even kernel has none."""
+        reach, is_odd = divmod(self.weight.shape[-1], 2)
+        return int(self.dilation * reach * is_odd)
 
     def expected(self, with_bias: bool, padding_mode: str) -> Any:
         """By foveal on the CPU."""

@@ -14,10 +14,20 @@ namespace foveal {
 // Defined with the lowering passes.
 void add_common_passes(Halide::Pipeline pipeline, bool has_gpu_schedule);
 
+// Halide's own parameter has no name for bfloat16.
+struct ElementParam : Halide::GeneratorParam<Halide::Type> {
+  using GeneratorParam::GeneratorParam;
+
+  void set_from_string(const std::string& text) override {
+    if (text == "bfloat16") return set(Halide::BFloat(16));
+    GeneratorParam::set_from_string(text);
+  }
+};
+
 template <typename Derived>
 class KernelGenerator : public Halide::Generator<Derived> {
  public:
-  Halide::GeneratorParam<Halide::Type> element{"element", Halide::Float(32)};
+  ElementParam element{"element", Halide::Float(32)};
   Halide::GeneratorParam<std::string> tags{"tags", ""};  // All that the kernel's forms may have.
   Halide::GeneratorParam<std::string> form{"form", ""};
   Halide::GeneratorParam<std::string> knobs{"knobs", ""};

@@ -7,6 +7,7 @@
 
 #include "foveal/foveal.h"
 #include "generators/common/float_bits.h"
+#include "generators/common/halves.h"
 #include "generators/common/layout.h"
 
 namespace foveal {
@@ -27,6 +28,10 @@ inline Halide::Expr infinity_bits(const Halide::Type& integer) {
 // Of the columns, the weights and the sums.
 inline Halide::Type sum_type(const Halide::Type& input) {
   return Halide::Float(input.bits() == 64 ? 64 : 32);
+}
+
+inline Halide::Type result_type(const Halide::Type& input) {
+  return is_half(input) ? input : sum_type(input);
 }
 
 struct Window {
@@ -122,7 +127,7 @@ struct Columns {
       value = select(pads_with_zeros(), inside_only, value);
     }
     const Halide::Type sums = sum_type(input.type());
-    value = masked(Halide::cast(sums, value), mask[1], mask[0] & mask[2]);
+    value = masked(widened(sums, value), mask[1], mask[0] & mask[2]);
     if (reach.packed_pixels == 0) {
       padded(x, y, z, c, g, n) = value;
       return;

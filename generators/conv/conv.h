@@ -89,8 +89,8 @@ struct Conv : Columns {
     } else {
       total(x, y, z, c, g, n) = product(x, y, z, c, g, n, 0);
     }
-    output(x, y, z, c, g, n) =
-        activated(Halide::cast(weights.type(), total(x, y, z, c, g, n)), activation);
+    const Expr sum = Halide::cast(weights.type(), total(x, y, z, c, g, n));
+    output(x, y, z, c, g, n) = narrowed(result_type(input.type()), activated(sum, activation));
   }
 
   bool has_fixed_window() const {

@@ -4,12 +4,14 @@
 #include "generators/common/kernel_generator.h"
 #include "generators/conv/conv.h"
 #include "generators/conv/im2col.h"
+#include "generators/conv/pack_tiles.h"
 #include "generators/conv/pack_weights.h"
 
 namespace foveal {
 
 // A form starts with a family, which the schedules explain: "rows", "channels", "groups", "gemm",
-// "split", "packed3" or "packed4". "gemm" and "split" take the output with all of an image's pixels
+// "split", "taps", "packed3" or "packed4"; or with "tensor", an extern stage, whose weights come
+// from PackTiles. "gemm" and "split" take the output with all of an image's pixels
 // along x, and with channels last all of the batch's. A packed layer is depthwise, with so many
 // channels, no gap between pixels, rows of 16 or more, and no stride along them. Then comes what it
 // may assume:
@@ -27,7 +29,7 @@ namespace foveal {
 //
 // "staged" asks for shared memory, "shallow" for a copy that suits few input channels, and "sparse"
 // for none. "blocked" sums in blocks, and only such a form may serve a "long" sum. Other tags only
-// steer the choice of a default.
+// steer the choice of a default, except "mma", which holds the stage to mma.sync.
 class ConvGenerator : public KernelGenerator<ConvGenerator> {
  public:
   Input<Buffer<void, 6>> input{"input"};
@@ -39,16 +41,19 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
   Input<int[3]> size{"size"};
   Input<int> padding_mode{"padding_mode"};
   Input<int> activation{"activation"};
+  Input<int> slot_chunks{"slot_chunks"};
+  Input<int> patch_taps{"patch_taps"};
   Input<int> workers{"workers", 1, 1, 1 << 16};  // CPU threads, or GPU multiprocessors.
   Output<Buffer<void, 6>> output{"output"};
 
   void configure() {
     input.set_type(element);
-    weights.set_type(sum_type(element));
-    output.set_type(sum_type(element));
+    weights.set_type(has_form("tensor") ? Int(32) : sum_type(element));
+    output.set_type(result_type(element));
   }
 
   void generate() {
+    if (has_form("tensor")) return call_stage();
     constrain(input, has_form("load4") || has_form("groups4"));
     weights.dim(0).set_extent(kWeightBlock);
     make_dense(weights);
@@ -85,6 +90,28 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
   }
 
  private:
+  void call_stage() {
+    using Halide::Internal::Call;
+    std::vector<Expr> request;  // A TensorRequest.
+    for (const auto* axes : {&kernel, &stride, &dilation, &padding, &size})
+      request.insert(request.end(), axes->begin(), axes->end());
+    const Knobs& chosen = parsed_knobs();
+    request.insert(request.end(), {padding_mode, activation, slot_chunks, patch_taps,
+                                   chosen["pixels"], chosen["channels"], chosen["parts"],
+                                   has_form("mma") ? 1 : 0});
+    chosen.check_all_read();
+    Func stage("convolved");
+    stage.define_extern(
+        "fvl_stage_conv",
+        {Halide::user_context_value(), input, weights,
+         Call::make(Halide::type_of<int*>(), Call::make_struct, request, Call::Intrinsic)},
+        output.type(), 6, NameMangling::C, Halide::DeviceAPI::CUDA);
+    output = stage;
+    make_strided(input);
+    make_dense(weights);
+    make_strided(output);
+  }
+
   // Rounded up to a block.
   Expr output_channels() const { return weights.dim(2).extent() * kWeightBlock; }
 
@@ -103,9 +130,9 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
         window.axes[i].stride = has_form("step1") ? 1 : 2;
         window.axes[i].dilation = 1;
       }
-      if (has_form("alongx") || has_form("alongy")) {
+      if (has_form("alongx") || has_form("alongy") || has_form("taps")) {
         window.axes[i].stride = window.axes[i].dilation = 1;
-        if (i != (has_form("alongx") ? 0 : 1)) window.axes[i].kernel = 1;
+        if (i != (has_form("alongy") ? 1 : 0)) window.axes[i].kernel = 1;
       }
     }
     if (packed_channels() > 0) window.axes[0].stride = 1;
@@ -211,8 +238,30 @@ class PackWeightsGenerator : public KernelGenerator<PackWeightsGenerator> {
   }
 };
 
+// The element is the type that tensor cores take. Forms: "whole" values, or float32 in two "parts".
+class PackTilesGenerator : public KernelGenerator<PackTilesGenerator> {
+ public:
+  Input<Buffer<float, 4>> weights{"weights"};
+  Input<int> inputs{"inputs"};
+  Input<int> slot_chunks{"slot_chunks"};
+  Input<int> patch_taps{"patch_taps"};
+  Output<Buffer<int32_t, 4>> output{"output"};
+
+  void generate() {
+    weights.dim(0).set_extent(kWeightBlock);
+    make_dense(weights);
+    PackTiles pack(weights, {max(inputs, 1), max(slot_chunks, 1), max(patch_taps, 1)}, element,
+                   has_form("parts"));
+    output = pack.output;
+    output.dim(0).set_extent(PackTiles::kTileWords * (has_form("parts") ? 2 : 1));
+    make_dense(output);
+    schedule_for_gpu(pack);
+  }
+};
+
 }  // namespace foveal
 
 HALIDE_REGISTER_GENERATOR(foveal::ConvGenerator, conv)
 HALIDE_REGISTER_GENERATOR(foveal::Im2colGenerator, im2col)
 HALIDE_REGISTER_GENERATOR(foveal::PackWeightsGenerator, pack_weights)
+HALIDE_REGISTER_GENERATOR(foveal::PackTilesGenerator, pack_tiles)

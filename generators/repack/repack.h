@@ -4,11 +4,12 @@
 #include <Halide.h>
 
 #include "foveal/foveal.h"
+#include "generators/common/halves.h"
 #include "generators/common/knobs.h"
 
 namespace foveal {
 
-// From the bits of a float16, or else a bfloat16. Halide's own types for them fail on a GPU.
+// From the bits of a float16, or else a bfloat16.
 inline Halide::Expr half_as_float(const Halide::Expr& bits, const Halide::Expr& is_float16) {
   const Halide::Expr all = Halide::cast<uint32_t>(bits), size = all & 0x7fff;
   const Halide::Expr subnormal =
@@ -44,7 +45,7 @@ struct Repack {
         transposes(input.height() > 1 && abs(input.dim(1).stride()) < abs(input.dim(0).stride())) {
     const Halide::Expr element = input(x, y, z, w);
     output(x, y, z, w) =
-        code.defined() ? decoded(element, code, result) : Halide::cast(result, element);
+        code.defined() ? decoded(element, code, result) : narrowed(result, element);
   }
 };
 

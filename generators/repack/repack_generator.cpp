@@ -4,7 +4,8 @@
 namespace foveal {
 
 // Forms: "copy" keeps the type; "widen" gives float32. "single" and "double" take the bits of any
-// type of that width, whose kind is `code`, and give float32 and float64.
+// type of that width, whose kind is `code`, and give float32 and float64. "half" and "bfloat"
+// round float32 to float16 and bfloat16.
 class RepackGenerator : public KernelGenerator<RepackGenerator> {
  public:
   Input<Buffer<void, 4>> input{"input"};
@@ -13,7 +14,10 @@ class RepackGenerator : public KernelGenerator<RepackGenerator> {
 
   void configure() {
     input.set_type(element);
-    output.set_type(has_form("copy") ? element.value() : Float(has_form("double") ? 64 : 32));
+    output.set_type(has_form("copy")     ? element.value()
+                    : has_form("half")   ? Float(16)
+                    : has_form("bfloat") ? Halide::BFloat(16)
+                                         : Float(has_form("double") ? 64 : 32));
   }
 
   void generate() {

@@ -20,6 +20,9 @@ class Device {
   virtual const std::string& name() const = 0;
   // Processors that run blocks of work side by side, if the context's threads are not those.
   virtual int multiprocessors() const { return 0; }
+  // Of a GPU: like 90 for 9.0, and the most shared memory that a block may ask for.
+  virtual int compute_capability() const { return 0; }
+  virtual int shared_bytes() const { return 0; }
 
   // Every other method below is called between these two.
   virtual void enter() {}

@@ -57,6 +57,8 @@ constexpr bool is_float(Type type) {
   return row_of(type).dtype.code == FOVEAL_FLOAT || type == Type::kBfloat16;
 }
 
+constexpr bool is_half(Type type) { return is_float(type) && size_of(type) == 2; }
+
 // Of results that are real numbers: float32 where that holds every value of the input.
 constexpr Type real_type(Type input) {
   return size_of(input) > (is_float(input) ? 4 : 2) ? Type::kFloat64 : Type::kFloat32;

@@ -46,11 +46,13 @@ class CudaDevice final : public Device {
     name_ = name.data();
     const int major = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
     const int minor = attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
-    if (10 * major + minor < 75) {
+    compute_capability_ = 10 * major + minor;
+    if (compute_capability_ < 75) {
       fail(FOVEAL_DEVICE_UNAVAILABLE, name_, " has compute capability ", major, ".", minor,
            ", but foveal needs 7.5 or later");
     }
     multiprocessors_ = attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+    shared_bytes_ = attribute(CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
     has_pools_ = attribute(CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) != 0;
     // Never released: that could destroy the context under queued work and the caller's memory.
     check(driver().cuDevicePrimaryCtxRetain(&context_, device_), "open the GPU's primary context");
@@ -74,6 +76,8 @@ class CudaDevice final : public Device {
 
   const std::string& name() const override { return name_; }
   int multiprocessors() const override { return multiprocessors_; }
+  int compute_capability() const override { return compute_capability_; }
+  int shared_bytes() const override { return shared_bytes_; }
 
   void enter() override {
     check(driver().cuCtxPushCurrent(context_), "enter the GPU's context");
@@ -191,7 +195,7 @@ class CudaDevice final : public Device {
   std::unique_ptr<cuda::ScratchBlocks> blocks_;
   std::optional<RelaxedCapture> relaxed_;  // During a call.
   std::string name_;
-  int multiprocessors_ = 0;
+  int multiprocessors_ = 0, compute_capability_ = 0, shared_bytes_ = 0;
 };
 
 }  // namespace

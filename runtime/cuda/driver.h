@@ -30,6 +30,7 @@ namespace foveal::cuda {
   X(cuLibraryUnload)               \
   X(cuLibraryGetKernel)            \
   X(cuKernelGetAttribute)          \
+  X(cuKernelSetAttribute)          \
   X(cuLaunchKernelEx)              \
   X(cuMemPoolCreate)               \
   X(cuMemPoolTrimTo)               \

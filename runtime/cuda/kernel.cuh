@@ -17,6 +17,13 @@ __device__ inline void take_turn() {
 #endif
 }
 
+// Lets the next kernel start while this one runs, up to its own wait.
+__device__ inline void let_next_start() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents;");
+#endif
+}
+
 __device__ inline int thread_index() { return static_cast<int>(threadIdx.x); }
 __device__ inline int lane_index() { return thread_index() % kWarpThreads; }
 
@@ -58,10 +65,13 @@ __device__ inline bool is_last_block(uint32_t& arrived, bool& answer) {
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names.
 #define FOVEAL_KERNEL(name, Type, parameter, ...)                        \
   __device__ __forceinline__ void body_of_##name(const Type& parameter); \
-  extern "C" __global__ void __launch_bounds__(__VA_ARGS__)              \
-      name(const __grid_constant__ Type parameter) {                     \
+  FOVEAL_EAGER_KERNEL(name, Type, parameter, __VA_ARGS__) {              \
     take_turn();                                                         \
     body_of_##name(parameter);                                           \
   }                                                                      \
   __device__ __forceinline__ void body_of_##name(const Type& parameter)
+
+// One with work to do first. Each of its threads must call take_turn before it uses global memory.
+#define FOVEAL_EAGER_KERNEL(name, Type, parameter, ...) \
+  extern "C" __global__ void __launch_bounds__(__VA_ARGS__) name(const __grid_constant__ Type parameter)
 // NOLINTEND(bugprone-macro-parentheses)

@@ -1,5 +1,9 @@
 #include "runtime/cuda/module.h"
 
+#include <map>
+#include <mutex>
+#include <tuple>
+
 #include "runtime/core/error.h"
 #include "runtime/core/view.h"
 #include "runtime/cuda/driver.h"
@@ -21,15 +25,46 @@ CUlibrary loaded(Module& module) {
 // Only the stages have code for sm_90 or later, which waits for its turn as kernel.cuh has it.
 // Halide's is for sm_75, whatever it was assembled for. Graphs can hold such a
 // start from CUDA 12.3 on.
-bool may_start_early(CUkernel function) {
+bool may_start_early(CUkernel function, CUdevice device) {
   int driver_version = 0, architecture = 0;
-  CUdevice device = 0;
   check(driver().cuDriverGetVersion(&driver_version), "read the driver's version");
-  check(driver().cuCtxGetDevice(&device), "find the current GPU");
   check(
       driver().cuKernelGetAttribute(&architecture, CU_FUNC_ATTRIBUTE_PTX_VERSION, function, device),
       "load a GPU kernel");
   return driver_version >= 12030 && architecture >= 90;
+}
+
+void allow_all_shared_memory(CUkernel function, CUdevice device) {
+  int most = 0;
+  check(driver().cuDeviceGetAttribute(&most, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+                                      device),
+        "read the GPU's attributes");
+  check(driver().cuKernelSetAttribute(CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most,
+                                      function, device),
+        "give a GPU kernel its shared memory");
+}
+
+// Readies a kernel for the current GPU, once. True if it may start early.
+bool prepare(CUkernel function, int shared_bytes) {
+  constexpr int kUsualSharedBytes = 48 * 1024;
+  struct Known {
+    std::mutex mutex;
+    std::map<std::tuple<CUkernel, CUdevice, bool>, bool> starts_early;
+  };
+  static Known& known = *new Known;  // Threads may launch while the process exits.
+  CUdevice device = 0;
+  check(driver().cuCtxGetDevice(&device), "find the current GPU");
+  const bool is_large = shared_bytes > kUsualSharedBytes;
+  const std::tuple key(function, device, is_large);
+  {
+    const std::scoped_lock lock(known.mutex);
+    const auto found = known.starts_early.find(key);
+    if (found != known.starts_early.end()) return found->second;
+  }
+  if (is_large) allow_all_shared_memory(function, device);
+  const bool starts_early = may_start_early(function, device);
+  const std::scoped_lock lock(known.mutex);
+  return known.starts_early[key] = starts_early;
 }
 
 }  // namespace
@@ -59,7 +94,7 @@ void launch(Module& module, const char* kernel, const Launch& shape, void** argu
                               as(shape.shared_bytes),
                               static_cast<CUstream>(stream),
                               &attribute,
-                              shape.together || may_start_early(function) ? 1U : 0U};
+                              prepare(function, shape.shared_bytes) || shape.together ? 1U : 0U};
   check(driver().cuLaunchKernelEx(&config, reinterpret_cast<CUfunction>(function), arguments,
                                   nullptr),
         "launch a GPU kernel");

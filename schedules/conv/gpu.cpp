@@ -1,8 +1,10 @@
 #include "generators/conv/im2col.h"
+#include "generators/conv/pack_tiles.h"
 #include "generators/conv/pack_weights.h"
 #include "schedules/common/directives.h"
 #include "schedules/conv/gpu_direct.h"
 #include "schedules/conv/gpu_gemm.h"
+#include "schedules/conv/gpu_taps.h"
 #include "schedules/passes/blocked_sums.h"
 #include "schedules/passes/lean_barriers.h"
 #include "schedules/passes/thread_registers.h"
@@ -26,6 +28,7 @@ Conv::Partition gpu_partition(const Window& window, const Halide::Expr& outputs,
                               const Halide::ImageParam& input, const Halide::Expr& workers,
                               const Knobs& knobs) {
   Conv::Partition partition;
+  if (knobs.has("taps")) return partition;
   partition.depth = knobs["depth"];
   partition.reach.flat = is_gemm(knobs);
   partition.reach.past_channels = partition.depth > 1 || knobs.has("split");
@@ -37,15 +40,19 @@ Conv::Partition gpu_partition(const Window& window, const Halide::Expr& outputs,
 void schedule_gpu(Conv& p, const Knobs& knobs) {
   if (is_gemm(knobs)) {
     GemmSchedule(p, knobs).apply();
+  } else if (knobs.has("taps")) {
+    schedule_taps(p, knobs);
   } else {
     DirectSchedule(p, knobs).apply();
   }
 }
 
 void add_gpu_passes(const Conv& p, const Knobs& knobs, Halide::Pipeline pipeline) {
-  pipeline.add_custom_lowering_pass(new ThreadRegisters(p.product.name()));
-  pipeline.add_custom_lowering_pass(new LeanBarriers);
-  pipeline.add_custom_lowering_pass(new WholeTiles(p.product.name()));
+  if (!knobs.has("taps")) {
+    pipeline.add_custom_lowering_pass(new ThreadRegisters(p.product.name()));
+    pipeline.add_custom_lowering_pass(new LeanBarriers);
+    pipeline.add_custom_lowering_pass(new WholeTiles(p.product.name()));
+  }
   if (!p.partition.blocked) return;
   BlockedSums::Plan plan{kLongestBlock, kLongestBlock / 3};  // Short pieces fill a block well.
   plan.alignment = stores_fours(knobs) ? 4 : 1;
@@ -67,6 +74,13 @@ void schedule_gpu(Im2col& p, const Knobs& knobs) {
 void schedule_gpu(PackWeights& p, const Knobs& knobs) {
   const Halide::Var flat("flat"), block("flat_block"), thread("thread");
   fuse_all(p.output, {p.lane, p.row, p.block, p.g}, flat)
+      .gpu_tile(flat, block, thread, knobs["threads"], kGuard);
+}
+
+// Knobs: threads per block, a word each.
+void schedule_gpu(PackTiles& p, const Knobs& knobs) {
+  const Halide::Var flat("flat"), block("block"), thread("thread");
+  fuse_all(p.output, {p.word, p.tile, p.step, p.g}, flat)
       .gpu_tile(flat, block, thread, knobs["threads"], kGuard);
 }
 

@@ -7,7 +7,7 @@ from typing import ClassVar
 
 from schedules.common.space import THREADS, Schedule, Target
 
-_FAMILIES = ("groups", "rows", "channels", "gemm", "split")
+_FAMILIES = ("tensor", "taps", "groups", "rows", "channels", "gemm", "split")
 _PACKED_TILES = {"packed3": 1, "packed4": 4}  # The most that 16 pixels hold. They are not searched.
 _FLAT_FAMILIES = ("gemm", "split")
 # The traits that a generator can use, apart from the family and the window.
@@ -16,6 +16,7 @@ _WINDOW = re.compile(r"(?:(\d+)x)?(\d+)x(\d+)(?:s(\d+))?")
 # A kernel's side.
 _LONGEST_STAGED = 33
 _LONGEST_UNROLLED = 31
+_MOST_TAPS = 4096  # Of the family "taps".
 _MOST_GPU_SUMS = 128
 _LONGEST_PLAIN_SUM = 512  # As in runtime/ops/conv/conv_shapes.h.
 
@@ -45,7 +46,7 @@ class Conv(Schedule):
             "unroll": (1, 2, 4),
         },
         "cuda": {
-            "tile_x": (1, 2, 4, 7, 8, 12, 16),
+            "tile_x": (1, 2, 4, 7, 8, 12, 15, 16),
             "tile_y": (1, 2, 4, 7, 8, 14, 16, 32),
             "tile_c": (1, 2, 4, 8, 16),
             "tile_g": (1, 4),
@@ -56,6 +57,9 @@ class Conv(Schedule):
             "depth": (1, 2, 3, 4, 8, 16, 32),
             "unroll": (1, 2),
             "blocks": (1, 2, 3, 4, 6, 8, 12),
+            "pixels": (0, 64, 128, 192, 256, 384),
+            "channels": (0, 32, 64, 128),
+            "parts": (0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32),
             "registers": (40, 48, 64, 80, 96, 128, 168, 255),
         },
     }
@@ -67,7 +71,8 @@ class Conv(Schedule):
         on_gpu, interleaved, window = device == "cuda", "interleaved" in traits, _steps(traits)[:1]
         inputs, outputs = signature[2:4]  # Of one group.
         forms = []
-        for family in (tag for tag in _FAMILIES if tag in traits):
+        # No other family's result is near that of TF32.
+        for family in ["tensor"] if "tf32" in traits else (f for f in _FAMILIES if f in traits):
             flat = family in _FLAT_FAMILIES
             unused = {"depthwise"} if flat else {"load4", "pixels4"}
             if not on_gpu:
@@ -75,7 +80,11 @@ class Conv(Schedule):
             tags = [family, *(tag for tag in _FACTS if tag in traits and tag not in unused)]
             if not on_gpu and family == "channels" and interleaved:
                 tags += ["shallow"] * ("shallow" in traits)
-            if flat:
+            if family == "tensor":
+                forms.append([family, *["tf32"] * ("tf32" in traits)])
+            elif family == "taps":
+                forms.append([family, "planar", "depthwise"])
+            elif flat:
                 is_wide = min(inputs, outputs) >= 4
                 forms += [tags] * (is_wide and (on_gpu or (interleaved and family == "gemm")))
             elif family != "channels" or (outputs >= 4 and (interleaved or not on_gpu)):
@@ -102,7 +111,8 @@ class Conv(Schedule):
         window = self._window()
         return (
             {self.tags[0]} == {*_FAMILIES, *_PACKED_TILES} & {*self.tags}
-            and bool({"planar", "interleaved"} & {*self.tags})
+            and bool({"tensor", "planar", "interleaved"} & {*self.tags})
+            and (self.tags[0] != "taps" or {"planar", "depthwise"} <= {*self.tags})
             and ("staged" not in self.tags or bool(_steps(self.tags)))
             and (window is None or _is_unrolled(window))
         )
@@ -115,6 +125,8 @@ class Conv(Schedule):
         x, y, c, g = map(self._block, "xycg")
         if self.tags[0] in _FLAT_FAMILIES:
             return 4 * (x + 4 + c) * knobs["depth"]
+        if self.tags[0] == "taps":
+            return 4 * (2 * _MOST_TAPS + 3 * x + 2 * knobs["threads_x"])
         if "staged" not in self.tags:
             return 0
         if window := self._window():
@@ -134,6 +146,9 @@ class Conv(Schedule):
             return f"tile_x must be at most {most}"
         if self.device == "cpu":
             return None
+        if self.tags[0] == "tensor":
+            is_vast = self.knobs["pixels"] > 192 and self.knobs["channels"] > 64
+            return "with 128 channels, pixels must be at most 192" if is_vast else None
         if self.tags[0] in _FLAT_FAMILIES and (
             any(self.knobs[name] % 4 for name in ("tile_x", "tile_c", "depth"))
             or any(self.knobs[name] % 2 for name in ("threads_x", "threads_c"))
@@ -168,6 +183,10 @@ class Conv(Schedule):
         )
 
     def is_promising(self, target: Target) -> bool:
+        if self.tags[0] == "tensor":
+            return True
+        if self.tags[0] == "taps":
+            return self.knobs["threads_x"] % 32 == 0
         if self.device == "cuda":
             fits = self._suits_gpu(target.extents["input"][3])
         else:  # Enough sums in flight to hide the latency of adding, with registers for operands.

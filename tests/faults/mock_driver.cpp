@@ -4,15 +4,18 @@
 #include "runtime/cuda/driver.h"
 #pragma GCC visibility pop
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <string_view>
 #include <utility>
 #include <vector>
 
 namespace {
 
 std::map<CUdeviceptr, size_t> blocks;
+std::map<const void*, int> granted_shared_bytes;
 
 struct UserObject {
   void* pointer;
@@ -69,10 +72,13 @@ CUresult cuDeviceGetName(char* name, int length, CUdevice /*device*/) {
   return attempt([&] { std::strncpy(name, "NVIDIA H100 80GB HBM3", length); });
 }
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice /*device*/) {
-  if (which == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED) {
-    return attempt([&] { *value = mock_driver.has_pools ? 1 : 0; });
-  }
-  return attempt([&] { *value = which == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? 132 : 9; });
+  return attempt([&] {
+    *value = which == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED ? int{mock_driver.has_pools}
+             : which == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? 132
+             : which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR          ? 9
+             : which == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN ? 227 * 1024
+                                                                              : 0;
+  });
 }
 CUresult cuDevicePrimaryCtxRetain(CUcontext* /*context*/, CUdevice /*device*/) {
   return attempt([] {});
@@ -94,19 +100,25 @@ CUresult cuLibraryLoadData(CUlibrary* library, const void* /*code*/, CUjit_optio
   return attempt([&] { *library = reinterpret_cast<CUlibrary>(&blocks); });
 }
 CUresult cuLibraryUnload(CUlibrary /*library*/) { return CUDA_SUCCESS; }
-CUresult cuLibraryGetKernel(CUkernel* /*kernel*/, CUlibrary /*library*/, const char* /*name*/) {
-  return attempt([] {});
+CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary /*library*/, const char* name) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a handle that is never followed.
+  return attempt([&] { *kernel = reinterpret_cast<CUkernel>(std::hash<std::string_view>()(name)); });
 }
 CUresult cuKernelGetAttribute(int* value, CUfunction_attribute /*which*/, CUkernel /*kernel*/,
                               CUdevice /*device*/) {
   return attempt([&] { *value = 90; });
 }
-CUresult cuLaunchKernel(CUfunction /*kernel*/, unsigned /*blocks_x*/, unsigned blocks_y,
+CUresult cuKernelSetAttribute(CUfunction_attribute /*which*/, int value, CUkernel kernel,
+                              CUdevice /*device*/) {
+  return attempt([&] { granted_shared_bytes[kernel] = value; });
+}
+CUresult cuLaunchKernel(CUfunction kernel, unsigned /*blocks_x*/, unsigned blocks_y,
                         unsigned blocks_z, unsigned x, unsigned y, unsigned z,
                         unsigned shared_bytes, CUstream /*stream*/, void** /*arguments*/,
                         void** /*extra*/) {
+  const unsigned most_shared = std::max(48 * 1024, granted_shared_bytes[kernel]);
   const bool fits = blocks_y <= 65535 && blocks_z <= 65535 && x * y * z >= 1 && x * y * z <= 1024 &&
-                    z <= 64 && shared_bytes <= 48 * 1024;
+                    z <= 64 && shared_bytes <= most_shared;
   return fits ? attempt([] { ++mock_driver.launches; }) : CUDA_ERROR_INVALID_VALUE;
 }
 

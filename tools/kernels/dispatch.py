@@ -116,10 +116,10 @@ def _kernel_table(
         "  {}};",
         "constexpr Variant kVariants[] = {",
         *(_variant_row(variant, rows) for variant in variants),
-        "};",
+        "  {}};",  # A build without CUDA has none of some kernels.
         f"constexpr std::array<{function}*, kInstructionSets> kEntries[] = {{",
         *(f"  {{{', '.join(row)}}}," for row in entries),
-        "};",
+        "  {}};",
         "}",
         f"const Kernel<{function}> k{_camel(kernel)}{{",
         f'  {{"{kernel}", kVariants, {len(variants)}, kTuned, {len(rows)}}}, kEntries}};',

@@ -107,7 +107,7 @@ def _ask(shape: str, device: str, extent: str, own: tuple[Offer, ...], stages: b
     listed = ((v, ()) for v in listed_variants() if v.device == device)
     offers = [offer for offer in (*own, *listed) if stages or not offer[0].is_stage]
     done = subprocess.run(
-        [describer(), device, extent, *shape.split()],
+        [describer(), device if stages or device == "cpu" else "turing", extent, *shape.split()],
         input="".join(_offer_line(*offer) for offer in offers),
         capture_output=True,
         text=True,

@@ -105,9 +105,9 @@ def parse_knobs(words: Sequence[str]) -> Knobs:
     """Reads words like `rows=8`. Raises ValueError."""
     knobs: dict[str, int] = {}
     for word in words:
-        match = re.fullmatch(r"([a-z_]+)=([1-9][0-9]{0,5})", word)
+        match = re.fullmatch(r"([a-z_]+)=(0|[1-9][0-9]{0,5})", word)
         if not match:
-            raise ValueError(f"expected a knob and a positive number, like rows=8, not {word!r}")
+            raise ValueError(f"expected a knob and a whole number, like rows=8, not {word!r}")
         if match[1] in knobs:
             raise ValueError(f"the knob {match[1]} is set twice")
         knobs[match[1]] = int(match[2])

@@ -1,8 +1,9 @@
 // Runs the library's own fronts on a shape, with no kernels and no memory, and prints what they
 // would run. The build, the tuner and foveal_add_kernel ask it, and so hold no copy of dispatch.
 //
-//   foveal_describe cpu|cuda first|all OPERATION WORD...
+//   foveal_describe cpu|cuda|turing first|all OPERATION WORD...
 //
+// `turing` is a GPU without the tensor cores that foveal uses.
 // With `first` it stops at the first call of the kernel OPERATION. Its input lists what dispatch
 // may choose among, in order of preference, as lines of
 //   KERNEL TYPE FORM                         a variant
@@ -42,10 +43,13 @@ void* reserve(const std::string& name, const char* type, const foveal::Shape& sh
   return reinterpret_cast<void*>(++count << kAddressBits);  // NOLINT(performance-no-int-to-ptr)
 }
 
+int compute_capability_on_paper = 0;
+
 class PaperDevice : public foveal::Device {
  public:
   const std::string& name() const override { return name_; }
   int multiprocessors() const override { return 1; }
+  int compute_capability() const override { return compute_capability_on_paper; }
   void* take_scratch(size_t bytes, void* /*stream*/) override { return allocate(bytes); }
   void return_scratch(void* /*memory*/, void* /*stream*/) noexcept override {}
   void zero(void* /*memory*/, size_t /*bytes*/, void* /*stream*/) override {}
@@ -157,7 +161,8 @@ class Notary : public foveal::Substitute {
 
 void describe(const Texts& arguments) {
   foveal::ContextOptions options;
-  options.device.type = arguments.at(0) == "cuda" ? FOVEAL_CUDA : FOVEAL_CPU;
+  options.device.type = arguments.at(0) == "cpu" ? FOVEAL_CPU : FOVEAL_CUDA;
+  if (arguments[0] != "cpu") compute_capability_on_paper = arguments[0] == "turing" ? 75 : 90;
   foveal::Context context(options);
   Notary notary(*context.get(), std::cin);
   context.get()->substitute = &notary;

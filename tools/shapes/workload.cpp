@@ -57,13 +57,14 @@ class Builder {
       std::copy_n(options.padding_before, size.size(), options.padding_after);
     }
     options.groups = words_.number("groups", "1");
-    words_.choose(options, {"layout", "padding_mode", "activation"});
+    words_.choose(options, {"layout", "padding_mode", "activation", "precision"});
+    const Type type = words_.type({Type::kFloat32, Type::kFloat16, Type::kBfloat16});
     const bool has_bias = words_.choice("bias", {"yes", "no"}) == 0;
     words_.finish();
     if (inputs % options.groups != 0) throw std::invalid_argument("groups must divide in and out");
 
-    const Tensor x = input("x", in_layout(options.layout, batch, inputs, size));
-    const Tensor weight = input("weight", Shape{outputs, inputs / options.groups} + kernel);
+    const Tensor x = input("x", in_layout(options.layout, batch, inputs, size), type);
+    const Tensor weight = input("weight", Shape{outputs, inputs / options.groups} + kernel, type);
     const foveal::ConvPlan plan(context_, weight, has_bias ? input("bias", {outputs}) : Tensor(),
                                 options);
     const Tensor y = output("y", foveal_conv_plan_query, plan.get(), x.get());
@@ -188,7 +189,11 @@ class Builder {
         const auto draw = [&] { return static_cast<float>(random_()) * 0x1p-31F - 0.5F; };
         std::generate_n(static_cast<Element*>(elements), bytes / sizeof(Element), [&]() -> Element {
           if constexpr (std::is_floating_point_v<Element>) return draw() + draw();
-          return static_cast<Element>(random_() >> 8);
+          if (!foveal::is_half(type)) return static_cast<Element>(random_() >> 8);
+          // Either sign, and a size from an eighth to 2.
+          const bool is_brain = type == Type::kBfloat16;
+          return static_cast<Element>((is_brain ? 0x3e00 : 0x3000) |
+                                      (random_() >> 8 & (is_brain ? 0x81ff : 0x8fff)));
         });
       });
     });

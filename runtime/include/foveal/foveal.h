@@ -301,6 +301,7 @@ FOVEAL_API foveal_status foveal_fill_holes(foveal_context* context, const foveal
 enum { FOVEAL_PADDING_EXPLICIT = 0, FOVEAL_PADDING_SAME = 1 };
 enum { FOVEAL_PAD_ZEROS = 0, FOVEAL_PAD_REPLICATE = 1, FOVEAL_PAD_REFLECT = 2 };
 enum { FOVEAL_ACTIVATION_NONE = 0, FOVEAL_ACTIVATION_RELU = 1, FOVEAL_ACTIVATION_RELU6 = 2 };
+enum { FOVEAL_PRECISION_FULL = 0, FOVEAL_PRECISION_TF32 = 1 };
 
 /** Arrays hold one entry per spatial axis, outermost first; later entries are ignored. */
 typedef struct foveal_conv_options {
@@ -316,6 +317,9 @@ typedef struct foveal_conv_options {
   int32_t padding_mode; /* Default FOVEAL_PAD_ZEROS. A reflection is smaller than its axis. */
   int32_t groups;       /* Default 1. */
   int32_t activation;   /* Default FOVEAL_ACTIVATION_NONE. */
+  /* Default FOVEAL_PRECISION_FULL. FOVEAL_PRECISION_TF32 lets a GPU's tensor cores round float32
+   * pixels and weights to 11 bits, for speed. */
+  int32_t precision;
 } foveal_conv_options;
 
 FOVEAL_API foveal_status foveal_conv_options_init(foveal_conv_options* options, size_t size);
@@ -326,10 +330,11 @@ FOVEAL_API foveal_status foveal_conv_query(const foveal_tensor* x, const foveal_
  * 1 2 3 and the kernel 1 10 give 21 32.
  *
  * @param x      Any real type, [N, C, spatial...] or [N, spatial..., C]; N is optional.
- * @param weight [out, C / groups, kernel...] in either layout. Any real type, rounded to output's.
+ * @param weight [out, C / groups, kernel...] in either layout. Any real type, rounded to the sums'.
  * @param bias   [out], likewise, or NULL.
  * @param output With the axes of x. It and the sums are float64 if x is, or holds 32- or 64-bit
- *               integers, and otherwise true float32. */
+ *               integers, and otherwise float32. Only for float16 and bfloat16 does it differ from
+ *               the sums, and have the type of x. */
 FOVEAL_API foveal_status foveal_conv(foveal_context* context, const foveal_tensor* x,
                                      const foveal_tensor* weight, const foveal_tensor* bias,
                                      const foveal_tensor* output,

@@ -2,6 +2,7 @@
 #include "runtime/ops/common/images.h"
 #include "runtime/ops/conv/conv_kernel.h"
 #include "runtime/ops/conv/separable.h"
+#include "runtime/ops/conv/tiles.h"
 #include "runtime/ops/conv/transformed.h"
 #include "runtime/ops/repack/repack.h"
 
@@ -24,16 +25,38 @@ bool fit_float32(const ConvParameters& given) {
          (!given.bias || real_type(given.bias->type) == Type::kFloat32);
 }
 
-Spec output_spec(const ConvLayer& layer, const foveal_tensor* x) {
-  const Spec input = read_spec("x", x, kRealTypes);
-  return ConvShapes(layer, input.shape, input.type).output;
+// Halves stay halves. All else has the type of the sums.
+Spec output_spec(const ConvShapes& shapes, Type x) {
+  return {is_half(x) ? x : shapes.output.type, shapes.output.shape};
 }
 
-void convolve(Call& call, const ConvLayer& layer, const ConvShapes& shapes, const View& packed,
+Spec output_spec(const ConvLayer& layer, const foveal_tensor* x) {
+  const Spec input = read_spec("x", x, kRealTypes);
+  return output_spec(ConvShapes(layer, input.shape, input.type), input.type);
+}
+
+// What tensor cores multiply, if the input has the weight's type.
+Type usual_operand(Type weight) { return is_half(weight) ? weight : Type::kFloat32; }
+
+struct Weights {
+  Type given;
+  View packed;
+  std::optional<View> tiles;  // For the usual operand.
+};
+
+void convolve(Call& call, const ConvLayer& layer, const ConvShapes& shapes, const Weights& weights,
               const View& x, const View& result) {
+  if (is_half(result.type) && !takes_halves(call, layer, shapes, x.type, weights.given)) {
+    const Held sums = make_tensor(call, shapes.output);
+    convolve(call, layer, shapes, weights, x, sums.view);
+    copy_into(call, sums.view, result);
+    return;
+  }
+  const View& packed = weights.packed;
   if (call.may_recast() && convolve_axis_by_axis(call, layer, shapes, packed, x, result)) return;
   if (call.may_recast() && convolve_by_transform(call, layer, shapes, packed, x, result)) return;
-  convolve_directly(call, layer, shapes, packed, x, result);
+  convolve_directly(call, layer, shapes, packed, x, result,
+                    result.type == usual_operand(weights.given) ? weights.tiles : std::nullopt);
 }
 
 }  // namespace
@@ -44,9 +67,32 @@ using namespace foveal;
 // Its memory belongs to a context of its own, so that it may outlive the one that made it.
 struct foveal_conv_plan {
   ConvLayer layer;
-  View packed;
-  std::optional<View> precise;  // In float64, behind `packed`, if that may have lost anything.
+  Weights weights;
+  std::optional<View> precise;  // In float64, if float32 may have lost anything.
   std::unique_ptr<foveal_context> owner;
+
+  // All in one allocation, which starts with the packed weights.
+  void pack(Call& call, const ConvParameters& given) {
+    const Spec single = layer.packed_weights();
+    const Type operand = usual_operand(weights.given);
+    std::optional<TileOrder> order;
+    if (suits_tiles(call, layer, operand)) order.emplace(layer, operand);
+    const auto bytes_of = [](const Spec& spec) {
+      return divide_up<int64_t>(spec.shape.product() * size_of(spec.type), kAlignment) * int64_t{kAlignment};
+    };
+    const int64_t before_tiles = bytes_of(single) * (fit_float32(given) ? 1 : 3);
+    auto* memory = static_cast<std::byte*>(
+        call.device().allocate(before_tiles + (order ? bytes_of(order->tiles) : 0)));
+    weights.packed = View::dense(memory, single);
+    pack_weights(call, given, weights.packed);
+    if (!fit_float32(given)) {
+      precise = View::dense(memory + bytes_of(single), {Type::kFloat64, single.shape});
+      pack_weights(call, given, *precise);
+    }
+    if (!order) return;
+    weights.tiles = View::dense(memory + before_tiles, order->tiles);
+    pack_tiles(call, layer, *order, weights.packed, *weights.tiles);
+  }
 };
 
 foveal_status foveal_conv_options_init(foveal_conv_options* options, size_t size) {
@@ -70,12 +116,12 @@ foveal_status foveal_conv(foveal_context* context, const foveal_tensor* x,
     const View input = arguments.input("x", x, kRealTypes);
     const ConvParameters parameters = read_parameters(arguments, weight, bias, options);
     const ConvShapes shapes(parameters.layer, input.shape, input.type);
-    const View result = arguments.output("output", output, shapes.output);
+    const View result = arguments.output("output", output, output_spec(shapes, input.type));
     if (result.size() == 0) return;
 
     const Held packed = make_tensor(call, parameters.layer.packed_weights(input.type));
     pack_weights(call, parameters, packed.view);
-    convolve(call, parameters.layer, shapes, packed.view, input, result);
+    convolve(call, parameters.layer, shapes, {parameters.weight.type, packed.view, {}}, input, result);
   });
 }
 
@@ -91,16 +137,8 @@ foveal_status foveal_conv_plan_create(foveal_context* context, const foveal_tens
     call.device().wait(call.stream());  // Refuses a capture before anything is queued in it.
 
     std::unique_ptr<foveal_conv_plan, decltype(&foveal_conv_plan_destroy)> made(
-        new foveal_conv_plan{given.layer, {}, {}, open_like(*context)}, foveal_conv_plan_destroy);
-    const Spec weights = given.layer.packed_weights();
-    const int64_t bytes = weights.shape.product() * size_of(weights.type);
-    made->packed =
-        View::dense(call.device().allocate(fit_float32(given) ? bytes : 3 * bytes), weights);
-    pack_weights(call, given, made->packed);
-    if (!fit_float32(given)) {
-      made->precise = View::dense(made->packed.data + bytes, {Type::kFloat64, weights.shape});
-      pack_weights(call, given, *made->precise);
-    }
+        new foveal_conv_plan{given.layer, {given.weight.type, {}, {}}, {}, open_like(*context)}, foveal_conv_plan_destroy);
+    made->pack(call, given);
     call.device().wait(call.stream());
     *plan = made.release();
   });
@@ -109,8 +147,8 @@ foveal_status foveal_conv_plan_create(foveal_context* context, const foveal_tens
 foveal_status foveal_conv_plan_destroy(foveal_conv_plan* plan) {
   return guarded(__func__, [&] {
     const std::unique_ptr<foveal_conv_plan> owned(plan);
-    if (plan == nullptr || plan->packed.data == nullptr) return;
-    Call(plan->owner.get()).device().free(plan->packed.data);
+    if (plan == nullptr || plan->weights.packed.data == nullptr) return;
+    Call(plan->owner.get()).device().free(plan->weights.packed.data);
   });
 }
 
@@ -133,14 +171,15 @@ foveal_status foveal_conv_plan_run(foveal_context* context, const foveal_conv_pl
     Arguments arguments(call);
     const View input = arguments.input("x", x, kRealTypes);
     const ConvShapes shapes(plan->layer, input.shape, input.type);
-    const View result = arguments.output("output", output, shapes.output);
+    const View result = arguments.output("output", output, output_spec(shapes, input.type));
     if (result.size() == 0) return;
 
-    Held packed{plan->packed, {}};
+    Weights weights = plan->weights;
+    Held wide;
     if (result.type == Type::kFloat64) {
-      packed =
-          plan->precise ? Held{*plan->precise, {}} : dense_copy(call, plan->packed, result.type);
+      wide = plan->precise ? Held{*plan->precise, {}} : dense_copy(call, weights.packed, result.type);
+      weights.packed = wide.view;
     }
-    convolve(call, plan->layer, shapes, packed.view, input, result);
+    convolve(call, plan->layer, shapes, weights, input, result);
   });
 }

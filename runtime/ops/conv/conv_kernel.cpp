@@ -7,6 +7,7 @@
 #include "kernels/pack_weights.h"
 #include "runtime/halide/buffer.h"
 #include "runtime/ops/common/batch.h"
+#include "runtime/ops/conv/tiles.h"
 #include "runtime/ops/repack/repack.h"
 
 namespace foveal {
@@ -68,14 +69,14 @@ std::string window_tag(const Axes& axes) {
   return stride > 1 ? tag + "s" + std::to_string(stride) : tag;
 }
 
-// Whether `axis` is dense, and comes in fours that each start at a multiple of 16 bytes.
+// Whether `axis` is dense, and comes in fours that each start at a multiple of their size.
 bool is_in_fours(const View& view, int axis) {
   for (int other = 0; other < kRank; ++other) {
     const bool is_free = other == axis || (other == kChannel && axis == kGroup);
     if (!is_free && view.strides[other] % 4 != 0) return false;
   }
   return view.strides[axis] == 1 && view.shape[axis] % 4 == 0 &&
-         reinterpret_cast<uintptr_t>(view.data) % (4 * sizeof(float)) == 0;
+         reinterpret_cast<uintptr_t>(view.data) % (4 * size_of(view.type)) == 0;
 }
 
 // How many times larger the input under a task of these sides is than without stride and dilation.
@@ -120,7 +121,7 @@ int64_t packed_channels(const ConvLayer& layer, const Axes& axes) {
 
 // generators/conv/conv_generator.cpp explains the tags.
 Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& window,
-                const View& input, const View& output) {
+                const View& input, const View& output, bool on_tiles) {
   const auto& [z, y, x] = axes;
   const int64_t inputs = input.shape[kChannel];
   const int64_t outputs = output.shape[kChannel];
@@ -140,6 +141,11 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
   const int64_t packs = sparse ? 0 : packed_channels(layer, axes);
   const bool is_packed = input.strides[kX] == packs && output.strides[kX] == packs;
   return Choice(input.type)
+      .trait(tag::kTensor, on_tiles)
+      .trait(tag::kMma, on_tiles)
+      .trait(tag::kTf32, on_tiles && input.type == Type::kFloat32 &&
+                             layer.options.precision == FOVEAL_PRECISION_TF32)
+      .trait(tag::kTaps, is_one_line && depthwise && !interleaved && x.kernel > 8 && x.kernel <= 4096 && x.output >= 256)
       .trait(tag::kGroups, by_group)
       .trait(tag::kRows, !by_group)
       .trait(tag::kChannels, !by_group)
@@ -211,6 +217,12 @@ bool reads_in_place(const Call& call, const ConvLayer& layer, const ConvShapes& 
   return (layer.is_image_filter() || is_packed) && !is_sparse(layer, shapes.axes);
 }
 
+// The stage counts pixels in 31 bits, with some past the output's edges.
+bool takes_tiles(const Call& call, const ConvLayer& layer, const ConvShapes& shapes, Type operand) {
+  return shapes.output.shape.product() / layer.weight[0] <= int64_t{1} << 28 &&
+         suits_tiles(call, layer, operand);
+}
+
 }  // namespace
 
 void pack_weights(Call& call, const ConvParameters& given, const View& packed) {
@@ -246,9 +258,14 @@ std::vector<double> read_filter(const ConvLayer& layer, const View& packed, int6
   return values;
 }
 
+bool takes_halves(const Call& call, const ConvLayer& layer, const ConvShapes& shapes, Type x, Type weight) {
+  return takes_tiles(call, layer, shapes, x) ? weight == x : call.on_gpu() && !layer.has_long_sums();
+}
+
 void convolve_directly(Call& call, const ConvLayer& layer, const ConvShapes& shapes,
-                       const View& packed, const View& x, const View& result) {
-  const bool in_place = reads_in_place(call, layer, shapes, x);
+                       const View& packed, const View& x, const View& result,
+                       std::optional<View> tiles) {
+  const bool in_place = is_half(result.type) || reads_in_place(call, layer, shapes, x);
   const Held source = conv_input(call, layer, x, in_place ? x.type : packed.type);
   View input = source.view;
   View output = conv_view(layer, result);
@@ -256,19 +273,27 @@ void convolve_directly(Call& call, const ConvLayer& layer, const ConvShapes& sha
   flatten_if_pointwise(layer, axes, input, output);
   const std::string window = window_tag(axes);
   const int64_t cost = std::max(span_per_entry(input), span_per_entry(output));
+  const bool on_tiles = takes_tiles(call, layer, shapes, result.type);
+  Held own_tiles;
   for_each_group(input.shape[kBatch], cost, [&](int64_t first, int64_t count) {
     const View from = input.slice(kBatch, first, count);
     View to = output.slice(kBatch, first, count);
-    const auto picked = call.pick(kernels::kConv, describe(layer, axes, window, from, to));
+    const auto picked = call.pick(kernels::kConv, describe(layer, axes, window, from, to, on_tiles));
     if (has_tag(*picked.variant, tag::kGemm) || has_tag(*picked.variant, tag::kSplit)) {
       to = flattened(to, layer.is_interleaved());
     }
+    std::optional<TileOrder> order;
+    if (has_tag(*picked.variant, tag::kTensor)) order.emplace(layer, result.type);
+    if (order && !tiles) {
+      own_tiles = make_tensor(call, order->tiles);
+      pack_tiles(call, layer, *order, packed, tiles.emplace(own_tiles.view));
+    }
     const auto& [az, ay, ax] = axes;
-    call.run(picked, Buffer(call, from), Buffer(call, packed),                           //
+    call.run(picked, Buffer(call, from), Buffer(call, order && tiles ? *tiles : packed),                           //
              ax.kernel, ay.kernel, az.kernel, ax.stride, ay.stride, az.stride,           //
              ax.dilation, ay.dilation, az.dilation, ax.padding, ay.padding, az.padding,  //
              ax.output, ay.output, az.output, layer.options.padding_mode, layer.options.activation,
-             call.workers(), Buffer(call, to));
+             order ? order->slot_chunks : 0, order ? order->patch_taps : 0, call.workers(), Buffer(call, to));
   });
 }
 

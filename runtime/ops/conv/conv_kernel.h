@@ -20,9 +20,15 @@ void pack_weights(Call& call, const ConvParameters& given, const View& packed);
 // On the CPU: one group's weights of a depthwise layer, and then its bias.
 std::vector<double> read_filter(const ConvLayer& layer, const View& packed, int64_t group);
 
+// Whether a kernel reads and writes float16 or bfloat16 for such a layer, which rounds none of its
+// weights.
+bool takes_halves(const Call& call, const ConvLayer& layer, const ConvShapes& shapes, Type x, Type weight);
+
 // `x` and the dense `result` are as the caller holds them, and not empty. `x` may have any
-// type, and `packed` has that of `result`, which is that of the sums.
+// type. `packed` has that of the sums, and so has `result` unless it has the halves of `x`.
+// `tiles` are a plan's, if it has them for this `result`.
 void convolve_directly(Call& call, const ConvLayer& layer, const ConvShapes& shapes,
-                       const View& packed, const View& x, const View& result);
+                       const View& packed, const View& x, const View& result,
+                       std::optional<View> tiles = {});
 
 }  // namespace foveal

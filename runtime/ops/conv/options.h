@@ -21,6 +21,7 @@ struct Fields<foveal_conv_options> {
       FOVEAL_FIELD(groups).by_default(1).at_least(1).helped(
           "How many groups the channels fall into"),
       FOVEAL_FIELD(activation).one_of({"none", "relu", "relu6"}).helped("Applied after the bias"),
+      FOVEAL_FIELD(precision).one_of({"full", "tf32"}).helped("Of float32 products on a GPU"),
   };
 };
 

@@ -87,6 +87,8 @@ void copy_into(Call& call, const View& source, const View& target) {
   Tag form = tags::repack::kCopy;
   if (source.type == target.type) {
     from.type = to.type = bits_of(source.type);
+  } else if (is_half(target.type)) {
+    form = target.type == Type::kFloat16 ? tags::repack::kHalf : tags::repack::kBfloat;
   } else if (target.type == Type::kFloat32 &&
              (source.type == Type::kUint16 || source.type == Type::kInt16)) {
     form = tags::repack::kWiden;

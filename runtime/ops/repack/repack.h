@@ -6,6 +6,7 @@
 namespace foveal {
 
 // `target` is dense. Its type is the source's, or float32 or float64, to which values round.
+// Float32 also rounds to float16 and bfloat16.
 void copy_into(Call& call, const View& source, const View& target);
 
 // `target` is dense, and of float32 or float64.

@@ -120,14 +120,19 @@ class ConvolutionCase : public WindowCase {
                                    : in_double(x, weight_, bias_, plain);
     const Exact sizes = sizes_of(expected, plain);
     const double bound = is_wide ? 1e-13 : 1e-5;
-    EXPECT_TRUE(result_->get()->dtype == real_type(tensor->dtype));
+    const bool is_half = is_float(tensor->dtype) && tensor->dtype.bits == 16;
+    EXPECT_TRUE(result_->get()->dtype == (is_half ? tensor->dtype : real_type(tensor->dtype)));
     Exact actual = result_->read_exact();
     actual = actual.permuted(inverse_of(in_layout(actual.shape.size())));
     if (!has_batch) actual.shape = Shape{1} + actual.shape;
     ASSERT_EQ(actual.shape, expected.shape);
     for (size_t i = 0; i < actual.values.size(); ++i) {
       const long double right = reference::activated(expected.values[i], options.activation);
-      ASSERT_LE(std::abs(actual.values[i] - right), bound * sizes.values[i])
+      const auto limit = [&](int side) {
+        const long double sum = right + side * bound * sizes.values[i];
+        return is_half ? rounded_to(tensor->dtype, sum) : sum;
+      };
+      ASSERT_TRUE(actual.values[i] >= limit(-1) && actual.values[i] <= limit(1))
           << "element " << i << " of " << testing::PrintToString(actual.shape) << " is "
           << actual.values[i] << ", expected " << right << ", with a weight of "
           << testing::PrintToString(weight_.shape);

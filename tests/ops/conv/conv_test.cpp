@@ -40,6 +40,7 @@ class ConvTest : public ConvFixture {
     const float scale = 3 / std::sqrt(static_cast<float>(weight.at(0).values.size()));
     for (float& value : weight.values) value *= scale;
     check(x, weight, bias.values, layer.misalignment);
+    if (on_gpu() || (form.empty() && seed % 3 == 1)) check_halves(x, weight, bias.values);
     // Every float64 variant is one of these.
     if (seed % 3 == 0 && std::regex_search(form, std::regex("^$|blocked|packed"))) {
       check(x.as<double>(), weight, bias.values, layer.misalignment);

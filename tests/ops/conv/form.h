@@ -39,6 +39,7 @@ inline ConvLayer random_conv_for_form(int seed, const std::string& form) {
                                                                         : seed % 3 == 1 ? 140
                                                                                         : 40));
   if (has("deep")) inputs += 32;
+  if (has("tensor")) inputs += 16, outputs += 16;
   if (has("filter")) options.groups = outputs = 1;
   const bool is_packed = has("packed3") || has("packed4");
   if (is_packed) options.groups = has("packed3") ? 3 : 4;
@@ -53,7 +54,7 @@ inline ConvLayer random_conv_for_form(int seed, const std::string& form) {
                    : has("filter") || has("sparse") ? 2
                    : has("line") ? 1
                                  : random.between(has("step2") || has("alongy") ? 2 : 1, 3);
-  const int line_axis = has("alongx") ? axes - 1 : has("alongy") ? axes - 2 : -1;
+  const int line_axis = has("alongx") || has("taps") ? axes - 1 : has("alongy") ? axes - 2 : -1;
   const bool is_dense = has("step1") || has("step2") || line_axis >= 0;
   // The largest kernel of such a form takes the most shared memory.
   const bool is_largest = is_dense && axes < 3 && seed % 3 == 0;
@@ -80,6 +81,7 @@ inline ConvLayer random_conv_for_form(int seed, const std::string& form) {
                         : axis == axes - 2 ? room
                                            : 4;
     int size = random.between(2, longest);
+    if (has("taps")) size = axis == line_axis ? random.between(256, 2500) : random.between(1, 3);
     if (has("pixels4") && axis == axes - 1) size = (size + 3) / 4 * 4;
     // `size` is the output's; the input has what gives it, and is longer than any reflection.
     const auto input_for = [&](int output) {

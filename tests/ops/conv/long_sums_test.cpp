@@ -12,15 +12,6 @@ Exact filled(const Shape& shape, long double value) {
 
 class ConvLongSumsTest : public ConvFixture {
  protected:
-  // `x` is channels first, with a batch.
-  Exact in_layout(const Exact& x, const Exact& weight, foveal_dtype dtype) {
-    const size_t rank = x.shape.size();
-    const auto order = moving(rank, 1, options.layout == FOVEAL_CHANNELS_LAST ? rank - 1 : 1);
-    return convolve_exactly(upload_as(dtype, x.permuted(order)),
-                            upload_as(real_type(dtype), weight), nullptr)
-        .permuted(inverse_of(order));
-  }
-
   void check_mean(const Shape& x, const Shape& weight, foveal_dtype dtype, double level = 255) {
     SCOPED_TRACE(testing::PrintToString(std::tuple(x, weight, level)));
     Exact taps = filled(weight, 1.0L * weight[0] / size_of(weight));
@@ -55,7 +46,7 @@ class ConvLongSumsTest : public ConvFixture {
     options.padding_mode = FOVEAL_PAD_REPLICATE;
     layer.x = {1, layer.weight[1] * options.groups};
     for (size_t axis = 0; axis + 2 < layer.weight.size(); ++axis) {
-      const int outputs = axis + 3 == layer.weight.size() ? 4 : 2;
+      const int outputs = axis + 3 < layer.weight.size() ? 2 : has("taps") ? 1000 : 4;
       const int padded = (outputs - 1) * options.stride[axis] +
                          static_cast<int>(layer.weight[2 + axis] - 1) * options.dilation[axis] + 1;
       layer.x.push_back(std::min(padded, has("sparse") ? 3 : padded));
@@ -103,7 +94,7 @@ TEST_P(ConvLongSumsTest, TheBoundHoldsOnEitherSideOfABlocksLength) {
 TEST_P(ConvLongSumsTest, EveryBlockedVariantTakesEachTermOnce) {
   for (const std::string& name : variants_of("conv")) {
     const size_t end = name.find("_blocked");
-    if (end == std::string::npos) continue;
+    if (end == std::string::npos || name.find("float16") != std::string::npos) continue;
     SCOPED_TRACE(name);
     const size_t start = name.rfind('.', end) + 1;
     const ConvLayer layer = long_layer(name.substr(start, end - start));

@@ -60,6 +60,33 @@ TEST_P(ConvTypesTest, TheImageDecidesHowWeightsAreRounded) {
               ElementsAre(0.1));
 }
 
+TEST_P(ConvTypesTest, HalvesRoundNoWeight) {
+  for (const foveal_dtype dtype : {kFloat16, kBfloat16}) {
+    EXPECT_THAT(result(signal(dtype, {0x1p14, 0x1p14}), kernel(kFloat32, {1 + 0x1p-20, -1})), ElementsAre(0x1p-6));
+    EXPECT_THAT(result(signal(dtype, {0x1p-14}), kernel(kFloat32, {0x1p20})), ElementsAre(64));
+    // Also in a layer that tensor cores take.
+    Exact x({64, 1}), weight({64, 64, 1});
+    x(0, 0) = x(1, 0) = 0x1p14;
+    weight(0, 0, 0) = 1 + 0x1p-20, weight(0, 1, 0) = -1;
+    EXPECT_EQ(result(upload_as(dtype, x), upload_as(kFloat32, weight)).at(0), 0x1p-6);
+  }
+}
+
+TEST_P(ConvTypesTest, EveryHalfComesBackAndEveryTieGoesToEven) {
+  for (const foveal_dtype dtype : {kFloat16, kBfloat16}) {
+    Numbers all;
+    for (int bits = 0; bits < 1 << 16; ++bits) all.push_back(HalfFormat(dtype).value(bits));
+    const Tensor x = signal(dtype, all);
+    const Shape shape{1, 1 << 16};
+    // These give every tie, and values that overflow or fall between the smallest.
+    for (const long double factor : {1.0L, 1.5L, 1.25L, 0.375L}) {
+      Exact expected(shape, all);
+      for (long double& value : expected.values) value = rounded_to(dtype, rounded_to(kFloat32, value * factor));
+      EXPECT_TRUE(matches(convolve_exactly(x, kernel(dtype, {factor}), nullptr), expected));
+    }
+  }
+}
+
 TEST_P(ConvTypesTest, AnActivationSeesAllOfAFloat64) {
   const Tensor x = signal(kFloat64, {-1e-300, 1e-300, 6 - 0x1p-50, 1e300, INFINITY, -INFINITY});
   options.activation = FOVEAL_ACTIVATION_RELU;

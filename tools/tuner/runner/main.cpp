@@ -91,8 +91,9 @@ class Bench {
       : context_(context),
         kernel_(shape.at(0)),
         first_(workload_on(context, shape)),
-        result_(first_.output.size() * first_.output.get()->dtype.bits / 32),
-        poison_(result_.size(), -NAN) {
+        type_(foveal::find_type(first_.output.get()->dtype)->type),
+        result_(first_.output.size() * foveal::size_of(type_)),
+        poison_(result_.size(), std::byte{0xff}) {
     calls_.push_back(first_.call);
     while (calls_.size() < std::min(kPastCache / first_.bytes + 1, kMostSets)) {
       calls_.push_back(workload_on(context, shape).call);
@@ -108,12 +109,20 @@ class Bench {
                                         words.size() == 2 ? words[1].c_str() : nullptr));
     std::string taken = run_once();
     if (words.at(0) == "which") return taken;
-    if (taken != words.at(1)) throw std::runtime_error("the call took " + taken + " instead");
+    // The tuner takes tensor cores for granted. Without them, the GPU's own default stands in.
+    const bool stands_in = words.size() == 2 && words[1].find(".tensor") != std::string::npos &&
+                           context_.get()->device->compute_capability() < 80;
+    if (taken != words.at(1) && !stands_in) throw std::runtime_error("the call took " + taken + " instead");
     check(foveal_copy_to_host(context_.get(), result_.data(), first_.output.get()->data, bytes()));
     if (words[0] == "reference") {
       reference_ = result_;
-      const auto [low, high] = std::minmax_element(reference_.begin(), reference_.end());
-      tolerance_ = kernel_ == "quantile" ? 0 : 1e-5F * std::max(-*low, *high);
+      float largest = 0;
+      for (size_t i = 0; i < first_.output.size(); ++i)
+        largest = std::max(largest, std::abs(value_at(reference_, i)));
+      tolerance_ = largest * (kernel_ == "quantile"              ? 0
+                              : type_ == foveal::Type::kFloat16  ? 0x1p-10F
+                              : type_ == foveal::Type::kBfloat16 ? 0x1p-7F
+                                                                 : 1e-5F);
       return "";
     }
     compare();
@@ -123,7 +132,25 @@ class Bench {
   }
 
  private:
-  size_t bytes() const { return result_.size() * sizeof(float); }
+  using Bytes = std::vector<std::byte>;
+
+  size_t bytes() const { return result_.size(); }
+
+  // Of any result but float64.
+  float value_at(const Bytes& elements, size_t index) const {
+    const size_t size = std::min<size_t>(foveal::size_of(type_), sizeof(float));
+    uint32_t bits = 0;
+    std::memcpy(&bits, &elements[index * size], size);
+    if (type_ == foveal::Type::kFloat16) {
+      const bool is_finite = (bits & 0x7c00) != 0x7c00;
+      bits = (bits & 0x8000) << 16 | (bits & 0x7fff) << 13 | (is_finite ? 0 : 0x7f800000);
+    } else if (type_ == foveal::Type::kBfloat16) {
+      bits <<= 16;
+    }
+    float value = 0;
+    std::memcpy(&value, &bits, sizeof value);
+    return type_ == foveal::Type::kFloat16 ? value * 0x1p112F : value;
+  }
 
   // Into an output of NaN, so that an element left unwritten shows. Gives the variants that ran.
   std::string run_once() {
@@ -146,14 +173,15 @@ class Bench {
   // Element by element, so that one wrong value at a tile's edge is not lost in a norm.
   void compare() const {
     if (reference_.size() != result_.size()) throw std::runtime_error("there is no reference");
-    if (first_.output.get()->dtype.bits == 64) {  // Quantiles, which are exact.
+    if (type_ == foveal::Type::kFloat64) {  // Quantiles, which are exact.
       if (std::memcmp(result_.data(), reference_.data(), bytes()) == 0) return;
       throw std::runtime_error("wrong result: its bits are not the reference's");
     }
-    for (size_t i = 0; i < result_.size(); ++i) {
-      if (std::abs(result_[i] - reference_[i]) <= tolerance_) continue;
+    for (size_t i = 0; i < first_.output.size(); ++i) {
+      const float own = value_at(result_, i), right = value_at(reference_, i);
+      if (std::abs(own - right) <= tolerance_) continue;
       std::ostringstream text;
-      text << "wrong result: element " << i << " is " << result_[i] << ", not " << reference_[i];
+      text << "wrong result: element " << i << " is " << own << ", not " << right;
       throw std::runtime_error(text.str());
     }
   }
@@ -174,10 +202,10 @@ class Bench {
   foveal::Context& context_;
   const std::string kernel_;
   const shapes::Workload first_;
-  std::vector<float> result_,
-      poison_;  // Kept, because touching fresh memory costs more than the copies.
+  const foveal::Type type_;
+  Bytes result_, poison_;  // Kept, because touching fresh memory costs more than the copies.
   std::vector<support::Call> calls_;
-  std::vector<float> reference_;
+  Bytes reference_;
   float tolerance_ = 0;
   std::set<std::string> taken_;
   NoCandidate no_candidate_;

@@ -65,12 +65,14 @@ def conv(
     padding_mode: str = DEFAULTS.padding_mode,
     activation: str | None = DEFAULTS.activation,
     layout: str = DEFAULTS.layout,
+    precision: str = DEFAULTS.precision,
     stream: int | None = None,
 ) -> Array:
     """Cross-correlates over one to three axes, as PyTorch's `conv1d/2d/3d`.
 
-    The sums and the result are float64 if `x` is, or holds 32- or 64-bit integers, and otherwise
-    true float32. The weight and bias are rounded to that type.
+    The sums are float64 if `x` is, or holds 32- or 64-bit integers, and otherwise float32. The
+    weight and bias are rounded to that type. The result has it too, unless `x` is float16 or
+    bfloat16, which it keeps. On a GPU those are fastest with a weight of the same type.
 
     Args:
         x: [N, C, spatial...] or [N, spatial..., C]. N may be left out.
@@ -84,6 +86,7 @@ def conv(
         padding_mode: "zeros", "replicate" or "reflect".
         activation: None, "relu" or "relu6".
         layout: "channels_first" or "channels_last", for `x` and the result.
+        precision: "full", or "tf32" to let a GPU round float32 factors to 11 bits, for speed.
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
     """
     framework = framework_of(x, stream)
@@ -113,6 +116,7 @@ class Conv:
         padding_mode: str = DEFAULTS.padding_mode,
         activation: str | None = DEFAULTS.activation,
         layout: str = DEFAULTS.layout,
+        precision: str = DEFAULTS.precision,
         stream: int | None = None,
     ) -> None:
         framework = framework_of(weight, stream)
@@ -142,7 +146,7 @@ def im2col(
     """The matrix that `conv` multiplies by, as `torch.nn.functional.unfold`.
 
     The result is [N, C * taps, output pixels] for either layout, and lacks N if `x` does. It has
-    the type that `conv` gives.
+    the type of `conv`'s sums.
 
     Args:
         x: [N, C, spatial...] or [N, spatial..., C]. N may be left out.

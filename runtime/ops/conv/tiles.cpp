@@ -1,0 +1,81 @@
+#include "runtime/ops/conv/tiles.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "generators/conv/constants.h"
+#include "kernels/pack_tiles.h"
+#include "runtime/halide/buffer.h"
+#include "runtime/ops/conv/limits.h"
+
+namespace foveal {
+namespace {
+
+// About how many slots lie under a block's pixels, if the last `axes` of the kernel share them.
+// None if some would lie between the taps of neighbouring pixels, or if the taps are too many.
+std::optional<int64_t> patch_slots(const ConvLayer& layer, int axes) {
+  constexpr int64_t kPixels = 196, kSide = 14;
+  const Dims kernel = layer.weight.part(layer.weight.size() - axes, layer.weight.size());
+  if (kernel.product() > kMostPartSteps) return {};
+  int64_t slots = kPixels;
+  for (int i = 0; i < axes; ++i) {
+    if (kernel[i] == 1) continue;
+    const int axis = layer.spatial_axes() - axes + i;
+    const int stride = layer.options.stride[axis];
+    const int64_t step = stride / std::gcd(stride, layer.options.dilation[axis]);
+    if (step > kernel[i]) return {};
+    const int64_t side = kernel[i] == kernel.product() ? kPixels : kSide;
+    slots = slots * ((side - 1) * step + kernel[i]) / side;
+  }
+  return slots;
+}
+
+}  // namespace
+
+// As many axes share a patch as leave room for it, and its width then makes the fewest steps.
+TileOrder::TileOrder(const ConvLayer& layer, Type operand)
+    : operand(operand),
+      in_two(operand == Type::kFloat32 && layer.options.precision == FOVEAL_PRECISION_FULL) {
+  constexpr int64_t kPatchBytes = int64_t{72} * 1024, kTableBytes = 4;
+  const Dims& weight = layer.weight;
+  const int64_t chunks = divide_up<int64_t>(weight[1] * size_of(operand), kChunkBytes);
+  const int64_t taps = weight.part(2, weight.size()).product();
+  int64_t steps = INT64_MAX;
+  for (int axes = std::min(layer.spatial_axes(), 2); steps == INT64_MAX; --axes) {
+    const std::optional<int64_t> slots = patch_slots(layer, axes);
+    const int64_t shared = weight.part(weight.size() - axes, weight.size()).product();
+    for (int64_t width = std::min<int64_t>(chunks, kStepChunks); slots && width > 0; --width) {
+      const int64_t own = taps / shared * divide_up(chunks, width) *
+                          divide_up<int64_t>(shared * width, kStepChunks);
+      if (own >= steps || *slots * ((width | 1) * kChunkBytes + kTableBytes) > kPatchBytes)
+        continue;
+      steps = own;
+      slot_chunks = static_cast<int>(width);
+      patch_taps = static_cast<int>(shared);
+    }
+  }
+  const int64_t blocks = divide_up<int64_t>(weight[0] / layer.options.groups, kChannelBlock);
+  tiles = {Type::kInt32,
+           {layer.options.groups, steps + 1, blocks * (kChannelBlock / kTileRows),
+            int64_t{in_two ? 2 : 1} * (kTileRows * kStepBytes / 4)}};
+}
+
+bool suits_tiles(const Call& call, const ConvLayer& layer, Type operand) {
+  const int64_t outputs = layer.weight[0] / layer.options.groups;
+  if (call.device().compute_capability() < 80 || operand == Type::kFloat64 ||
+      layer.has_groups_in_lanes() || (outputs < 4 && layer.weight[1] < 8)) {
+    return false;
+  }
+  const Dims tiles = TileOrder(layer, operand).tiles.shape;
+  return tiles[1] <= int64_t{kMostParts} * kMostPartSteps / 2 && tiles.product() <= kMostElements;
+}
+
+void pack_tiles(Call& call, const ConvLayer& layer, const TileOrder& order, const View& packed,
+                const View& tiles) {
+  const Tag form = order.in_two ? tags::pack_tiles::kParts : tags::pack_tiles::kWhole;
+  call.run(kernels::kPackTiles, Choice(order.operand).trait(form), Buffer(call, packed),
+           static_cast<int>(layer.weight[1]), order.slot_chunks, order.patch_taps,
+           Buffer(call, tiles));
+}
+
+}  // namespace foveal
