@@ -79,7 +79,8 @@ void add_layouts(const std::string& name, const std::string& device_name, const 
   const std::string numbers =
       joined({layer.outputs, layer.kernel, layer.stride, layer.dilation, layer.groups, sets});
   for (const std::string& library : libraries) {
-    add_peer(name + "/best", device_name, support::joined(std::array<std::string, 3>{"conv", library, numbers}, ":"),
+    add_peer(name + "/best", device_name,
+             support::joined(std::array<std::string, 3>{"conv", library, numbers}, ":"),
              "normal:" + joined(layer.input(false)));
   }
 }
@@ -88,8 +89,9 @@ void add_layouts(const std::string& name, const std::string& device_name, const 
 void add_layer(const std::string& group, const Layer& layer) {
   const std::string name = "/" + group + "/" + layer.name;
   const bool is_filter = layer.inputs == 1 && layer.outputs == 1 && layer.size.size() == 2;
-  add_layouts("conv" + name, "cuda", layer,
-              is_filter ? std::vector<std::string>{"npp", "cudnn"} : std::vector<std::string>{"cudnn"});
+  add_layouts(
+      "conv" + name, "cuda", layer,
+      is_filter ? std::vector<std::string>{"npp", "cudnn"} : std::vector<std::string>{"cudnn"});
   if (group == "single" || group == "batched" || group == "networks")
     add_layouts("conv_tf32" + name, "cuda", layer, {"cudnn_tf32"}, "normal", FOVEAL_PRECISION_TF32);
   if (group != "odd" && group != "signal")

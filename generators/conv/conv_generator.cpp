@@ -13,8 +13,8 @@ namespace foveal {
 // "split", "taps", "packed3" or "packed4"; or with "tensor", an extern stage, whose weights come
 // from PackTiles. "gemm" and "split" take the output with all of an image's pixels
 // along x, and with channels last all of the batch's. A packed layer is depthwise, with so many
-// channels, no gap between pixels, rows of 16 or more, and no stride along them. Then comes what it
-// may assume:
+// channels, no gap between pixels, rows of 16 or more, and no stride along them. "taps" takes a
+// depthwise layer of one axis, with no stride or dilation. Then comes what it may assume:
 //   planar, interleaved  rows are dense, or a pixel's channels are
 //   depthwise            a group has one channel in and one out
 //   filter               an image has one channel out; only these and packed layers read integers
@@ -96,9 +96,9 @@ class ConvGenerator : public KernelGenerator<ConvGenerator> {
     for (const auto* axes : {&kernel, &stride, &dilation, &padding, &size})
       request.insert(request.end(), axes->begin(), axes->end());
     const Knobs& chosen = parsed_knobs();
-    request.insert(request.end(), {padding_mode, activation, slot_chunks, patch_taps,
-                                   chosen["pixels"], chosen["channels"], chosen["parts"],
-                                   has_form("mma") ? 1 : 0});
+    request.insert(request.end(),
+                   {padding_mode, activation, slot_chunks, patch_taps, chosen["pixels"],
+                    chosen["channels"], chosen["parts"], has_form("mma") ? 1 : 0});
     chosen.check_all_read();
     Func stage("convolved");
     stage.define_extern(

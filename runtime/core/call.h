@@ -74,6 +74,12 @@ class Call {
     Function* entry;
   };
 
+  // For a type that only some forms are compiled for.
+  bool has_variant(const VariantList& list, const Choice& choice) const {
+    return (context_.substitute != nullptr && context_.substitute->serves(list.kernel, choice)) ||
+           choice.accepts_any(list.variants, list.count, location().type);
+  }
+
   // The variant of a kernel that suits `choice`.
   template <typename Function>
   Picked<Function> pick(const Kernel<Function>& kernel, const Choice& choice) const {

@@ -66,6 +66,11 @@ bool Choice::accepts(const Variant& variant, int32_t device) const {
          !any_tag(variant.form, is_false);
 }
 
+bool Choice::accepts_any(const Variant* variants, size_t count, int32_t device) const {
+  return std::any_of(variants, variants + count,
+                     [&](const Variant& variant) { return accepts(variant, device); });
+}
+
 uint64_t Choice::hash(const VariantList& list, InstructionSet instruction_set) const {
   auto sum = reinterpret_cast<uint64_t>(list.variants);
   const auto mix = [&](uint64_t value) {

@@ -83,6 +83,7 @@ class Choice {
   const Signature& signature() const { return signature_; }
 
   bool accepts(const Variant& variant, int32_t device) const;
+  bool accepts_any(const Variant* variants, size_t count, int32_t device) const;
 
   // The index of the preferred variant, or else the nearest tuned one, or else the first that fits.
   size_t pick(const VariantList& list, const foveal_context& context) const;
@@ -111,6 +112,8 @@ class Substitute {
 
   virtual ~Substitute() = default;
   virtual Pick pick(std::string_view kernel, const Choice& choice) = 0;
+  // Whether `pick` would find a variant of its own.
+  virtual bool serves(std::string_view kernel, const Choice& choice) = 0;
 };
 
 extern const char* const kVariantNames[];  // Ends with null.

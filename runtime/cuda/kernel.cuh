@@ -72,6 +72,7 @@ __device__ inline bool is_last_block(uint32_t& arrived, bool& answer) {
   __device__ __forceinline__ void body_of_##name(const Type& parameter)
 
 // One with work to do first. Each of its threads must call take_turn before it uses global memory.
-#define FOVEAL_EAGER_KERNEL(name, Type, parameter, ...) \
-  extern "C" __global__ void __launch_bounds__(__VA_ARGS__) name(const __grid_constant__ Type parameter)
+#define FOVEAL_EAGER_KERNEL(name, Type, parameter, ...)     \
+  extern "C" __global__ void __launch_bounds__(__VA_ARGS__) \
+      name(const __grid_constant__ Type parameter)
 // NOLINTEND(bugprone-macro-parentheses)

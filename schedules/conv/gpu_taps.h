@@ -1,5 +1,6 @@
-// The family "taps", for a filter along x. A block copies a stretch of a row and the whole filter to
-// shared memory. A thread takes neighbouring outputs, so that each value it loads serves all of them.
+// The family "taps", for filters on signals. A block copies a stretch of one and the whole filter
+// to shared memory. A thread takes neighbouring outputs, so that each value it loads serves all of
+// them.
 //
 // Knobs:
 //   tile_x     outputs per thread; an odd number keeps threads on different banks
@@ -26,14 +27,16 @@ inline void schedule_taps(Conv& p, const Knobs& knobs) {
     return func;
   };
 
-  p.output.bound(p.c, 0, 1)
-      .split(p.x, p.x, thread, tile * threads, kGuard)
+  p.output.bound(p.y, 0, 1)
+      .bound(p.z, 0, 1)
+      .bound(p.c, 0, 1)
+      .split(p.x, block, thread, tile * threads, kGuard)
       .split(thread, round, thread, threads)
-      .reorder(round, thread)
+      .reorder(round, p.y, p.z, p.c, thread, block, p.g, p.n)
       .unroll(round)
       .gpu_threads(thread)
+      .gpu_blocks(block, p.g, p.n)
       .never_partition_all();
-  fuse_all(p.output, {p.x, p.y, p.z, p.c, p.g}, block).gpu_blocks(block, p.n);
   // Through shared memory, so that a warp stores neighbouring outputs.
   share(p.total, tile * threads)
       .split(p.x, thread, in_tile, tile, kRoundUp)

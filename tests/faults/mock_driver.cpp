@@ -73,9 +73,9 @@ CUresult cuDeviceGetName(char* name, int length, CUdevice /*device*/) {
 }
 CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice /*device*/) {
   return attempt([&] {
-    *value = which == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED ? int{mock_driver.has_pools}
-             : which == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT ? 132
-             : which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR          ? 9
+    *value = which == CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED     ? int{mock_driver.has_pools}
+             : which == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT     ? 132
+             : which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 9
              : which == CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN ? 227 * 1024
                                                                               : 0;
   });
@@ -102,7 +102,8 @@ CUresult cuLibraryLoadData(CUlibrary* library, const void* /*code*/, CUjit_optio
 CUresult cuLibraryUnload(CUlibrary /*library*/) { return CUDA_SUCCESS; }
 CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary /*library*/, const char* name) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a handle that is never followed.
-  return attempt([&] { *kernel = reinterpret_cast<CUkernel>(std::hash<std::string_view>()(name)); });
+  return attempt(
+      [&] { *kernel = reinterpret_cast<CUkernel>(std::hash<std::string_view>()(name)); });
 }
 CUresult cuKernelGetAttribute(int* value, CUfunction_attribute /*which*/, CUkernel /*kernel*/,
                               CUdevice /*device*/) {

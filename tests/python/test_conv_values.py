@@ -42,7 +42,7 @@ def test_the_image_decides_how_weight_and_bias_are_rounded(arrays, dtype):
     x = arrays.put(np.array([[1, 0]], dtype))
     weight, bias = arrays.put(np.array([[[0.1]], [[0]]])), arrays.put(np.array([0, 0.7]))
     for result in (foveal.conv(x, weight, bias), foveal.Conv(weight, bias)(x)):
-        real = "float64" if dtype in WIDE else "float32"
+        real = "float64" if dtype in WIDE else "float16" if dtype == "float16" else "float32"
         assert_same(arrays.get(result), [[0.1, 0], [0.7, 0.7]], real)
 
 
@@ -90,3 +90,33 @@ def test_each_recipe_holds_for_odd_and_even_kernels(rng, theirs, ours, shape):
     if "cv2" in theirs:
         names["cv2"] = pytest.importorskip("cv2")
     np.testing.assert_allclose(eval(ours, names), eval(theirs, names), rtol=1e-12)
+
+
+@pytest.mark.parametrize("dtype", ["float16", "bfloat16"])
+@pytest.mark.parametrize(("channels", "groups"), [(64, 1), (24, 24), (3, 1)])
+def test_halves_give_pytorchs_sums_rounded_once(dtype, channels, groups):
+    torch = need_gpu("torch")
+    half = getattr(torch, dtype)
+    shapes = (2, channels, 20, 21), (channels, channels // groups, 3, 3), (channels,)
+    x, weight, bias = (torch.randint(-9, 10, shape, dtype=torch.float64) for shape in shapes)
+    expected = torch.nn.functional.conv2d(x, weight, bias, padding=1, groups=groups).to(half)
+    for device in ("cpu", "cuda"):
+        image, *parameters = (tensor.to(device, half) for tensor in (x, weight, bias))
+        plan = foveal.Conv(*parameters, padding=1, groups=groups)
+        for result in (foveal.conv(image, *parameters, padding=1, groups=groups), plan(image)):
+            torch.testing.assert_close(result.cpu(), expected, rtol=0, atol=0)
+
+
+def test_numpys_bfloat16_stays_bfloat16():
+    x = np.array([[1, 256, 3]], pytest.importorskip("ml_dtypes").bfloat16)
+    for result in (foveal.conv(x, [[[1, 1]]]), foveal.Conv([[[1, 1]]])(x)):
+        assert result.dtype == x.dtype
+        assert result.astype(np.float32).tolist() == [[256, 260]]  # Both sums are ties.
+
+
+def test_tf32_rounds_only_on_a_gpu_and_only_by_choice(arrays):
+    x, weight = np.full((64, 5), 1 + 2**-15, np.float32), np.eye(64, dtype=np.float32)[..., None]
+    image = arrays.put(x)
+    assert_same(arrays.get(foveal.conv(image, weight)), x, "float32")
+    rounded = x if image is x else np.ones_like(x)
+    assert_same(arrays.get(foveal.conv(image, weight, precision="tf32")), rounded, "float32")

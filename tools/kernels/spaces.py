@@ -43,14 +43,13 @@ def serves(variant: Variant, operation: Operation) -> bool:
 def forms_for(operation: Operation, device: str) -> list[str]:
     """Those worth tuning."""
     call = operation.call(device)
-    own = [
-        variant
+    listed = [
+        variant.form
         for variant in listed_kernels()[operation.kernel].variants
         if (variant.device, variant.type) == (device, operation.type)
+        and variant.tags <= {*call.traits}
     ]
-    listed = [variant.form for variant in own if variant.tags <= {*call.traits}]
-    forms = tunable_kernels()[operation.kernel].forms(device, call.traits, listed, call.signature)
-    return [form for form in forms if form.partition("_")[0] in {v.family for v in own}]
+    return tunable_kernels()[operation.kernel].forms(device, call.traits, listed, call.signature)
 
 
 def fault_in(variant: Variant) -> str | None:

@@ -60,6 +60,7 @@ class Row:
             self.machine,
             call.variant.kernel,
             call.variant.type,
+            self.operation.type,
             size,
             *call.traits,
             *call.signature,

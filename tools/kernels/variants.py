@@ -180,11 +180,13 @@ def listed_variants() -> list[Variant]:
 
 def default_of_family(variant: Variant) -> Variant:
     """The listed variant whose form starts alike and shares the most. Raises ValueError."""
+    # A GPU's schedules for float32 serve halves too.
+    is_half = variant.device == "cuda" and variant.type.endswith("float16")
     kin = [
         other
         for other in listed_kernels()[variant.kernel].variants
-        if (other.device, other.type, other.family)
-        == (variant.device, variant.type, variant.family)
+        if (other.device, other.family) == (variant.device, variant.family)
+        and other.type == ("float32" if is_half else variant.type)
     ]
     if not kin:
         raise ValueError(f"no form for this device and type starts with {variant.family!r}")

@@ -57,6 +57,8 @@ class Interface:
             raise ValueError(
                 f"the operation is {operation.kernel}, but must be conv, quantile or foveate"
             )
+        if operation.type.endswith("float16"):
+            raise ValueError(f"type is {operation.type}, but a fixed kernel takes no halves")
         self.operation, self.device = operation, device
         self.functions = _FUNCTIONS[operation.kernel]
         description = operation.describe(device)

@@ -135,6 +135,11 @@ class Notary : public foveal::Substitute {
     return {&offer.variants[index], entries.at(name)};
   }
 
+  bool serves(std::string_view kernel, const foveal::Choice& choice) override {
+    const std::vector<Variant>& variants = offers_[std::string(kernel)].variants;
+    return choice.accepts_any(variants.data(), variants.size(), context_.options.device.type);
+  }
+
   std::string last_kernel;
 
  private:

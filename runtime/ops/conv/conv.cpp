@@ -35,28 +35,21 @@ Spec output_spec(const ConvLayer& layer, const foveal_tensor* x) {
   return output_spec(ConvShapes(layer, input.shape, input.type), input.type);
 }
 
-// What tensor cores multiply, if the input has the weight's type.
-Type usual_operand(Type weight) { return is_half(weight) ? weight : Type::kFloat32; }
-
-struct Weights {
-  Type given;
-  View packed;
-  std::optional<View> tiles;  // For the usual operand.
-};
-
-void convolve(Call& call, const ConvLayer& layer, const ConvShapes& shapes, const Weights& weights,
-              const View& x, const View& result) {
-  if (is_half(result.type) && !takes_halves(call, layer, shapes, x.type, weights.given)) {
-    const Held sums = make_tensor(call, shapes.output);
-    convolve(call, layer, shapes, weights, x, sums.view);
-    copy_into(call, sums.view, result);
-    return;
-  }
+void convolve_to_sums(Call& call, const ConvLayer& layer, const ConvShapes& shapes,
+                      const ConvWeights& weights, const View& x, const View& sums) {
   const View& packed = weights.packed;
-  if (call.may_recast() && convolve_axis_by_axis(call, layer, shapes, packed, x, result)) return;
-  if (call.may_recast() && convolve_by_transform(call, layer, shapes, packed, x, result)) return;
-  convolve_directly(call, layer, shapes, packed, x, result,
-                    result.type == usual_operand(weights.given) ? weights.tiles : std::nullopt);
+  if (call.may_recast() && convolve_axis_by_axis(call, layer, shapes, packed, x, sums)) return;
+  if (call.may_recast() && convolve_by_transform(call, layer, shapes, packed, x, sums)) return;
+  convolve_directly(call, layer, shapes, weights, x, sums);
+}
+
+void convolve(Call& call, const ConvLayer& layer, const ConvShapes& shapes,
+              const ConvWeights& weights, const View& x, const View& result) {
+  if (!is_half(result.type)) return convolve_to_sums(call, layer, shapes, weights, x, result);
+  if (call.on_gpu() && convolve_halves(call, layer, shapes, weights, x, result)) return;
+  const Held sums = make_tensor(call, shapes.output);
+  convolve_to_sums(call, layer, shapes, weights, x, sums.view);
+  copy_into(call, sums.view, result);
 }
 
 }  // namespace
@@ -67,7 +60,7 @@ using namespace foveal;
 // Its memory belongs to a context of its own, so that it may outlive the one that made it.
 struct foveal_conv_plan {
   ConvLayer layer;
-  Weights weights;
+  ConvWeights weights;
   std::optional<View> precise;  // In float64, if float32 may have lost anything.
   std::unique_ptr<foveal_context> owner;
 
@@ -78,7 +71,8 @@ struct foveal_conv_plan {
     std::optional<TileOrder> order;
     if (suits_tiles(call, layer, operand)) order.emplace(layer, operand);
     const auto bytes_of = [](const Spec& spec) {
-      return divide_up<int64_t>(spec.shape.product() * size_of(spec.type), kAlignment) * int64_t{kAlignment};
+      return divide_up<int64_t>(spec.shape.product() * size_of(spec.type), kAlignment) *
+             int64_t{kAlignment};
     };
     const int64_t before_tiles = bytes_of(single) * (fit_float32(given) ? 1 : 3);
     auto* memory = static_cast<std::byte*>(
@@ -121,7 +115,8 @@ foveal_status foveal_conv(foveal_context* context, const foveal_tensor* x,
 
     const Held packed = make_tensor(call, parameters.layer.packed_weights(input.type));
     pack_weights(call, parameters, packed.view);
-    convolve(call, parameters.layer, shapes, {parameters.weight.type, packed.view, {}}, input, result);
+    convolve(call, parameters.layer, shapes, {parameters.weight.type, packed.view, {}}, input,
+             result);
   });
 }
 
@@ -137,7 +132,8 @@ foveal_status foveal_conv_plan_create(foveal_context* context, const foveal_tens
     call.device().wait(call.stream());  // Refuses a capture before anything is queued in it.
 
     std::unique_ptr<foveal_conv_plan, decltype(&foveal_conv_plan_destroy)> made(
-        new foveal_conv_plan{given.layer, {given.weight.type, {}, {}}, {}, open_like(*context)}, foveal_conv_plan_destroy);
+        new foveal_conv_plan{given.layer, {given.weight.type, {}, {}}, {}, open_like(*context)},
+        foveal_conv_plan_destroy);
     made->pack(call, given);
     call.device().wait(call.stream());
     *plan = made.release();
@@ -174,10 +170,11 @@ foveal_status foveal_conv_plan_run(foveal_context* context, const foveal_conv_pl
     const View result = arguments.output("output", output, output_spec(shapes, input.type));
     if (result.size() == 0) return;
 
-    Weights weights = plan->weights;
+    ConvWeights weights = plan->weights;
     Held wide;
     if (result.type == Type::kFloat64) {
-      wide = plan->precise ? Held{*plan->precise, {}} : dense_copy(call, weights.packed, result.type);
+      wide =
+          plan->precise ? Held{*plan->precise, {}} : dense_copy(call, weights.packed, result.type);
       weights.packed = wide.view;
     }
     convolve(call, plan->layer, shapes, weights, input, result);

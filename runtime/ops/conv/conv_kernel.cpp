@@ -137,6 +137,9 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
   };
   const bool is_one_line = z.is_plain() && y.is_plain() && x.is_plain() && z.kernel == 1 &&
                            std::min(x.kernel, y.kernel) == 1;
+  const bool is_signal = is_one_line && depthwise && !interleaved && y.output == 1 &&
+                         z.output == 1 &&
+                         input.shape[kGroup] <= 65535;  // Which a grid's second axis holds.
   const bool sparse = is_sparse(layer, axes);
   const int64_t packs = sparse ? 0 : packed_channels(layer, axes);
   const bool is_packed = input.strides[kX] == packs && output.strides[kX] == packs;
@@ -145,7 +148,7 @@ Choice describe(const ConvLayer& layer, const Axes& axes, const std::string& win
       .trait(tag::kMma, on_tiles)
       .trait(tag::kTf32, on_tiles && input.type == Type::kFloat32 &&
                              layer.options.precision == FOVEAL_PRECISION_TF32)
-      .trait(tag::kTaps, is_one_line && depthwise && !interleaved && x.kernel > 8 && x.kernel <= 4096 && x.output >= 256)
+      .trait(tag::kTaps, is_signal && x.kernel > 8 && x.kernel <= 4096 && x.output >= 512)
       .trait(tag::kGroups, by_group)
       .trait(tag::kRows, !by_group)
       .trait(tag::kChannels, !by_group)
@@ -217,10 +220,51 @@ bool reads_in_place(const Call& call, const ConvLayer& layer, const ConvShapes& 
   return (layer.is_image_filter() || is_packed) && !is_sparse(layer, shapes.axes);
 }
 
-// The stage counts pixels in 31 bits, with some past the output's edges.
-bool takes_tiles(const Call& call, const ConvLayer& layer, const ConvShapes& shapes, Type operand) {
+bool takes_tiles(const Call& call, const ConvLayer& layer, const ConvShapes& shapes, Type weight,
+                 Type operand) {
+  // The stage counts pixels in 31 bits, with some past the output's edges.
   return shapes.output.shape.product() / layer.weight[0] <= int64_t{1} << 28 &&
+         (!is_half(operand) || weight == operand) &&  // No weight is rounded to a half.
          suits_tiles(call, layer, operand);
+}
+
+// `input` is as conv_input gives it. False for halves that no variant takes.
+bool run_variants(Call& call, const ConvLayer& layer, const ConvShapes& shapes,
+                  const ConvWeights& weights, View input, const View& result) {
+  View output = conv_view(layer, result);
+  Axes axes = shapes.axes;
+  flatten_if_pointwise(layer, axes, input, output);
+  const std::string window = window_tag(axes);
+  const bool on_tiles = takes_tiles(call, layer, shapes, weights.given, result.type);
+  Held tiles;
+  if (weights.tiles && result.type == usual_operand(weights.given)) tiles.view = *weights.tiles;
+  bool is_served = true;
+  const int64_t cost = std::max(span_per_entry(input), span_per_entry(output));
+  for_each_group(input.shape[kBatch], cost, [&](int64_t first, int64_t count) {
+    const View from = input.slice(kBatch, first, count);
+    View to = output.slice(kBatch, first, count);
+    const Choice choice = describe(layer, axes, window, from, to, on_tiles);
+    is_served &= !is_half(result.type) || call.has_variant(kernels::kConv.list, choice);
+    if (!is_served) return;
+    const auto picked = call.pick(kernels::kConv, choice);
+    if (has_tag(*picked.variant, tag::kGemm) || has_tag(*picked.variant, tag::kSplit)) {
+      to = flattened(to, layer.is_interleaved());
+    }
+    std::optional<TileOrder> order;
+    if (has_tag(*picked.variant, tag::kTensor)) order.emplace(layer, result.type);
+    if (order && tiles.view.data == nullptr) {
+      tiles = make_tensor(call, order->tiles);
+      pack_tiles(call, layer, *order, weights.packed, tiles.view);
+    }
+    const auto& [az, ay, ax] = axes;
+    call.run(picked, Buffer(call, from), Buffer(call, order ? tiles.view : weights.packed),  //
+             ax.kernel, ay.kernel, az.kernel, ax.stride, ay.stride, az.stride,               //
+             ax.dilation, ay.dilation, az.dilation, ax.padding, ay.padding, az.padding,      //
+             ax.output, ay.output, az.output, layer.options.padding_mode, layer.options.activation,
+             order ? order->slot_chunks : 0, order ? order->patch_taps : 0, call.workers(),
+             Buffer(call, to));
+  });
+  return is_served;
 }
 
 }  // namespace
@@ -258,43 +302,16 @@ std::vector<double> read_filter(const ConvLayer& layer, const View& packed, int6
   return values;
 }
 
-bool takes_halves(const Call& call, const ConvLayer& layer, const ConvShapes& shapes, Type x, Type weight) {
-  return takes_tiles(call, layer, shapes, x) ? weight == x : call.on_gpu() && !layer.has_long_sums();
+void convolve_directly(Call& call, const ConvLayer& layer, const ConvShapes& shapes,
+                       const ConvWeights& weights, const View& x, const View& result) {
+  const Type type = reads_in_place(call, layer, shapes, x) ? x.type : result.type;
+  run_variants(call, layer, shapes, weights, conv_input(call, layer, x, type).view, result);
 }
 
-void convolve_directly(Call& call, const ConvLayer& layer, const ConvShapes& shapes,
-                       const View& packed, const View& x, const View& result,
-                       std::optional<View> tiles) {
-  const bool in_place = is_half(result.type) || reads_in_place(call, layer, shapes, x);
-  const Held source = conv_input(call, layer, x, in_place ? x.type : packed.type);
-  View input = source.view;
-  View output = conv_view(layer, result);
-  Axes axes = shapes.axes;
-  flatten_if_pointwise(layer, axes, input, output);
-  const std::string window = window_tag(axes);
-  const int64_t cost = std::max(span_per_entry(input), span_per_entry(output));
-  const bool on_tiles = takes_tiles(call, layer, shapes, result.type);
-  Held own_tiles;
-  for_each_group(input.shape[kBatch], cost, [&](int64_t first, int64_t count) {
-    const View from = input.slice(kBatch, first, count);
-    View to = output.slice(kBatch, first, count);
-    const auto picked = call.pick(kernels::kConv, describe(layer, axes, window, from, to, on_tiles));
-    if (has_tag(*picked.variant, tag::kGemm) || has_tag(*picked.variant, tag::kSplit)) {
-      to = flattened(to, layer.is_interleaved());
-    }
-    std::optional<TileOrder> order;
-    if (has_tag(*picked.variant, tag::kTensor)) order.emplace(layer, result.type);
-    if (order && !tiles) {
-      own_tiles = make_tensor(call, order->tiles);
-      pack_tiles(call, layer, *order, packed, tiles.emplace(own_tiles.view));
-    }
-    const auto& [az, ay, ax] = axes;
-    call.run(picked, Buffer(call, from), Buffer(call, order && tiles ? *tiles : packed),                           //
-             ax.kernel, ay.kernel, az.kernel, ax.stride, ay.stride, az.stride,           //
-             ax.dilation, ay.dilation, az.dilation, ax.padding, ay.padding, az.padding,  //
-             ax.output, ay.output, az.output, layer.options.padding_mode, layer.options.activation,
-             order ? order->slot_chunks : 0, order ? order->patch_taps : 0, call.workers(), Buffer(call, to));
-  });
+bool convolve_halves(Call& call, const ConvLayer& layer, const ConvShapes& shapes,
+                     const ConvWeights& weights, const View& x, const View& result) {
+  return run_variants(call, layer, shapes, weights, conv_input(call, layer, x, x.type).view,
+                      result);
 }
 
 }  // namespace foveal

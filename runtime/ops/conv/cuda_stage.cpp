@@ -56,10 +56,11 @@ TensorJob job_for(const halide_buffer_t& input, const halide_buffer_t& tiles,
   job.inputs = input.dim[kChannel].extent;
   job.outputs = output.dim[kChannel].extent;
   job.groups = Divisor(input.dim[kGroup].extent);
-  job.padding_mode = request.padding_mode;
-  constexpr float kInfinity = std::numeric_limits<float>::infinity();
-  job.lowest = request.activation == FOVEAL_ACTIVATION_NONE ? -kInfinity : 0;
-  job.highest = request.activation == FOVEAL_ACTIVATION_RELU6 ? 6 : kInfinity;
+  job.pads_with_zeros = request.padding_mode == FOVEAL_PAD_ZEROS;
+  job.mirrors = request.padding_mode == FOVEAL_PAD_REFLECT ? 1 : 0;
+  job.activates = request.activation != FOVEAL_ACTIVATION_NONE;
+  job.highest =
+      request.activation == FOVEAL_ACTIVATION_RELU6 ? 6 : std::numeric_limits<float>::infinity();
   job.loads_chunks = is_in_chunks(input);
   job.stores_chunks = is_in_chunks(output);
   return job;
@@ -90,9 +91,10 @@ void convolve(Call& call, const halide_buffer_t& input, const halide_buffer_t& t
     launch(gpu.has_wgmma ? wgmma_module : mma_module, kernel.c_str(), shape, &argument,
            call.stream());
   };
-  queue("convolve_" + operand + "_" + std::to_string(block.bands) + "x" + std::to_string(block.channels),
+  queue("convolve_" + operand + "_" + std::to_string(block.bands) + "x" +
+            std::to_string(block.channels),
         {{std::min<int64_t>(job.items, gpu.multiprocessors), 1, 1},
-         {(block.teams + 1) * kTeamThreads, 1, 1},
+         {block.threads(), 1, 1},
          shared_bytes});
   if (kept == 0) return;
   queue("add_" + operand,

@@ -61,9 +61,13 @@ TileOrder::TileOrder(const ConvLayer& layer, Type operand)
 }
 
 bool suits_tiles(const Call& call, const ConvLayer& layer, Type operand) {
-  const int64_t outputs = layer.weight[0] / layer.options.groups;
+  const int64_t outputs = layer.weight[0] / layer.options.groups, inputs = layer.weight[1];
+  // With fewer channels, most of a product would be padding.
   if (call.device().compute_capability() < 80 || operand == Type::kFloat64 ||
-      layer.has_groups_in_lanes() || (outputs < 4 && layer.weight[1] < 8)) {
+      layer.weight.part(1, layer.weight.size()).product() < 16 ||
+      outputs < (inputs >= 32 ? 5
+                 : inputs > 4 ? 8
+                              : 25)) {
     return false;
   }
   const Dims tiles = TileOrder(layer, operand).tiles.shape;

@@ -15,6 +15,9 @@ struct TileOrder {
   TileOrder(const ConvLayer& layer, Type operand);
 };
 
+// What tensor cores multiply, if the input has the weight's type.
+constexpr Type usual_operand(Type weight) { return is_half(weight) ? weight : Type::kFloat32; }
+
 // Whether the call's device has tensor cores, and they are faster for such a layer.
 bool suits_tiles(const Call& call, const ConvLayer& layer, Type operand);
 

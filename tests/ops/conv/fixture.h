@@ -31,12 +31,14 @@ inline testing::AssertionResult rounds_from(foveal_dtype dtype, const Exact& act
   const double slack = 1e-5 * std::max(std::sqrt(mean_square), 2.0);
   for (size_t i = 0; i < expected.values.size(); ++i) {
     const long double own = actual.values.at(i), sum = expected.values[i];
-    if (std::isnan(sum) ? std::isnan(own)
-                        : own >= rounded_to(dtype, sum - slack) && own <= rounded_to(dtype, sum + slack)) {
+    if (std::isnan(sum)
+            ? std::isnan(own)
+            : own >= rounded_to(dtype, sum - slack) && own <= rounded_to(dtype, sum + slack)) {
       continue;
     }
-    return testing::AssertionFailure() << "element " << i << " of " << testing::PrintToString(actual.shape)
-                                       << " is " << own << ", expected " << sum;
+    return testing::AssertionFailure()
+           << "element " << i << " of " << testing::PrintToString(actual.shape) << " is " << own
+           << ", expected " << sum;
   }
   return testing::AssertionSuccess();
 }
@@ -78,7 +80,8 @@ class ConvFixture : public BackendTest {
     const size_t rank = x.shape.size();
     const auto order = moving(rank, 1, options.layout == FOVEAL_CHANNELS_LAST ? rank - 1 : 1);
     const Tensor biases = upload(Floats({static_cast<int64_t>(bias.size())}, bias));
-    return convolve_exactly(upload_as(dtype, x.permuted(order)), upload_as(conv_type(dtype), weight),
+    return convolve_exactly(upload_as(dtype, x.permuted(order)),
+                            upload_as(conv_type(dtype), weight),
                             bias.empty() ? nullptr : biases.get())
         .permuted(inverse_of(order));
   }
@@ -89,7 +92,8 @@ class ConvFixture : public BackendTest {
       return rounded_to(kFloat16, rounded_to(kBfloat16, values.as<long double>()));
     };
     const Exact pixels = in_both(x), taps = in_both(weight);
-    const Array<double> expected = reference::conv(pixels.as<double>(), taps.as<float>(), bias, options);
+    const Array<double> expected =
+        reference::conv(pixels.as<double>(), taps.as<float>(), bias, options);
     for (const foveal_dtype dtype : {kFloat16, kBfloat16}) {
       for (const int32_t layout : {FOVEAL_CHANNELS_LAST, FOVEAL_CHANNELS_FIRST}) {
         options.layout = layout;

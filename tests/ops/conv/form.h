@@ -52,8 +52,9 @@ inline ConvLayer random_conv_for_form(int seed, const std::string& form) {
       std::regex_search(form, window, std::regex("(?:([0-9]+)x)?([0-9]+)x([0-9]+)(?:s([0-9]+))?"));
   const int axes = is_fixed                         ? 2 + static_cast<int>(window[1].matched)
                    : has("filter") || has("sparse") ? 2
-                   : has("line") ? 1
-                                 : random.between(has("step2") || has("alongy") ? 2 : 1, 3);
+                   : has("line") || has("taps")
+                       ? 1
+                       : random.between(has("step2") || has("alongy") ? 2 : 1, 3);
   const int line_axis = has("alongx") || has("taps") ? axes - 1 : has("alongy") ? axes - 2 : -1;
   const bool is_dense = has("step1") || has("step2") || line_axis >= 0;
   // The largest kernel of such a form takes the most shared memory.
@@ -81,7 +82,7 @@ inline ConvLayer random_conv_for_form(int seed, const std::string& form) {
                         : axis == axes - 2 ? room
                                            : 4;
     int size = random.between(2, longest);
-    if (has("taps")) size = axis == line_axis ? random.between(256, 2500) : random.between(1, 3);
+    if (has("taps")) size = random.between(512, 5000);
     if (has("pixels4") && axis == axes - 1) size = (size + 3) / 4 * 4;
     // `size` is the output's; the input has what gives it, and is longer than any reflection.
     const auto input_for = [&](int output) {

@@ -10,16 +10,21 @@ class ConvTensorCoresTest : public ConvFixture {
   void SetUp() override {
     ConvFixture::SetUp();
     if (IsSkipped() || HasFatalFailure()) return;
-    const auto kernels = kernels_run_by([&] { convolve(upload(Floats({64, 1})), Floats({64, 64, 1})); });
+    const auto kernels =
+        kernels_run_by([&] { convolve(upload(Floats({64, 1})), Floats({64, 64, 1})); });
     const bool has_them = std::count(kernels.begin(), kernels.end(), "pack_tiles") > 0;
-    if (!has_them && std::getenv("FOVEAL_REQUIRE_GPU") == nullptr) GTEST_SKIP() << "no tensor cores";
+    if (!has_them && std::getenv("FOVEAL_REQUIRE_GPU") == nullptr)
+      GTEST_SKIP() << "no tensor cores";
   }
 
   // Runs `check` in both layouts, with each of the type's variants, and no other.
   void in_every_way(foveal_dtype dtype, const std::function<void()>& check) {
-    const std::string type = dtype == kFloat32 ? "float32" : dtype == kFloat16 ? "float16" : "bfloat16";
+    const std::string type = dtype == kFloat32   ? "float32"
+                             : dtype == kFloat16 ? "float16"
+                                                 : "bfloat16";
     for (const char* form : {"tensor", "tensor_mma"}) {
-      const std::string name = "conv.cuda." + type + "." + form + "_blocked.pixels=0,channels=0,parts=0";
+      const std::string name =
+          "conv.cuda." + type + "." + form + "_blocked.pixels=0,channels=0,parts=0";
       ASSERT_OK(foveal_context_prefer_variant(context(), name.c_str()));
       for (const int32_t layout : {FOVEAL_CHANNELS_LAST, FOVEAL_CHANNELS_FIRST}) {
         SCOPED_TRACE(name + ", layout " + std::to_string(layout));
@@ -42,11 +47,14 @@ class ConvTensorCoresTest : public ConvFixture {
   // In every type and precision, for values whose sums float32 holds.
   void expect_exact(const Exact& x, const Exact& weight, const std::vector<float>& bias = {}) {
     SCOPED_TRACE(testing::PrintToString(x.shape) + " by " + testing::PrintToString(weight.shape));
-    const Exact sums = reference::conv(x.as<double>(), weight.as<float>(), bias, options).as<long double>();
+    const Exact sums =
+        reference::conv(x.as<double>(), weight.as<float>(), bias, options).as<long double>();
     for (const foveal_dtype dtype : {kFloat32, kFloat16, kBfloat16}) {
       const Exact expected = rounded_to(dtype, sums);
-      for (options.precision = dtype == kFloat32 ? 1 : 0; options.precision >= 0; --options.precision)
-        in_every_way(dtype, [&] { EXPECT_TRUE(matches(in_layout(x, weight, dtype, bias), expected)); });
+      for (options.precision = dtype == kFloat32 ? 1 : 0; options.precision >= 0;
+           --options.precision)
+        in_every_way(dtype,
+                     [&] { EXPECT_TRUE(matches(in_layout(x, weight, dtype, bias), expected)); });
     }
     options.precision = FOVEAL_PRECISION_FULL;
   }
@@ -74,10 +82,12 @@ Floats times(double factor, Floats array) {
 
 TEST_P(ConvTensorCoresTest, KeepFloat32sAccuracyAtAnyScale) {
   const Floats x = random.normal({2, 96, 9, 10}), weight = random.normal({40, 96, 3, 3});
-  for (const auto& [pixels, taps] : {std::pair(1.0, 1.0), {1e-20, 1}, {1e20, 1}, {1, 1e-20}, {1, 1e20}, {1e-20, 1e20}})
+  for (const auto& [pixels, taps] :
+       {std::pair(1.0, 1.0), {1e-20, 1}, {1e20, 1}, {1, 1e-20}, {1, 1e20}, {1e-20, 1e20}})
     expect_error_under(4e-7, times(pixels, x), times(taps, weight));
   Floats mixed = x;
-  for (float& value : mixed.values) value *= static_cast<float>(std::pow(10, random.uniform(-20, 20)));
+  for (float& value : mixed.values)
+    value *= static_cast<float>(std::pow(10, random.uniform(-20, 20)));
   expect_error_under(4e-7, mixed, weight);
 }
 
@@ -107,14 +117,17 @@ TEST_P(ConvTensorCoresTest, IntegersOfSixteenBitsComeOutExact) {
 TEST_P(ConvTensorCoresTest, TakeEveryOption) {
   for (int seed = 0; seed < 60; ++seed) {
     SCOPED_TRACE("seed " + std::to_string(seed));
-    const ConvLayer layer = random_conv_for_form(seed, seed % 2 == 0 ? "tensor" : "tensor_load4_store4");
+    const ConvLayer layer =
+        random_conv_for_form(seed, seed % 2 == 0 ? "tensor" : "tensor_load4_store4");
     options = layer.options;
-    expect_exact(integers(layer.x), integers(layer.weight), integers({layer.weight[0]}).as<float>().values);
+    expect_exact(integers(layer.x), integers(layer.weight),
+                 integers({layer.weight[0]}).as<float>().values);
   }
 }
 
 TEST_P(ConvTensorCoresTest, TakeFarTapsLargeKernelsAndTinyImages) {
-  for (options.padding_mode = 0; options.padding_mode < 3; ++options.padding_mode) {
+  for (const int32_t mode : {FOVEAL_PAD_ZEROS, FOVEAL_PAD_REPLICATE, FOVEAL_PAD_REFLECT}) {
+    options.padding_mode = mode;
     set_steps(1, 12, 12);
     expect_exact(integers({2, 16, 33, 20}), integers({32, 16, 3, 3}));
     set_steps(4, 6, 3);
@@ -165,7 +178,8 @@ TEST_P(ConvTensorCoresTest, AnInfinityKeepsItsSignBesideAnyFactor) {
       for (int i = 0; i < 50; ++i) (is_weight ? weight(i, i % 32, 0) : x(0, i % 32, i)) = INFINITY;
       const Array<double> expected = reference::conv(x.as<double>(), weight, {}, options);
       in_every_way(kFloat32, [&] {
-        EXPECT_TRUE(matches(in_layout(x.as<long double>(), weight.as<long double>(), kFloat32), expected));
+        EXPECT_TRUE(
+            matches(in_layout(x.as<long double>(), weight.as<long double>(), kFloat32), expected));
       });
     }
   }
@@ -191,7 +205,8 @@ TEST_P(ConvTensorCoresTest, OnePlanServesStreamsAndGraphsAtOnceWithTheSameBits) 
     const std::shared_ptr<void> stream = make_stream(true);
     settings.stream = stream.get();
     const Tensor x = upload(random.normal({1, 512, 7, 7}));
-    lanes.push_back({stream, open_twin(settings), x, poisoned<float>({1, 64, 7, 7}), convolve(x, weight), nullptr});
+    lanes.push_back({stream, open_twin(settings), x, poisoned<float>({1, 64, 7, 7}),
+                     convolve(x, weight), nullptr});
     if (i % 2 == 0) continue;
     auto* queue = static_cast<cudaStream_t>(stream.get());
     cudaGraph_t graph = nullptr;
@@ -230,7 +245,8 @@ TEST_P(ConvTensorCoresTest, ACallWaitsForTheOneThatWritesItsInput) {
     Floats x = integers({kChannels, length}, 1000).as<float>();
     const std::array turns{upload(x), poisoned<float>(x.shape)};
     for (int round = 0; round < kRounds; ++round)
-      ASSERT_OK(foveal_conv_plan_run(context(), plan, turns.at(round % 2), turns.at(1 - round % 2)));
+      ASSERT_OK(
+          foveal_conv_plan_run(context(), plan, turns.at(round % 2), turns.at(1 - round % 2)));
     std::rotate(x.values.begin(), x.values.begin() + kRounds * length, x.values.end());
     EXPECT_TRUE(matches(turns[0].read<float>(), x));
   }

@@ -62,7 +62,8 @@ TEST_P(ConvTypesTest, TheImageDecidesHowWeightsAreRounded) {
 
 TEST_P(ConvTypesTest, HalvesRoundNoWeight) {
   for (const foveal_dtype dtype : {kFloat16, kBfloat16}) {
-    EXPECT_THAT(result(signal(dtype, {0x1p14, 0x1p14}), kernel(kFloat32, {1 + 0x1p-20, -1})), ElementsAre(0x1p-6));
+    EXPECT_THAT(result(signal(dtype, {0x1p14, 0x1p14}), kernel(kFloat32, {1 + 0x1p-20, -1})),
+                ElementsAre(0x1p-6));
     EXPECT_THAT(result(signal(dtype, {0x1p-14}), kernel(kFloat32, {0x1p20})), ElementsAre(64));
     // Also in a layer that tensor cores take.
     Exact x({64, 1}), weight({64, 64, 1});
@@ -81,7 +82,8 @@ TEST_P(ConvTypesTest, EveryHalfComesBackAndEveryTieGoesToEven) {
     // These give every tie, and values that overflow or fall between the smallest.
     for (const long double factor : {1.0L, 1.5L, 1.25L, 0.375L}) {
       Exact expected(shape, all);
-      for (long double& value : expected.values) value = rounded_to(dtype, rounded_to(kFloat32, value * factor));
+      for (long double& value : expected.values)
+        value = rounded_to(dtype, rounded_to(kFloat32, value * factor));
       EXPECT_TRUE(matches(convolve_exactly(x, kernel(dtype, {factor}), nullptr), expected));
     }
   }

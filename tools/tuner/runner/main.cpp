@@ -39,6 +39,9 @@ constexpr size_t kMostSets = 64;
 // With any substitute, a front keeps to the kernel that is being tuned.
 struct NoCandidate : foveal::Substitute {
   Pick pick(std::string_view /*kernel*/, const foveal::Choice& /*choice*/) override { return {}; }
+  bool serves(std::string_view /*kernel*/, const foveal::Choice& /*choice*/) override {
+    return false;
+  }
 };
 
 // Never unloaded: the driver keeps pointers into its GPU code.
@@ -59,8 +62,10 @@ class Candidate : public foveal::Substitute {
   }
 
   Pick pick(std::string_view kernel, const foveal::Choice& choice) override {
-    if (kernel != name_[0] || !choice.accepts(variant_, variant_.device)) return {};
-    return {&variant_, entry_};
+    return serves(kernel, choice) ? Pick{&variant_, entry_} : Pick{};
+  }
+  bool serves(std::string_view kernel, const foveal::Choice& choice) override {
+    return kernel == name_[0] && choice.accepts(variant_, variant_.device);
   }
 
  private:
@@ -112,7 +117,8 @@ class Bench {
     // The tuner takes tensor cores for granted. Without them, the GPU's own default stands in.
     const bool stands_in = words.size() == 2 && words[1].find(".tensor") != std::string::npos &&
                            context_.get()->device->compute_capability() < 80;
-    if (taken != words.at(1) && !stands_in) throw std::runtime_error("the call took " + taken + " instead");
+    if (taken != words.at(1) && !stands_in)
+      throw std::runtime_error("the call took " + taken + " instead");
     check(foveal_copy_to_host(context_.get(), result_.data(), first_.output.get()->data, bytes()));
     if (words[0] == "reference") {
       reference_ = result_;

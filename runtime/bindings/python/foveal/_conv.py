@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from . import _core
 from ._core import MAX_CONV_AXES
-from ._frameworks import Array, framework_of
+from ._frameworks import Array, framework_of, type_name
 from ._options import REAL_TYPES, integer, is_sequence, per_axis
 from ._plan import Plan
 
@@ -53,6 +55,12 @@ def geometry(
     return read(kernel_axes, stride, padding, dilation)
 
 
+def _in_type_of(x: Array, result: Array) -> Array:
+    """NumPy cannot share bfloat16, so such an `x` went in as float32."""
+    was_widened = type(result) is np.ndarray and hasattr(x, "dtype") and type_name(x) == "bfloat16"
+    return result.astype(x.dtype) if was_widened else result
+
+
 def conv(
     x: Array,
     weight: Array,
@@ -89,11 +97,11 @@ def conv(
         precision: "full", or "tf32" to let a GPU round float32 factors to 11 bits, for speed.
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
     """
-    framework = framework_of(x, stream)
+    framework, given = framework_of(x, stream), x
     x, weight = framework.view("x", x, REAL_TYPES), framework.view("weight", weight, REAL_TYPES)
     bias = None if bias is None else framework.view("bias", bias, REAL_TYPES)
     steps = geometry(len(weight.shape) - 2, stride, padding, dilation)
-    return _core.conv(framework, locals() | steps).run()
+    return _in_type_of(given, _core.conv(framework, locals() | steps).run())
 
 
 class Conv:
@@ -128,8 +136,8 @@ class Conv:
     def __call__(self, x: Array, *, stream: int | None = None) -> Array:
         """Convolves `x`, which must lie on the device of the weight."""
         framework = framework_of(x, stream)
-        x = framework.view("x", x, REAL_TYPES)
-        return _core.conv_plan_run(framework, {"plan": self._plan.handle, "x": x}).run()
+        arguments = {"plan": self._plan.handle, "x": framework.view("x", x, REAL_TYPES)}
+        return _in_type_of(x, _core.conv_plan_run(framework, arguments).run())
 
 
 def im2col(

@@ -46,6 +46,16 @@ choices! {
     }
 }
 
+choices! {
+    /// How a GPU may multiply `f32` values.
+    pub enum Precision {
+        /// With their full accuracy.
+        Full = FOVEAL_PRECISION_FULL,
+        /// Rounded to 11 bits, which is faster on tensor cores.
+        Tf32 = FOVEAL_PRECISION_TF32,
+    }
+}
+
 options! {
     /// For [`Context::conv`], [`ConvPlan`] and [`Context::im2col`].
     pub struct ConvOptions<'a>(foveal_conv_options, foveal_conv_options_init) {
@@ -63,6 +73,8 @@ options! {
         groups: usize,
         /// What follows the bias.
         activation: Activation,
+        /// How a GPU may multiply.
+        precision: Precision,
     }
 }
 

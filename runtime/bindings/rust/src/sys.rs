@@ -332,6 +332,9 @@ pub const FOVEAL_ACTIVATION_NONE: _bindgen_ty_10 = 0;
 pub const FOVEAL_ACTIVATION_RELU: _bindgen_ty_10 = 1;
 pub const FOVEAL_ACTIVATION_RELU6: _bindgen_ty_10 = 2;
 pub type _bindgen_ty_10 = ::std::os::raw::c_int;
+pub const FOVEAL_PRECISION_FULL: _bindgen_ty_11 = 0;
+pub const FOVEAL_PRECISION_TF32: _bindgen_ty_11 = 1;
+pub type _bindgen_ty_11 = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_conv_options {
@@ -345,6 +348,7 @@ pub struct foveal_conv_options {
     pub padding_mode: i32,
     pub groups: i32,
     pub activation: i32,
+    pub precision: i32,
 }
 extern "C" {
     pub fn foveal_conv_options_init(
@@ -421,16 +425,16 @@ extern "C" {
         options: *const foveal_conv_options,
     ) -> foveal_status;
 }
-pub const FOVEAL_METHOD_LINEAR: _bindgen_ty_11 = 0;
-pub const FOVEAL_METHOD_LOWER: _bindgen_ty_11 = 1;
-pub const FOVEAL_METHOD_HIGHER: _bindgen_ty_11 = 2;
-pub const FOVEAL_METHOD_NEAREST: _bindgen_ty_11 = 3;
-pub const FOVEAL_METHOD_MIDPOINT: _bindgen_ty_11 = 4;
-pub type _bindgen_ty_11 = ::std::os::raw::c_int;
-pub const FOVEAL_NAN_PROPAGATE: _bindgen_ty_12 = 0;
-pub const FOVEAL_NAN_OMIT: _bindgen_ty_12 = 1;
-pub const FOVEAL_NAN_SANITIZE: _bindgen_ty_12 = 2;
+pub const FOVEAL_METHOD_LINEAR: _bindgen_ty_12 = 0;
+pub const FOVEAL_METHOD_LOWER: _bindgen_ty_12 = 1;
+pub const FOVEAL_METHOD_HIGHER: _bindgen_ty_12 = 2;
+pub const FOVEAL_METHOD_NEAREST: _bindgen_ty_12 = 3;
+pub const FOVEAL_METHOD_MIDPOINT: _bindgen_ty_12 = 4;
 pub type _bindgen_ty_12 = ::std::os::raw::c_int;
+pub const FOVEAL_NAN_PROPAGATE: _bindgen_ty_13 = 0;
+pub const FOVEAL_NAN_OMIT: _bindgen_ty_13 = 1;
+pub const FOVEAL_NAN_SANITIZE: _bindgen_ty_13 = 2;
+pub type _bindgen_ty_13 = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_quantile_options {
@@ -498,12 +502,12 @@ extern "C" {
         output: *const foveal_tensor,
     ) -> foveal_status;
 }
-pub const FOVEAL_THRESHOLD_QUANTILE: _bindgen_ty_13 = 0;
-pub const FOVEAL_THRESHOLD_FIXED: _bindgen_ty_13 = 1;
-pub const FOVEAL_THRESHOLD_OTSU: _bindgen_ty_13 = 2;
-pub const FOVEAL_THRESHOLD_AUTO: _bindgen_ty_13 = 3;
-pub const FOVEAL_THRESHOLD_NOISE: _bindgen_ty_13 = 4;
-pub type _bindgen_ty_13 = ::std::os::raw::c_int;
+pub const FOVEAL_THRESHOLD_QUANTILE: _bindgen_ty_14 = 0;
+pub const FOVEAL_THRESHOLD_FIXED: _bindgen_ty_14 = 1;
+pub const FOVEAL_THRESHOLD_OTSU: _bindgen_ty_14 = 2;
+pub const FOVEAL_THRESHOLD_AUTO: _bindgen_ty_14 = 3;
+pub const FOVEAL_THRESHOLD_NOISE: _bindgen_ty_14 = 4;
+pub type _bindgen_ty_14 = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_threshold_options {
@@ -715,14 +719,14 @@ extern "C" {
         options: *const foveal_measure_options,
     ) -> foveal_status;
 }
-pub const FOVEAL_MAX_LEVELS: _bindgen_ty_14 = 8;
-pub type _bindgen_ty_14 = ::std::os::raw::c_int;
-pub const FOVEAL_GAUSSIAN: _bindgen_ty_15 = 0;
-pub const FOVEAL_LAPLACIAN: _bindgen_ty_15 = 1;
+pub const FOVEAL_MAX_LEVELS: _bindgen_ty_15 = 8;
 pub type _bindgen_ty_15 = ::std::os::raw::c_int;
-pub const FOVEAL_WARPED: _bindgen_ty_16 = 0;
-pub const FOVEAL_PATCHED: _bindgen_ty_16 = 1;
+pub const FOVEAL_GAUSSIAN: _bindgen_ty_16 = 0;
+pub const FOVEAL_LAPLACIAN: _bindgen_ty_16 = 1;
 pub type _bindgen_ty_16 = ::std::os::raw::c_int;
+pub const FOVEAL_WARPED: _bindgen_ty_17 = 0;
+pub const FOVEAL_PATCHED: _bindgen_ty_17 = 1;
+pub type _bindgen_ty_17 = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_pyramid_options {
@@ -799,10 +803,10 @@ extern "C" {
         gaze: *mut f32,
     ) -> foveal_status;
 }
-pub const FOVEAL_SPLIT_NONE: _bindgen_ty_17 = 0;
-pub const FOVEAL_SPLIT_SHAPE: _bindgen_ty_17 = 1;
-pub const FOVEAL_SPLIT_PEAKS: _bindgen_ty_17 = 2;
-pub type _bindgen_ty_17 = ::std::os::raw::c_int;
+pub const FOVEAL_SPLIT_NONE: _bindgen_ty_18 = 0;
+pub const FOVEAL_SPLIT_SHAPE: _bindgen_ty_18 = 1;
+pub const FOVEAL_SPLIT_PEAKS: _bindgen_ty_18 = 2;
+pub type _bindgen_ty_18 = ::std::os::raw::c_int;
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_spot_options {

@@ -21,14 +21,18 @@ struct Fragment {
 
 constexpr int kStepFragments = kStepChunks / 2;
 
-#define FOVEAL_FOUR(sums, i) "+f"(sums[i]), "+f"(sums[(i) + 1]), "+f"(sums[(i) + 2]), "+f"(sums[(i) + 3])
-#define FOVEAL_WORDS(fragment) \
-  "r"((fragment).words[0]), "r"((fragment).words[1]), "r"((fragment).words[2]), "r"((fragment).words[3])
+#define FOVEAL_FOUR(sums, i) \
+  "+f"(sums[i]), "+f"(sums[(i) + 1]), "+f"(sums[(i) + 2]), "+f"(sums[(i) + 3])
+#define FOVEAL_WORDS(fragment)                                                  \
+  "r"((fragment).words[0]), "r"((fragment).words[1]), "r"((fragment).words[2]), \
+      "r"((fragment).words[3])
 
 #ifdef FOVEAL_HAS_WGMMA
 
 // Products run on after they are issued. A batch of them ends with `end_batch`.
-__device__ inline void end_batch() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+__device__ inline void end_batch() {
+  asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
 
 // Until only so many batches are running.
 template <int kLeft>
@@ -39,24 +43,28 @@ __device__ void finish_batches() {
 // Between writing a register and a product that reads it.
 __device__ inline void hand_over() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 
-#define FOVEAL_SIXTEEN(sums, i) \
-  FOVEAL_FOUR(sums, i), FOVEAL_FOUR(sums, (i) + 4), FOVEAL_FOUR(sums, (i) + 8), FOVEAL_FOUR(sums, (i) + 12)
+#define FOVEAL_SIXTEEN(sums, i)                                                 \
+  FOVEAL_FOUR(sums, i), FOVEAL_FOUR(sums, (i) + 4), FOVEAL_FOUR(sums, (i) + 8), \
+      FOVEAL_FOUR(sums, (i) + 12)
 #define FOVEAL_FIRST_16 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
-#define FOVEAL_FIRST_32 \
-  FOVEAL_FIRST_16 ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
-#define FOVEAL_FIRST_64 \
-  FOVEAL_FIRST_32 ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47" \
-  ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
-#define FOVEAL_WGMMA_AS(shape, types, operands, scales, ...) \
+#define FOVEAL_FIRST_32                                                                           \
+  FOVEAL_FIRST_16 ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, " \
+                  "%31"
+#define FOVEAL_FIRST_64                                                                  \
+  FOVEAL_FIRST_32                                                                        \
+      ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47" \
+      ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define FOVEAL_WGMMA_AS(shape, types, operands, scales, ...)                       \
   asm volatile("wgmma.mma_async.sync.aligned." shape types " " operands scales ";" \
-               : __VA_ARGS__ : FOVEAL_WORDS(pixels), "l"(weights), "n"(kAdds ? 1 : 0))
-#define FOVEAL_WGMMA(shape, operands, ...) \
-  if constexpr (kOperand == Operand::kFloat16) { \
-    FOVEAL_WGMMA_AS(shape, "k16.f32.f16.f16", operands, ", 1, 1, 0", __VA_ARGS__); \
-  } else if constexpr (kOperand == Operand::kBfloat16) { \
+               : __VA_ARGS__                                                       \
+               : FOVEAL_WORDS(pixels), "l"(weights), "n"(kAdds ? 1 : 0))
+#define FOVEAL_WGMMA(shape, operands, ...)                                           \
+  if constexpr (kOperand == Operand::kFloat16) {                                     \
+    FOVEAL_WGMMA_AS(shape, "k16.f32.f16.f16", operands, ", 1, 1, 0", __VA_ARGS__);   \
+  } else if constexpr (kOperand == Operand::kBfloat16) {                             \
     FOVEAL_WGMMA_AS(shape, "k16.f32.bf16.bf16", operands, ", 1, 1, 0", __VA_ARGS__); \
-  } else { \
-    FOVEAL_WGMMA_AS(shape, "k8.f32.tf32.tf32", operands, ", 1, 1", __VA_ARGS__); \
+  } else {                                                                           \
+    FOVEAL_WGMMA_AS(shape, "k8.f32.tf32.tf32", operands, ", 1, 1", __VA_ARGS__);     \
   }
 
 template <Operand kOperand, bool kAdds, int kSums>
@@ -83,7 +91,8 @@ __device__ void multiply(float (&sums)[kBands][kSums], const Fragment (&pixels)[
   const uint64_t weights = kSwizzled | uint64_t{Traits<kOperand>::kTilePitch / kChunkBytes} << 32 |
                            (tiles / kChunkBytes + 2 * fragment);
 #pragma unroll
-  for (int band = 0; band < kBands; ++band) issue<kOperand, kAdds>(sums[band], pixels[band], weights);
+  for (int band = 0; band < kBands; ++band)
+    issue<kOperand, kAdds>(sums[band], pixels[band], weights);
 }
 
 #else
@@ -95,9 +104,11 @@ __device__ inline void hand_over() {}
 
 template <Operand kOperand>
 __device__ void issue(float* sums, const Fragment& pixels, const uint32_t* weights) {
-#define FOVEAL_MMA(types) \
-  asm("mma.sync.aligned.m16n8" types ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
-      : FOVEAL_FOUR(sums, 0) : FOVEAL_WORDS(pixels), "r"(weights[0]), "r"(weights[1]))
+#define FOVEAL_MMA(types)                                                    \
+  asm("mma.sync.aligned.m16n8" types                                         \
+      ".f32 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};" \
+      : FOVEAL_FOUR(sums, 0)                                                 \
+      : FOVEAL_WORDS(pixels), "r"(weights[0]), "r"(weights[1]))
   if constexpr (kOperand == Operand::kFloat16) {
     FOVEAL_MMA("k16.row.col.f32.f16.f16");
   } else if constexpr (kOperand == Operand::kBfloat16) {
@@ -134,7 +145,8 @@ __device__ void multiply(float (&sums)[kBands][kSums], const Fragment (&pixels)[
 template <int kBands, int kSums>
 __device__ void pin(float (&sums)[kBands][kSums]) {
 #pragma unroll
-  for (int i = 0; i < kBands * kSums; ++i) asm volatile("" : "+f"(sums[i / kSums][i % kSums])::"memory");
+  for (int i = 0; i < kBands * kSums; ++i)
+    asm volatile("" : "+f"(sums[i / kSums][i % kSums])::"memory");
 }
 
 __device__ inline void pin(Fragment& fragment) {

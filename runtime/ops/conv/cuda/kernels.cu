@@ -4,19 +4,20 @@
 namespace foveal::cuda {
 
 // tiling.cpp lists these shapes too.
-#define FOVEAL_CONVOLVE(name, operand, bands, channels)                                \
-  FOVEAL_EAGER_KERNEL(convolve_##name##_##bands##x##channels, TensorJob, job,          \
-                      (kMostTeams + 1) * kTeamThreads, 1) {                            \
-    convolve<Operand::operand, bands, channels>(job);                                  \
+#define FOVEAL_CONVOLVE(name, operand, bands, channels)                                          \
+  FOVEAL_EAGER_KERNEL(convolve_##name##_##bands##x##channels, TensorJob, job, kMostThreads, 1) { \
+    convolve<Operand::operand, bands, channels>(job);                                            \
   }
-#define FOVEAL_NARROW(name, operand)                                    \
-  FOVEAL_CONVOLVE(name, operand, 1, 32)                                 \
-  FOVEAL_CONVOLVE(name, operand, 1, 64)                                 \
-  FOVEAL_EAGER_KERNEL(add_##name, TensorJob, job, kAddingThreads) { add_parts<Operand::operand>(job); }
-#define FOVEAL_ALL(name, operand)       \
-  FOVEAL_NARROW(name, operand)          \
+#define FOVEAL_NARROW(name, operand)                                \
+  FOVEAL_CONVOLVE(name, operand, 1, 32)                             \
+  FOVEAL_CONVOLVE(name, operand, 1, 64)                             \
+  FOVEAL_EAGER_KERNEL(add_##name, TensorJob, job, kAddingThreads) { \
+    add_parts<Operand::operand>(job);                               \
+  }
+#define FOVEAL_ALL(name, operand)        \
+  FOVEAL_NARROW(name, operand)           \
   FOVEAL_CONVOLVE(name, operand, 1, 128) \
-  FOVEAL_CONVOLVE(name, operand, 2, 32) \
+  FOVEAL_CONVOLVE(name, operand, 2, 32)  \
   FOVEAL_CONVOLVE(name, operand, 2, 64)
 
 FOVEAL_NARROW(full, kFull)

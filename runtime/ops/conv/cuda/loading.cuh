@@ -1,12 +1,10 @@
-// The warps that fill the rings: one with weights, and three with patches of the input.
+// The warps that fill the rings: one with weights, and the others with patches of the input.
 #pragma once
 
 #include "runtime/ops/conv/cuda/operands.cuh"
 #include "runtime/ops/conv/cuda/ring.cuh"
 
 namespace foveal::cuda {
-
-constexpr int kPatchThreads = kTeamThreads - kWarpThreads;
 
 // Where a group's step starts. The bias follows its last.
 template <Operand kOperand>
@@ -40,15 +38,33 @@ __device__ void load_weights(const TensorJob& job) {
   finish_copies();
 }
 
+// Keeps the compiler from taking an address apart, and adding it up again at each use.
+template <typename Element>
+__device__ const Element* settled(const Element* address) {
+  asm("" : "+l"(address));
+  return address;
+}
+
+__device__ inline void store_chunk(uint32_t target, const uint32_t (&words)[4], bool is_wanted) {
+  asm volatile(
+      "{ .reg .pred wanted; setp.ne.u32 wanted, %5, 0;"
+      "@wanted st.shared.v4.u32 [%0], {%1, %2, %3, %4}; }" ::"r"(target),
+      "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]), "r"(int{is_wanted}));
+}
+
 // One chunk of every `step`th slot.
+template <typename Element>
 struct ChunkCopies {
+  static constexpr int kRun = kChunkBytes / sizeof(Element);
+
   int slot, end, step;
   const SlotCopy* table;
-  const char* source;
-  uint32_t start, target;  // Of shared memory, and from there.
+  const Element* source;
+  int channel_stride;
   int channels;            // Those that the chunk has, which may be none.
+  uint32_t start, target;  // Of shared memory, and from there.
 
-  // Reads several entries at once, or each copy would wait for its own. 
+  // Reads several entries at once, or each copy would wait for its own.
   template <int kSlots, typename Use>
   __device__ void in_batches(const Use& use) {
 #pragma unroll 1
@@ -61,115 +77,205 @@ struct ChunkCopies {
   }
   __device__ bool has(int s) const { return slot + s * step < end; }
 
-  template <int kBytes>
+  // Those that it lacks are read from its first.
+  template <int kCount>
+  __device__ void find_channels(const Element* (&starts)[kCount]) const {
+#pragma unroll
+    for (int i = 0; i < kCount; ++i)
+      starts[i] = settled(source + (i < channels ? i * channel_stride : 0));
+  }
+
   __device__ void start_whole() {
     constexpr int kSlots = 8;
+    const Element* from = settled(source);
     in_batches<kSlots>([&](const SlotCopy* copies) {
 #pragma unroll
       for (int s = 0; s < kSlots; ++s) {
-        const bool is_zero = copies[s].source == kNowhere || channels == 0;
-        start_copy<kChunkBytes>(start + target + copies[s].target,
-                                source + int64_t{copies[s].source} * kBytes, has(s),
-                                is_zero);
+        start_copy<kChunkBytes>(start + target + copies[s].target, from + copies[s].source, has(s),
+                                copies[s].source == kNowhere || channels == 0);
       }
     });
   }
 
-  __device__ void start_floats(int channel_stride) {
-    constexpr int kSlots = 2;
+  __device__ void start_floats() {
+    constexpr int kSlots = 4;
+    const Element* starts[kRun];
+    find_channels(starts);
     in_batches<kSlots>([&](const SlotCopy* copies) {
 #pragma unroll
-      for (int s = 0; s < kSlots; ++s) {
-        const bool is_zero = copies[s].source == kNowhere;
-        const char* pixel = source + int64_t{copies[s].source} * 4;
+      for (int i = 0; i < kSlots * kRun; ++i) {
+        const SlotCopy& copy = copies[i / kRun];
+        start_copy<4>(start + target + copy.target + i % kRun * 4, starts[i % kRun] + copy.source,
+                      has(i / kRun), copy.source == kNowhere || i % kRun >= channels);
+      }
+    });
+  }
+
+  // No copy is so small, so these go through registers. The chunk has at most `kCount`.
+  template <int kCount>
+  __device__ void move_halves() {
+    constexpr int kSlots = 48 / kCount;
+    const Element* starts[kCount];
+    find_channels(starts);
+    in_batches<kSlots>([&](const SlotCopy* copies) {
+      uint32_t values[kSlots][kCount];
 #pragma unroll
-        for (int i = 0; i < kChunkBytes / 4; ++i) {
-          start_copy<4>(start + target + copies[s].target + 4 * i,
-                        pixel + int64_t{channel_stride} * 4 * i, has(s),
-                        is_zero || i >= channels);
+      for (int i = 0; i < kSlots * kCount; ++i) {
+        const int32_t own = copies[i / kCount].source;
+        asm volatile("ld.global.u16 %0, [%1];"
+                     : "=r"(values[i / kCount][i % kCount])
+                     : "l"(starts[i % kCount] + (own == kNowhere ? 0 : own)));
+      }
+#pragma unroll
+      for (int s = 0; s < kSlots; ++s) {
+        uint32_t words[kRun / 2]{};
+#pragma unroll
+        for (int i = 0; i < kCount; i += 2) {
+          const uint32_t mask = i + 1 < channels ? ~0U : i < channels ? 0xffff : 0;
+          if (copies[s].source != kNowhere)
+            words[i / 2] = __byte_perm(values[s][i], values[s][i + 1], 0x5410) & mask;
         }
-      }
-    });
-  }
-
-  // No copy is so small, so these go through registers.
-  __device__ void move_halves(int channel_stride) {
-    constexpr int kSlots = 6, kRun = kChunkBytes / 2;
-    in_batches<kSlots>([&](const SlotCopy* copies) {
-      uint32_t values[kSlots][kRun];
-#pragma unroll
-      for (int s = 0; s < kSlots; ++s) {
-        const int count = copies[s].source == kNowhere || !has(s) ? 0 : channels;
-        const uint16_t* pixel = reinterpret_cast<const uint16_t*>(source) + copies[s].source;
-#pragma unroll
-        for (int i = 0; i < kRun; ++i) values[s][i] = i < count ? pixel[int64_t{i} * channel_stride] : 0;
-      }
-#pragma unroll
-      for (int s = 0; s < kSlots; ++s) {
-        const auto pair = [&](int i) { return values[s][i] + (values[s][i + 1] << 16); };
-        if (has(s)) *in_shared<uint4>(target + copies[s].target) = {pair(0), pair(2), pair(4), pair(6)};
+        store_chunk(start + target + copies[s].target, words, has(s));
       }
     });
   }
 };
 
-template <Operand kOperand>
-__device__ void load_patches(const TensorJob& job, int thread) {
-  constexpr int kBytes = Traits<kOperand>::kBytes, kRun = Traits<kOperand>::kRun;
-  const auto meet = [] { asm volatile("bar.sync 1, %0;" ::"n"(kPatchThreads) : "memory"); };
-  auto* table = in_shared<SlotCopy>(job.shared.slot_table);
-  const int lanes = 1 << job.slot_lanes_log2, chunks = static_cast<int>(job.slot_chunks.value);
-  Ring ring(job, Ring::kPatches);
-  for (uint32_t index = blockIdx.x; index < job.items; index += gridDim.x) {
-    const Item item(job, index);
-    const Slot first(job, item.first_pixel);
-    const uint32_t slots = Slot(job, item.last_pixel).slots_after(job, first) + window_slots(job);
-    const char* group = job.input + int64_t{job.input_strides.group} * item.group * kBytes;
+template <typename Element>
+class PatchLoader {
+ public:
+  __device__ PatchLoader(const TensorJob& job, int thread, int threads)
+      : job_(job), thread_(thread), threads_(threads), ring_(job, Ring::kPatches) {}
+
+  __device__ void run() {
+    for (uint32_t index = blockIdx.x; index < job_.items; index += gridDim.x) {
+      const Item item(job_, index);
+      const Slot first(job_, item.first_pixel), last(job_, item.last_pixel);
+      const uint32_t rows = last.rows_after(job_, first) + job_.axes[1].taps.value;
+      const uint32_t slots = last.slots_after(job_, first) + window_slots(job_);
+      const Element* group = reinterpret_cast<const Element*>(job_.input) +
+                             static_cast<int>(item.group) * job_.input_strides.group;
+      uint32_t pass = item.first_patch;
+      uint32_t slice = job_.slices.take_from(pass);
 #pragma unroll 1
-    for (uint32_t patch = item.first_patch; patch < item.end_patch; ++patch) {
-      uint32_t pass = patch;
-      const auto slice = static_cast<int>(job.slices.take_from(pass));
-      if (slice == 0 || patch == item.first_patch) {
-        meet();
-#pragma unroll 2
-        for (uint32_t slot = thread; slot < slots; slot += kPatchThreads)
-          table[slot] = copy_of(job, first, slot, pass);
-        meet();
+      for (uint32_t patch = item.first_patch; patch < item.end_patch; ++patch) {
+        if (slice == 0 || patch == item.first_patch) fill_tables(first, rows, slots, pass);
+        if (index == blockIdx.x && patch == item.first_patch) take_turn();
+        copy(group, static_cast<int>(slice), static_cast<int>(slots));
+        if (++slice == job_.slices.value) slice = 0, ++pass;
       }
-      if (index == blockIdx.x && patch == item.first_patch) take_turn();
-      ring.wait_until_free();
+    }
+    finish_copies();
+  }
+
+ private:
+  static constexpr int kRun = ChunkCopies<Element>::kRun;
+
+  __device__ void meet() const { asm volatile("bar.sync 1, %0;" ::"r"(threads_) : "memory"); }
+
+  __device__ void fill_tables(const Slot& first, uint32_t rows, uint32_t slots, uint32_t pass) {
+    constexpr int kAtOnce = 3;
+    auto* starts = in_shared<RowStart>(job_.shared.row_table);
+    auto* table = in_shared<SlotCopy>(job_.shared.slot_table);
 #pragma unroll 1
-      for (int chunk = thread & (lanes - 1); chunk < chunks; chunk += lanes) {
-        const int channel = (slice * chunks + chunk) * kRun;
-        const int channels = max(min(job.inputs - channel, kRun), 0);
-        const int stride = job.input_strides.channel;
-        const uint32_t target =
-            job.shared.patches + ring.buffer() * job.shared.patch_bytes + chunk * kChunkBytes;
-        ChunkCopies copies{thread >> job.slot_lanes_log2,
-                           static_cast<int>(slots),
-                           kPatchThreads >> job.slot_lanes_log2,
-                           table,
-                           group + int64_t{channels > 0 ? channel * stride : 0} * kBytes,
-                           ring.start(),
-                           target,
-                           channels};
-        if (job.loads_chunks) {
-          copies.start_whole<kBytes>();
-        } else if (kBytes == 4) {
-          copies.start_floats(stride);
-        } else {
-          copies.move_halves(stride);
-        }
+    for (uint32_t row = thread_; row < rows; row += threads_)
+      starts[row] = start_of_row(job_, first, row, pass);
+    meet();
+#pragma unroll 1
+    for (uint32_t slot = thread_; slot < slots; slot += kAtOnce * threads_) {
+      SlotCopy copies[kAtOnce];
+#pragma unroll
+      for (int i = 0; i < kAtOnce; ++i)
+        copies[i] = copy_of(job_, first, min(slot + i * threads_, slots - 1), starts);
+#pragma unroll
+      for (int i = 0; i < kAtOnce; ++i) {
+        if (slot + i * threads_ < slots) table[slot + i * threads_] = copies[i];
       }
-      if (job.loads_chunks || kBytes == 4) {
-        ring.mark_copies_done();
-      } else {
-        ring.mark_stores_done();
+    }
+    meet();
+  }
+
+  __device__ void copy(const Element* group, int slice, int slots) {
+    ring_.wait_until_free();
+    const bool is_started = job_.loads_chunks || sizeof(Element) == 4;
+    if (!is_started && job_.slot_lanes_log2 == 0 && job_.slot_chunks.value > 2) {
+      if constexpr (sizeof(Element) == 2) move_planes(group, slice, slots);
+    } else {
+      copy_chunks(group, slice, slots);
+    }
+    if (is_started) {
+      ring_.mark_copies_done();
+    } else {
+      ring_.mark_stores_done();
+    }
+    ring_.advance();
+  }
+
+  // Halves of many planes. A thread waits only once for all of a slot's.
+  __device__ void move_planes(const Element* group, int slice, int slots) {
+    const int chunks = static_cast<int>(job_.slot_chunks.value), first = slice * chunks * kRun;
+    const int channels = min(job_.inputs - first, chunks * kRun),
+              stride = job_.input_strides.channel;
+    const uint32_t target =
+        ring_.start() + job_.shared.patches + ring_.buffer() * job_.shared.patch_bytes;
+#pragma unroll 1
+    for (int slot = thread_; slot < slots; slot += threads_) {
+      const SlotCopy copy = in_shared<SlotCopy>(job_.shared.slot_table)[slot];
+      const int count = copy.source == kNowhere ? 0 : channels;
+      const Element* pixel = settled(group + first * stride + copy.source);
+      uint32_t values[kStepChunks * kRun];
+#pragma unroll
+      for (int i = 0; i < kStepChunks * kRun; ++i) {
+        asm volatile(
+            "{ .reg .pred has; setp.gt.s32 has, %2, %3; mov.u32 %0, 0; @has ld.global.u16 %0, "
+            "[%1]; }"
+            : "=&r"(values[i])
+            : "l"(pixel + int64_t{stride} * i), "r"(count), "r"(i));
       }
-      ring.advance();
+#pragma unroll
+      for (int chunk = 0; chunk < kStepChunks; ++chunk) {
+        const auto pair = [&](int i) {
+          return __byte_perm(values[chunk * kRun + i], values[chunk * kRun + i + 1], 0x5410);
+        };
+        store_chunk(target + copy.target + chunk * kChunkBytes,
+                    {pair(0), pair(2), pair(4), pair(6)}, chunk < chunks);
+      }
     }
   }
-  finish_copies();
-}
+
+  __device__ void copy_chunks(const Element* group, int slice, int slots) {
+    const int lanes = 1 << job_.slot_lanes_log2, chunks = static_cast<int>(job_.slot_chunks.value);
+    const int stride = job_.input_strides.channel;
+#pragma unroll 1
+    for (int chunk = thread_ & (lanes - 1); chunk < chunks; chunk += lanes) {
+      const int channel = (slice * chunks + chunk) * kRun;
+      const int channels = max(min(job_.inputs - channel, kRun), 0);
+      const uint32_t target =
+          job_.shared.patches + ring_.buffer() * job_.shared.patch_bytes + chunk * kChunkBytes;
+      ChunkCopies<Element> copies{thread_ >> job_.slot_lanes_log2,
+                                  slots,
+                                  threads_ >> job_.slot_lanes_log2,
+                                  in_shared<SlotCopy>(job_.shared.slot_table),
+                                  group + (channels > 0 ? channel * stride : 0),
+                                  stride,
+                                  channels,
+                                  ring_.start(),
+                                  target};
+      if (job_.loads_chunks) {
+        copies.start_whole();
+      } else if constexpr (sizeof(Element) == 4) {
+        copies.start_floats();
+      } else if (job_.inputs <= kRun / 2) {
+        copies.template move_halves<kRun / 2>();
+      } else {
+        copies.template move_halves<kRun>();
+      }
+    }
+  }
+
+  const TensorJob& job_;
+  const int thread_, threads_;
+  Ring ring_;
+};
 
 }  // namespace foveal::cuda

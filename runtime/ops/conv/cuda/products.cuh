@@ -12,8 +12,8 @@ __device__ inline void fill_chunk_table(const TensorJob& job) {
   auto* table = in_shared<uint32_t>(job.shared.chunk_table);
   for (uint32_t entry = threadIdx.x; entry < job.patch_steps * kStepChunks; entry += blockDim.x) {
     const uint32_t in_step = entry % kStepChunks;
-    table[entry] =
-        chunk_offset(job, entry - in_step + in_step % kStepFragments * 2 + in_step / kStepFragments);
+    table[entry] = chunk_offset(
+        job, entry - in_step + in_step % kStepFragments * 2 + in_step / kStepFragments);
   }
 }
 
@@ -56,18 +56,21 @@ class Products {
     for (uint32_t index = blockIdx.x; index < job_.items; index += gridDim.x) {
       const Item item(job_, index);
       const Slot first(job_, item.first_pixel);
+      // Each lane works out one of the warp's pixels for all.
+      const uint32_t pixel = pixel_of(item, lane_index() % (kBands * kWarpPixels));
+      const Slot own(job_, min(pixel, item.last_pixel));
+      const uint32_t place = own.bytes_after(job_, first);
       uint32_t rows[kBands];
 #pragma unroll
-      for (int band = 0; band < kBands; ++band) {
-        const Slot own(job_, min(pixel_of(item, band, lane_index() % kWarpPixels), item.last_pixel));
-        rows[band] = bytes_into_patch(job_, own.slots_after(job_, first), own.rows_after(job_, first));
-      }
+      for (int band = 0; band < kBands; ++band)
+        rows[band] = __shfl_sync(~0U, place, band * kWarpPixels + lane_index() % kWarpPixels);
+      const int32_t element = pixel <= item.last_pixel ? output_of(job_, pixel) : kNowhere;
       if (index == blockIdx.x) take_turn(), let_next_start();
       start_sums(item);
       add_patches(rows, item.end_patch - item.first_patch);
       // Made again, to free its registers meanwhile.
       asm volatile("" : "+r"(index));
-      end_sums(Item(job_, index));
+      end_sums(Item(job_, index), element);
     }
   }
 
@@ -75,8 +78,8 @@ class Products {
   static constexpr int kSums = kChannels / 2, kBlocks = kChannels / kChannelBlock;
   static constexpr int kBufferBytes = kChannels / kTileRows * Traits<kOperand>::kTilePitch;
 
-  __device__ static uint32_t pixel_of(const Item& item, int band, int row) {
-    return item.first_pixel + (thread_index() / kWarpThreads * kBands + band) * kWarpPixels + row;
+  __device__ static uint32_t pixel_of(const Item& item, int in_warp) {
+    return item.first_pixel + thread_index() / kWarpThreads * kBands * kWarpPixels + in_warp;
   }
 
   // A thread has two of a band's pixels.
@@ -85,15 +88,17 @@ class Products {
   }
 
   __device__ void start_sums(const Item& item) {
-    const auto* bias = reinterpret_cast<const float*>(
-        step_of<kOperand>(job_, item.group, job_.patches * job_.patch_steps));
+    // Zeros follow the bias, which serve the other parts and any channels past the last.
+    const float* bias =
+        reinterpret_cast<const float*>(
+            step_of<kOperand>(job_, item.group, job_.patches * job_.patch_steps)) +
+        (item.part == 0 ? item.channel_tile * kBlocks : job_.channel_blocks) * kChannelBlock +
+        channel_in_block(own_quarter(), 0, Traits<kOperand>::kRun);
 #pragma unroll
     for (int i = 0; i < kBlocks * kOwnChannels; i += 4) {
-      const uint32_t block = item.channel_tile * kBlocks + i / kOwnChannels;
-      const int channel = channel_in_block(own_quarter(), i % kOwnChannels, Traits<kOperand>::kRun);
-      float4 four{};
-      if (item.part == 0 && block < job_.channel_blocks)
-        four = *reinterpret_cast<const float4*>(bias + block * kChannelBlock + channel);
+      const float4 four = *reinterpret_cast<const float4*>(
+          bias + i / kOwnChannels * kChannelBlock +
+          channel_in_block(0, i % kOwnChannels, Traits<kOperand>::kRun));
       const float values[]{four.x, four.y, four.z, four.w};
 #pragma unroll
       for (int j = 0; j < 8 * kBands; ++j)
@@ -104,23 +109,25 @@ class Products {
 
   __device__ void add_patches(const uint32_t (&rows)[kBands], uint32_t count) {
     const uint4* table = in_shared<uint4>(job_.shared.chunk_table) + lane_index() / kWarpPixels;
-    const uint32_t zeros = weights_.start() + job_.shared.zeros;
-    uint4 next = table[0];
     running_ = -1;
 #pragma unroll 1
     for (; count > 0; --count) {
-      const uint32_t patch =
-          weights_.start() + job_.shared.patches + patches_.buffer() * job_.shared.patch_bytes;
+      uint32_t starts[kBands];
+#pragma unroll
+      for (int band = 0; band < kBands; ++band) {
+        starts[band] = weights_.start() + job_.shared.patches +
+                       patches_.buffer() * job_.shared.patch_bytes + rows[band];
+      }
+      const bool ends_short = kBands * kChannels <= 64 && job_.last_fragments == 1;
+      uint4 offsets = table[0];
       patches_.wait_until_full();
 #pragma unroll 1
-      for (uint32_t step = 1; step <= job_.patch_steps; ++step) {
-        const uint32_t offsets[]{next.x, next.y, next.z, next.w};
-        next = table[step < job_.patch_steps ? 2 * step : 0];
-        add_step([&](int band, int fragment) {
-          return min(patch + rows[band] + offsets[fragment], zeros);
-        });
-        weights_.advance();
+      for (uint32_t step = 1; step <= job_.patch_steps - (ends_short ? 1 : 0); ++step) {
+        const uint4 next = table[2 * step];
+        add_step<kStepFragments>(starts, offsets);
+        offsets = next;
       }
+      if (ends_short) add_step<1>(starts, offsets);
       patches_.release(patches_.buffer());
       patches_.advance();
     }
@@ -131,23 +138,28 @@ class Products {
     }
   }
 
-  template <typename Address>
-  __device__ void add_step(const Address& address) {
+  template <int kFragments>
+  __device__ void add_step(const uint32_t (&starts)[kBands], const uint4& entry) {
+    const uint32_t offsets[]{entry.x, entry.y, entry.z, entry.w};
+    const auto address = [&](int band, int fragment) {
+      return min(starts[band] + offsets[fragment], weights_.start() + job_.shared.zeros);
+    };
     const uint32_t tiles = weights_.start() + weights_.buffer() * kBufferBytes;
     if constexpr (kOperand == Operand::kFull) {
-      add_three_products(address, tiles);
+      add_three_products<kFragments>(address, tiles);
     } else {
-      add_one_product(address, tiles);
+      add_one_product<kFragments>(address, tiles);
     }
+    weights_.advance();
   }
 
   // Each fragment is loaded as soon as the last step's has been used. With a branch between a load
   // and its product, ptxas would run one product at a time.
-  template <typename Address>
+  template <int kFragments, typename Address>
   __device__ void add_one_product(const Address& address, uint32_t tiles) {
     weights_.wait_until_full();
 #pragma unroll
-    for (int i = 0; i < kStepFragments; ++i) {
+    for (int i = 0; i < kFragments; ++i) {
       finish_batches<kStepFragments - 1>();
 #pragma unroll
       for (int band = 0; band < kBands; ++band) {
@@ -159,21 +171,22 @@ class Products {
       multiply<kOperand>(sums_, pixels_[i], tiles, i);
       end_batch();
     }
-    if (running_ >= 0) weights_.release(running_);
+    if (kFragments < kStepFragments) finish_batches<0>();
+    weights_.release(running_);
     running_ = weights_.buffer();
   }
 
   // Tensor cores cut their sums short, so a step has sums of its own, and its small terms come
   // first. Those of an infinity are infinite, and all that follow are finite.
-  template <typename Address>
+  template <int kFragments, typename Address>
   __device__ void add_three_products(const Address& address, uint32_t tiles) {
-    Fragment low[kStepFragments][kBands];
+    Fragment low[kFragments][kBands];
     float fresh[kBands][kSums];
 #pragma unroll
-    for (int i = 0; i < kStepFragments; ++i) pixels_[i][0].load(address(0, i));
+    for (int i = 0; i < kFragments; ++i) pixels_[i][0].load(address(0, i));
     weights_.wait_until_full();
 #pragma unroll
-    for (int i = 0; i < kStepFragments; ++i) {
+    for (int i = 0; i < kFragments; ++i) {
       split(pixels_[i][0], low[i][0]);
       pin(pixels_[i][0]);
       pin(low[i][0]);
@@ -186,7 +199,7 @@ class Products {
       multiply<kOperand>(fresh, pixels_[i], tiles + kTileBytes, i);
     }
 #pragma unroll
-    for (int i = 0; i < kStepFragments; ++i) multiply<kOperand>(fresh, pixels_[i], tiles, i);
+    for (int i = 0; i < kFragments; ++i) multiply<kOperand>(fresh, pixels_[i], tiles, i);
     end_batch();
     finish_batches<0>();
     pin(fresh);
@@ -207,17 +220,21 @@ class Products {
     }
   }
 
-  __device__ void end_sums(const Item& item) {
+  __device__ void end_sums(const Item& item, int32_t lanes_element) {
+    if (job_.activates && job_.parts_of_sums == nullptr) {
+#pragma unroll
+      for (int band = 0; band < kBands; ++band) activate(job_, sums_[band]);
+    }
 #pragma unroll
     for (int i = 0; i < 2 * kBands; ++i) {
-      const uint32_t pixel = pixel_of(item, i / 2, i % 2 * 8 + lane_index() / kQuarters);
+      const int in_warp = i * 8 + lane_index() / kQuarters;
       if (job_.parts_of_sums != nullptr) {
         for_each_block(item, i / 2, i % 2, [&](uint32_t block, const OwnSums& own) {
-          keep_part(job_, item, block, pixel, own);
+          keep_part(job_, item, block, pixel_of(item, in_warp), own);
         });
         continue;
       }
-      const int32_t element = pixel <= item.last_pixel ? output_of(job_, pixel) : kNowhere;
+      const int32_t element = __shfl_sync(~0U, lanes_element, in_warp);
       if (job_.stores_chunks) {
         for_each_block(item, i / 2, i % 2, [&](uint32_t block, const OwnSums& own) {
           store<kOperand, true>(job_, element, item.group, block, own);
@@ -237,21 +254,22 @@ class Products {
   float sums_[kBands][kSums];
 };
 
-// A block's last team loads, and the others multiply.
+// A block's first warps multiply, its last loads weights, and the others load patches.
 template <Operand kOperand, int kBands, int kChannels>
 __device__ void convolve(const TensorJob& job) {
-  const int multiplying = static_cast<int>(blockDim.x) - kTeamThreads;
+  const int multiplying = job.multiplying_warps * kWarpThreads;
+  const int loading = static_cast<int>(blockDim.x) - multiplying - kWarpThreads;
   // From lane 0, so that the compiler knows that a warp does not part.
   const int warp = __shfl_sync(~0U, thread_index() / kWarpThreads, 0);
-  if (warp == 0) Ring(job, Ring::kWeights).prepare(Ring::kBulkThreads, multiplying / kWarpThreads);
-  if (warp == 1) Ring(job, Ring::kPatches).prepare(kPatchThreads, multiplying / kWarpThreads);
+  if (warp == 2 && lane_index() == 0) Ring::prepare(job, Ring::kWeights, Ring::kBulkThreads);
+  if (warp == 3 && lane_index() == 0) Ring::prepare(job, Ring::kPatches, loading);
   if (thread_index() == 0) *in_shared<uint4>(job.shared.zeros) = {};
   fill_chunk_table(job);
   __syncthreads();
-  if (warp * kWarpThreads < multiplying) {
+  if (warp < job.multiplying_warps) {
     Products<kOperand, kBands, kChannels>(job).run();
-  } else if (warp * kWarpThreads < multiplying + kPatchThreads) {
-    load_patches<kOperand>(job, thread_index() - multiplying);
+  } else if (warp * kWarpThreads < multiplying + loading) {
+    PatchLoader<typename Traits<kOperand>::Bits>(job, thread_index() - multiplying, loading).run();
   } else {
     load_weights<kOperand, kChannels>(job);
   }

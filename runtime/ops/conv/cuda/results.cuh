@@ -13,18 +13,22 @@ using OwnSums = float[kOwnChannels];
 
 __device__ inline int own_quarter() { return thread_index() % kQuarters; }
 
-__device__ inline float activated(const TensorJob& job, float sum) {
-  asm("max.NaN.f32 %0, %0, %1; min.NaN.f32 %0, %0, %2;" : "+f"(sum) : "f"(job.lowest), "f"(job.highest));
-  return sum;
+template <int kCount>
+__device__ void activate(const TensorJob& job, float (&sums)[kCount]) {
+#pragma unroll
+  for (float& sum : sums)
+    asm volatile("max.NaN.f32 %0, %0, 0f00000000; min.NaN.f32 %0, %0, %1;"
+                 : "+f"(sum)
+                 : "f"(job.highest));
 }
 
 // The `word`th 32 bits of the results.
 template <Operand kOperand>
-__device__ uint32_t result_word(const TensorJob& job, const OwnSums& sums, int word) {
+__device__ uint32_t result_word(const OwnSums& sums, int word) {
   if constexpr (Traits<kOperand>::kBytes == 4) {
-    return __float_as_uint(activated(job, sums[word]));
+    return __float_as_uint(sums[word]);
   } else {
-    const float low = activated(job, sums[2 * word]), high = activated(job, sums[2 * word + 1]);
+    const float low = sums[2 * word], high = sums[2 * word + 1];
     uint32_t pair = 0;
     if constexpr (kOperand == Operand::kFloat16) {
       asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
@@ -45,11 +49,12 @@ __device__ void store(const TensorJob& job, int32_t element, uint32_t group, uin
   for (int first = 0; first < kOwnChannels; first += kRun) {
     const int channel =
         static_cast<int>(block) * kChannelBlock + channel_in_block(own_quarter(), first, kRun);
+    if (!kInChunks && channel - own_quarter() * kRun >= job.outputs) return;
     const int count = element == kNowhere ? 0 : job.outputs - channel;
     const uint32_t at = element + group * job.output_strides.group + 1U * channel * stride;
     uint32_t words[4];
 #pragma unroll
-    for (int i = 0; i < 4; ++i) words[i] = result_word<kOperand>(job, sums, first + i);
+    for (int i = 0; i < 4; ++i) words[i] = result_word<kOperand>(sums, first + i);
     if (kInChunks && count > 0) {
       *reinterpret_cast<uint4*>(job.output + uint64_t{at} * kBytes) = {words[0], words[1], words[2],
                                                                        words[3]};
@@ -68,8 +73,8 @@ __device__ void store(const TensorJob& job, int32_t element, uint32_t group, uin
 __device__ inline float4* part_of(const TensorJob& job, uint32_t part, uint32_t group,
                                   uint32_t block, uint32_t pixel) {
   const uint64_t plane = (uint64_t{part} * job.groups.value + group) * job.channel_blocks + block;
-  return reinterpret_cast<float4*>(job.parts_of_sums) + (plane * job.pixels + pixel) * 2 * kQuarters +
-         own_quarter();
+  return reinterpret_cast<float4*>(job.parts_of_sums) +
+         (plane * job.pixels + pixel) * 2 * kQuarters + own_quarter();
 }
 
 __device__ inline void keep_part(const TensorJob& job, const Item& item, uint32_t block,
@@ -85,8 +90,8 @@ template <Operand kOperand>
 __device__ void add_parts(const TensorJob& job) {
   const uint32_t plane = blockIdx.x % (job.groups.value * job.channel_blocks);
   const uint32_t group = plane / job.channel_blocks, block = plane % job.channel_blocks;
-  const uint32_t pixel =
-      blockIdx.x / (job.groups.value * job.channel_blocks) * kAddingPixels + threadIdx.x / kQuarters;
+  const uint32_t pixel = blockIdx.x / (job.groups.value * job.channel_blocks) * kAddingPixels +
+                         threadIdx.x / kQuarters;
   const int32_t element = pixel < job.pixels ? output_of(job, pixel) : kNowhere;
   let_next_start();
   take_turn();
@@ -100,6 +105,7 @@ __device__ void add_parts(const TensorJob& job) {
 #pragma unroll
     for (int i = 0; i < kOwnChannels; ++i) sums[i] += own[i];
   }
+  if (job.activates) activate(job, sums);
   if (job.stores_chunks) {
     store<kOperand, true>(job, element, group, block, sums);
   } else {

@@ -23,12 +23,13 @@ __device__ Value* in_shared(uint32_t offset) {
 
 // Of 4 or 16 bytes, without waiting. For zeros the source is not read.
 template <int kBytes>
-__device__ void start_copy(uint32_t target, const char* source, bool is_wanted = true,
+__device__ void start_copy(uint32_t target, const void* source, bool is_wanted = true,
                            bool is_zero = false) {
-#define FOVEAL_COPY(cache)                                                                     \
-  asm volatile("{ .reg .pred wanted, zero; setp.ne.u32 wanted, %3, 0; setp.ne.u32 zero, %4, 0;" \
-               "@wanted cp.async." cache ".shared.global [%0], [%1], %2, zero; }" ::"r"(target), \
-               "l"(source), "n"(kBytes), "r"(int{is_wanted}), "r"(int{is_zero}))
+#define FOVEAL_COPY(cache)                                                              \
+  asm volatile(                                                                         \
+      "{ .reg .pred wanted, zero; setp.ne.u32 wanted, %3, 0; setp.ne.u32 zero, %4, 0;"  \
+      "@wanted cp.async." cache ".shared.global [%0], [%1], %2, zero; }" ::"r"(target), \
+      "l"(source), "n"(kBytes), "r"(int{is_wanted}), "r"(int{is_zero}))
   if constexpr (kBytes == kChunkBytes) {
     FOVEAL_COPY("cg");
   } else {
@@ -44,20 +45,24 @@ class Ring {
  public:
   enum Which : uint8_t { kWeights, kPatches };
 
-  // By a whole warp. Without the shuffle, every use would work the address out again.
+  // By a whole warp, after the block's barrier. Unless a zero is added to it, the start of shared
+  // memory is slowly worked out again at each use.
   __device__ Ring(const TensorJob& job, Which which)
-      : start_(__shfl_sync(~0U, shared_address(0), 0)),
-        barriers_(start_ + job.shared.barriers + which * kBarrierBytes / 2),
+      : start_(__shfl_sync(~0U, shared_address(*in_shared<int>(job.shared.zeros)), 0)),
+        barriers_(start_ + barriers_of(job, which)),
         buffers_(which == kWeights ? job.shared.weight_buffers : job.shared.patch_buffers) {}
 
-  // By each thread of a warp, before the block's barrier.
-  __device__ void prepare(int filling_threads, int reading_warps) const {
-    if (lane_index() >= 2 * kMostBuffers) return;
-    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(barriers_ + 8 * lane_index()),
-                 "r"(lane_index() < kMostBuffers ? filling_threads : reading_warps)
-                 : "memory");
+  // By one thread, before the block's barrier.
+  __device__ static void prepare(const TensorJob& job, Which which, int filling_threads) {
+#pragma unroll
+    for (int i = 0; i < 2 * kMostBuffers; ++i) {
+      asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(
+                       shared_address(barriers_of(job, which) + 8 * i)),
+                   "r"(i < kMostBuffers ? filling_threads : job.multiplying_warps)
+                   : "memory");
+    }
 #ifdef FOVEAL_HAS_WGMMA
-    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
 #endif
   }
 
@@ -99,13 +104,16 @@ class Ring {
   }
 
   __device__ void wait_until_full() const { wait(full_barrier(), lap_); }
-  // By a whole warp.
+  // By a whole warp. -1 is none.
   __device__ void release(int buffer) const {
     __syncwarp();
-    if (lane_index() == 0) arrive(free_barrier(buffer));
+    if (lane_index() == 0 && buffer >= 0) arrive(free_barrier(buffer));
   }
 
  private:
+  __device__ static int barriers_of(const TensorJob& job, Which which) {
+    return job.shared.barriers + which * kBarrierBytes / 2;
+  }
   __device__ uint32_t full_barrier() const { return barriers_ + 8 * buffer_; }
   __device__ uint32_t free_barrier(int buffer) const {
     return barriers_ + 8 * (kMostBuffers + buffer);

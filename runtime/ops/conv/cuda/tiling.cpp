@@ -95,21 +95,32 @@ void lay_patches(const Problem& problem, TensorJob& job) {
 
   const int width = request.slot_chunks;
   job.slot_chunks = Divisor(width);
-  job.slices = Divisor(ceiling(int64_t{job.inputs} * problem.element_bytes, int64_t{width} * kChunkBytes));
+  job.slices =
+      Divisor(ceiling(int64_t{job.inputs} * problem.element_bytes, int64_t{width} * kChunkBytes));
   job.patches = job.slices.value * x.passes.value * y.passes.value * z.passes.value;
   job.patch_steps = divide_up(request.patch_taps * width, kStepChunks);
+  job.last_fragments = (request.patch_taps * width - 1) % kStepChunks / 2 + 1;
   job.channel_blocks = divide_up(job.outputs, kChannelBlock);
   while (!is_planar && 1 << job.slot_lanes_log2 < width) ++job.slot_lanes_log2;
   // Eight neighbouring pixels are read at once. With an odd pitch they lie in different banks, and
-  // with this padding also where they pass the end of a row.
-  job.slot_bytes = (width | 1) * kChunkBytes;
-  if (x.slot_step == 1 && y.slot_step == 1)
-    job.row_padding = (x.span.value - x.slots.value) * job.slot_bytes % kStepBytes;
+  // with the right length of a row also where they pass its end.
+  job.column_slots = Divisor(x.slot_step);
+  job.slot_bytes = width * kChunkBytes;
+  job.column_padding = x.slot_step * width % 2 == 0 ? kChunkBytes : 0;
+  job.row_bytes = bytes_to(job, 0, x.slots.value);
+  for (uint32_t padding = 0; padding < kStepBytes; padding += kChunkBytes) {
+    if ((y.slot_step * (job.row_bytes + padding) - bytes_to(job, 0, x.span.value * x.slot_step)) %
+            kStepBytes !=
+        0)
+      continue;
+    job.row_bytes += padding;
+    break;
+  }
 }
 
 // The most under any run of so many pixels.
 struct Patch {
-  int64_t slots, bytes;
+  int64_t rows, slots, bytes;
 
   Patch(const TensorJob& job, int64_t pixels) {
     const auto& [x, y, z] = job.axes;
@@ -126,8 +137,11 @@ struct Patch {
         std::max<int64_t>(int64_t{y.slot_step} * x.slots.value - across * x.slot_step, 0);
     slots = (pixels - 1) * x.slot_step + row_ends * row_extra +
             strip_ends * strip_extra * x.slots.value + window_slots(job);
-    const int64_t rows = row_ends * y.slot_step + strip_ends * strip_extra + y.taps.value;
-    bytes = slots * job.slot_bytes + rows * job.row_padding;
+    rows = row_ends * y.slot_step + strip_ends * strip_extra + y.taps.value;
+    const int64_t pitch = bytes_to(job, 0, x.slot_step), row = job.row_bytes;
+    bytes = (pixels - 1) * pitch +
+            row_ends * std::max<int64_t>(y.slot_step * row - across * pitch, 0) +
+            (strip_ends * strip_extra + y.taps.value - 1) * row + bytes_to(job, 0, x.taps.value);
   }
 };
 
@@ -142,7 +156,8 @@ class Tiler {
       : problem_(problem),
         gpu_(gpu),
         job_(job),
-        fewest_parts_(divide_up<int>(static_cast<int>(job.patches), kMostPartSteps / static_cast<int>(job.patch_steps))),
+        fewest_parts_(divide_up<int>(static_cast<int>(job.patches),
+                                     kMostPartSteps / static_cast<int>(job.patch_steps))),
         most_parts_(std::min<int>(static_cast<int>(job.patches), kMostParts)) {}
 
   // The quickest that the knobs allow, if any fits.
@@ -180,6 +195,7 @@ class Tiler {
 
   Tiling apply(const Choice& choice) const {
     const BlockShape& block = choice.block;
+    job_.multiplying_warps = block.teams * (kTeamThreads / kWarpThreads);
     job_.block_pixels = choice.pixels;
     job_.parts = Divisor(choice.parts);
     job_.channel_tiles = Divisor(ceiling(job_.outputs, block.channels));
@@ -188,7 +204,8 @@ class Tiler {
     // The ring that looks fewer steps ahead grows first. Neither needs more than the block's work.
     const Patch patch(job_, choice.pixels);
     const int64_t steps = job_.patch_steps;
-    const int64_t all = ceiling(job_.items, gpu_.multiprocessors) * ceiling(job_.patches, choice.parts);
+    const int64_t all =
+        ceiling(job_.items, gpu_.multiprocessors) * ceiling(job_.patches, choice.parts);
     const auto fits = [&](int weights, int patches) {
       return weights <= std::clamp<int64_t>(all * steps, 2, kMostBuffers) &&
              patches <= std::min<int64_t>(all, kMostBuffers) &&
@@ -225,7 +242,8 @@ class Tiler {
             patches,
             static_cast<int32_t>(patch.bytes),
             take(kBarrierBytes),
-            take(int64_t{job_.patch_steps} * kStepChunks * 4),
+            take((job_.patch_steps + int64_t{1}) * kStepChunks * 4),  // It is read one step ahead.
+            take(patch.rows * int64_t{sizeof(RowStart)}),
             take(patch.slots * int64_t{sizeof(SlotCopy)}),
             take(patch.bytes * patches),
             take(kChunkBytes)};
@@ -239,21 +257,31 @@ class Tiler {
     return ceiling(job_.pixels, pixels) * ceiling(job_.outputs, block.channels) * job_.groups.value;
   }
 
-  // A rough model of an H100.
+  // Fitted to the times of every block and number of parts, for 50 layers on a Hopper GPU.
   double cycles(const BlockShape& block, const Patch& patch, int64_t tiles, int parts) const {
-    const double products = (problem_.in_two ? 3 : 1) * (gpu_.has_wgmma ? 1 : 1.6);
-    const double team = block.bands * products * 2 * block.channels;
-    const double multiplying = block.teams * std::max(team, team / 2 + 64.0 * block.bands + 16);
-    const double step = std::max(multiplying, team + (problem_.in_two ? 250 : 60));
-    const double chunks = static_cast<double>(patch.slots) * job_.slot_chunks.value;
-    const double loading = chunks * (job_.loads_chunks ? 0.4 : 1.2) +
-                           static_cast<double>(weight_bytes(block)) * job_.patch_steps / 40;
-    const double storing = 500 + block.pixels() * block.channels * (parts > 1 ? 4 : problem_.element_bytes) / 32.0;
-    const double item = static_cast<double>(ceiling(job_.patches, parts)) *
-                            std::max(step * job_.patch_steps, loading) + storing;
-    const double sums = static_cast<double>(job_.pixels) * job_.groups.value * job_.outputs;
-    return static_cast<double>(ceiling(tiles * parts, gpu_.multiprocessors)) * item + chunks * 0.4 +
-           (parts > 1 ? 2500 + sums * parts / 500 : 0);
+    const auto real = [](int64_t number) { return static_cast<double>(number); };
+    const double channels = block.channels * (gpu_.has_wgmma ? 1 : 2), steps = job_.patch_steps;
+    const double team =
+        block.bands * (problem_.in_two ? 4.7 * channels + 140 : 1.4 * channels + 105);
+    const double weights = real(weight_bytes(block));
+    const double spare_buffers = (gpu_.shared_bytes - shared_bytes(block, patch, 2, 2)) / weights;
+    const double step = std::max({block.teams * team, team + 150, 1250 / (1 + spare_buffers)});
+
+    const double chunks = real(patch.slots) * job_.slot_chunks.value;
+    const double per_chunk = job_.loads_chunks ? 0.2 : problem_.element_bytes == 4 ? 1 : 2;
+    const double loading = 320 + chunks * per_chunk * (block.teams == 2 ? 0.6 : 1);
+    const double busy_share = std::min(real(tiles * parts) / gpu_.multiprocessors, 1.0);
+    const double fetching = (chunks * kChunkBytes + weights * steps) * busy_share / 40;
+
+    const double per_sum = parts > 1            ? 0.055
+                           : job_.stores_chunks ? 0.014 * problem_.element_bytes
+                                                : 0.18;
+    const double item =
+        real(ceiling(job_.patches, parts)) * std::max({step * steps, loading, fetching}) + 1770 +
+        block.pixels() * block.channels * per_sum;
+    const double sums = real(job_.pixels) * job_.groups.value * job_.outputs;
+    return real(ceiling(tiles * parts, gpu_.multiprocessors)) * item + 0.35 * loading +
+           (parts > 1 ? 1200 + sums * parts / 500 : 0);
   }
 
   const Problem& problem_;

@@ -14,6 +14,8 @@ struct BlockShape {
   int teams, bands, channels;
 
   int pixels() const { return teams * bands * kTeamPixels; }
+  // The others load.
+  int threads() const { return teams == 1 ? 2 * kTeamThreads : kMostThreads; }
 };
 
 // All that tiling needs, besides what is in the job.
