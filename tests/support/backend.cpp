@@ -80,6 +80,7 @@ void BackendTest::for_each_variant(const std::string& kernel,
   for (const std::string& name : variants_of(kernel)) {
     if ((name.find("_finite") != std::string::npos) != finite) continue;
     SCOPED_TRACE(name);
+    swept_variant_ = name;
     ASSERT_OK(foveal_context_prefer_variant(context_, name.c_str()));
     size_t start = 0;
     for (int part = 0; part < 3; ++part) start = name.find('.', start) + 1;  // KERNEL.DEVICE.TYPE.

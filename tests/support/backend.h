@@ -50,6 +50,9 @@ class BackendTest : public testing::TestWithParam<const char*> {
                         const std::function<void(const std::string& form)>& sweep,
                         bool finite = false) const;
 
+  // The name of the variant that a sweep is for.
+  const std::string& swept_variant() const { return swept_variant_; }
+
   // The most bytes of scratch that `body` holds at once, in the context that it is given.
   size_t peak_scratch(const std::function<void(foveal_context*)>& body) const;
 
@@ -61,6 +64,7 @@ class BackendTest : public testing::TestWithParam<const char*> {
 
  private:
   foveal_context* context_ = nullptr;
+  mutable std::string swept_variant_;
 };
 
 #define ON_BACKENDS(Suite, ...)                                     \

@@ -170,7 +170,7 @@ def test_a_static_program_that_only_labels_is_small(prefix: Path, tmp_path: Path
 
 def test_the_shared_library_is_small_and_runs_without_cuda(prefix: Path, tmp_path: Path) -> None:
     folder = library_folder(prefix)
-    assert (folder / "libfoveal.so").stat().st_size < 25_000_000
+    assert (folder / "libfoveal.so").stat().st_size < 27_700_000
     assert needed_libraries(folder / "libfoveal.so") == set()
     program = tmp_path / "program"
     source = ROOT / "examples/label_on_device.c"

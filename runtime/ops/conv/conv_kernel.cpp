@@ -220,10 +220,19 @@ bool reads_in_place(const Call& call, const ConvLayer& layer, const ConvShapes& 
   return (layer.is_image_filter() || is_packed) && !is_sparse(layer, shapes.axes);
 }
 
+// The most elements in the stage's copy of an image, whose groups it pads to whole chunks.
+int64_t chunked_size(const ConvLayer& layer, const ConvShapes& shapes) {
+  const auto& [z, y, x] = shapes.axes;
+  return Dims{z.input, y.input, x.input, layer.options.groups,
+              divide_up<int64_t>(layer.weight[1], 8) * 8}
+      .product();
+}
+
 bool takes_tiles(const Call& call, const ConvLayer& layer, const ConvShapes& shapes, Type weight,
                  Type operand) {
   // The stage counts pixels in 31 bits, with some past the output's edges.
   return shapes.output.shape.product() / layer.weight[0] <= int64_t{1} << 28 &&
+         chunked_size(layer, shapes) <= kMostElements &&
          (!is_half(operand) || weight == operand) &&  // No weight is rounded to a half.
          suits_tiles(call, layer, operand);
 }
@@ -239,7 +248,8 @@ bool run_variants(Call& call, const ConvLayer& layer, const ConvShapes& shapes,
   Held tiles;
   if (weights.tiles && result.type == usual_operand(weights.given)) tiles.view = *weights.tiles;
   bool is_served = true;
-  const int64_t cost = std::max(span_per_entry(input), span_per_entry(output));
+  const int64_t cost = std::max(
+      {span_per_entry(input), span_per_entry(output), on_tiles ? chunked_size(layer, shapes) : 0});
   for_each_group(input.shape[kBatch], cost, [&](int64_t first, int64_t count) {
     const View from = input.slice(kBatch, first, count);
     View to = output.slice(kBatch, first, count);

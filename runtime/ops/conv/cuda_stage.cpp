@@ -2,8 +2,10 @@
 #include <HalideRuntime.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <limits>
+#include <optional>
 #include <string>
 
 #include "runtime/core/call.h"
@@ -66,12 +68,71 @@ TensorJob job_for(const halide_buffer_t& input, const halide_buffer_t& tiles,
   return job;
 }
 
-void convolve(Call& call, const halide_buffer_t& input, const halide_buffer_t& tiles,
+// Blocks can copy floats one by one. That pays if taps share them, or if few blocks read each.
+bool needs_chunks(const halide_buffer_t& input, const TensorRequest& request, int outputs) {
+  const bool is_shared = request.patch_taps > int64_t{request.stride[0]} * request.stride[1];
+  return !is_in_chunks(input) && (input.type.bytes() == 2 || (!is_shared && outputs > 64));
+}
+
+// An input in scratch, with its channels last and padded to whole chunks.
+class Gathered {
+ public:
+  Gathered(Call& call, Module& module, const halide_buffer_t& input) : buffer_(input) {
+    const int run = kChunkBytes / input.type.bytes(), channels = input.dim[kChannel].extent;
+    std::copy_n(input.dim, kRank, dimensions_.begin());
+    dimensions_[kChannel].extent = divide_up(channels, run) * run;
+    int size = 1;
+    for (const int axis : {+kChannel, +kGroup, 0, 1, 2, +kImage}) {
+      dimensions_.at(axis).stride = size;
+      size *= dimensions_.at(axis).extent;
+    }
+    memory_ = make_scratch<char>(call, int64_t{size} * input.type.bytes());
+    buffer_.dim = dimensions_.data();
+    buffer_.device = reinterpret_cast<uint64_t>(memory_.get());
+
+    GatherJob job{};
+    job.input = data_of(input);
+    job.copy = memory_.get();
+    for (int axis = 0; axis < 3; ++axis) {
+      job.extents[axis] = Divisor(input.dim[axis].extent);
+      job.pixel_strides[axis] = input.dim[axis].stride;
+    }
+    job.strides = strides_of(input);
+    job.channels = channels;
+    job.pixels = size / dimensions_[0].stride;
+    job.chunks = dimensions_[0].stride / run;
+    job.group_chunks = Divisor(divide_up(channels, run));
+    // Two lanes write a whole sector. More would read too little of a plane.
+    const uint32_t lanes = std::min(job.chunks, job.strides.channel == 1 ? 8U : 2U);
+    while (1U << job.lanes_log2 < lanes) ++job.lanes_log2;
+    job.chunk_blocks = Divisor(divide_up(job.chunks, 1U << job.lanes_log2));
+    const int64_t blocks =
+        divide_up<int64_t>(job.pixels, (kGatherThreads >> job.lanes_log2) * int64_t{kGatherTurns});
+    void* argument = &job;
+    launch(module, input.type.bytes() == 2 ? "gather_2" : "gather_4",
+           {{blocks * job.chunk_blocks.value, 1, 1}, {kGatherThreads, 1, 1}}, &argument,
+           call.stream());
+  }
+
+  const halide_buffer_t& buffer() const { return buffer_; }
+
+ private:
+  halide_buffer_t buffer_;
+  std::array<halide_dimension_t, kRank> dimensions_;
+  Scratch<char> memory_;
+};
+
+void convolve(Call& call, const halide_buffer_t& given, const halide_buffer_t& tiles,
               const TensorRequest& request, const halide_buffer_t& output) {
   const Device& device = call.device();
   // Code with wgmma runs on 9.0 alone.
   const Gpu gpu{device.multiprocessors(), device.shared_bytes(),
                 device.compute_capability() == 90 && request.by_warps == 0};
+  Module& module = gpu.has_wgmma ? wgmma_module : mma_module;
+  std::optional<Gathered> gathered;
+  if (needs_chunks(given, request, output.dim[kChannel].extent))
+    gathered.emplace(call, module, given);
+  const halide_buffer_t& input = gathered ? gathered->buffer() : given;
   const Problem problem{request, input.dim[kImage].extent, input.type.bytes(),
                         tiles.dim[0].extent * tiles.type.bytes() > kTileBytes};
   TensorJob job = job_for(input, tiles, request, output);
@@ -88,8 +149,7 @@ void convolve(Call& call, const halide_buffer_t& input, const halide_buffer_t& t
                                                                      : "bfloat16";
   const auto queue = [&](const std::string& kernel, const Launch& shape) {
     void* argument = &job;
-    launch(gpu.has_wgmma ? wgmma_module : mma_module, kernel.c_str(), shape, &argument,
-           call.stream());
+    launch(module, kernel.c_str(), shape, &argument, call.stream());
   };
   queue("convolve_" + operand + "_" + std::to_string(block.bands) + "x" +
             std::to_string(block.channels),

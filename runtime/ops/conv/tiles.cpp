@@ -62,12 +62,12 @@ TileOrder::TileOrder(const ConvLayer& layer, Type operand)
 
 bool suits_tiles(const Call& call, const ConvLayer& layer, Type operand) {
   const int64_t outputs = layer.weight[0] / layer.options.groups, inputs = layer.weight[1];
-  // With fewer channels, most of a product would be padding.
+  // With fewer, most of a product would be padding. Halves might otherwise take a copy, though.
+  const bool is_handy =
+      is_half(operand) && layer.channels_last() && layer.options.groups == 1 && inputs >= 16;
+  const int64_t fewest_outputs = is_handy ? 1 : inputs >= 32 ? 5 : inputs > 4 ? 8 : 25;
   if (call.device().compute_capability() < 80 || operand == Type::kFloat64 ||
-      layer.weight.part(1, layer.weight.size()).product() < 16 ||
-      outputs < (inputs >= 32 ? 5
-                 : inputs > 4 ? 8
-                              : 25)) {
+      layer.weight.part(1, layer.weight.size()).product() < 16 || outputs < fewest_outputs) {
     return false;
   }
   const Dims tiles = TileOrder(layer, operand).tiles.shape;

@@ -39,8 +39,10 @@ class ConvTest : public ConvFixture {
     Floats weight = random.normal(layer.weight);
     const float scale = 3 / std::sqrt(static_cast<float>(weight.at(0).values.size()));
     for (float& value : weight.values) value *= scale;
+    const bool is_for_halves = swept_variant().find("float16") != std::string::npos;
+    if (is_for_halves || (form.empty() && seed % 3 == 1)) check_halves(x, weight, bias.values);
+    if (is_for_halves) return;
     check(x, weight, bias.values, layer.misalignment);
-    if (on_gpu() || (form.empty() && seed % 3 == 1)) check_halves(x, weight, bias.values);
     // Every float64 variant is one of these.
     if (seed % 3 == 0 && std::regex_search(form, std::regex("^$|blocked|packed"))) {
       check(x.as<double>(), weight, bias.values, layer.misalignment);

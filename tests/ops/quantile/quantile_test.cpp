@@ -235,6 +235,14 @@ TEST_P(QuantileTest, EveryRepackingVariantKeepsTheValues) {
       ASSERT_OK(foveal_conv(context(), signal, weight, nullptr, doubled, nullptr));
       EXPECT_THAT(doubled.read<float>().values, ElementsAre(510, 14));
     }
+    // It also rounds to halves.
+    for (const foveal_dtype dtype : {kFloat16, kBfloat16}) {
+      const Tensor signal(context(), device(), dtype, {1, 2}),
+          doubled(context(), device(), dtype, {1, 2});
+      signal.write_exact({{1, 2}, {255, 7}});
+      ASSERT_OK(foveal_conv(context(), signal, weight, nullptr, doubled, nullptr));
+      EXPECT_THAT(doubled.read_exact().values, ElementsAre(510, 14));
+    }
   });
 }
 

@@ -57,6 +57,21 @@ struct Strides {
   int32_t channel, group, image;
 };
 
+constexpr int kGatherThreads = 128, kGatherTurns = 4;
+
+// The copy has (chunk, group, x, y, z, image), dense.
+struct GatherJob {
+  const char* input;
+  char* copy;
+  Divisor extents[3];
+  int32_t pixel_strides[3];
+  Strides strides;
+  int32_t channels;         // Of a group.
+  uint32_t pixels, chunks;  // Of all images, and of one pixel.
+  Divisor group_chunks, chunk_blocks;
+  uint32_t lanes_log2;  // The threads that share a pixel.
+};
+
 // Byte offsets in shared memory, which starts with the ring of weights.
 struct SharedLayout {
   int32_t weight_buffers, patch_buffers, patch_bytes;

@@ -1,4 +1,5 @@
 // Convolution on tensor cores. It is compiled once for wgmma, and once for mma.sync.
+#include "runtime/ops/conv/cuda/gathering.cuh"
 #include "runtime/ops/conv/cuda/products.cuh"
 
 namespace foveal::cuda {
@@ -19,6 +20,9 @@ namespace foveal::cuda {
   FOVEAL_CONVOLVE(name, operand, 1, 128) \
   FOVEAL_CONVOLVE(name, operand, 2, 32)  \
   FOVEAL_CONVOLVE(name, operand, 2, 64)
+
+FOVEAL_EAGER_KERNEL(gather_2, GatherJob, job, kGatherThreads, 8) { gather<uint16_t>(job); }
+FOVEAL_EAGER_KERNEL(gather_4, GatherJob, job, kGatherThreads, 8) { gather<uint32_t>(job); }
 
 FOVEAL_NARROW(full, kFull)
 FOVEAL_ALL(tf32, kTf32)

@@ -45,13 +45,6 @@ __device__ const Element* settled(const Element* address) {
   return address;
 }
 
-__device__ inline void store_chunk(uint32_t target, const uint32_t (&words)[4], bool is_wanted) {
-  asm volatile(
-      "{ .reg .pred wanted; setp.ne.u32 wanted, %5, 0;"
-      "@wanted st.shared.v4.u32 [%0], {%1, %2, %3, %4}; }" ::"r"(target),
-      "r"(words[0]), "r"(words[1]), "r"(words[2]), "r"(words[3]), "r"(int{is_wanted}));
-}
-
 // One chunk of every `step`th slot.
 template <typename Element>
 struct ChunkCopies {
@@ -77,14 +70,6 @@ struct ChunkCopies {
   }
   __device__ bool has(int s) const { return slot + s * step < end; }
 
-  // Those that it lacks are read from its first.
-  template <int kCount>
-  __device__ void find_channels(const Element* (&starts)[kCount]) const {
-#pragma unroll
-    for (int i = 0; i < kCount; ++i)
-      starts[i] = settled(source + (i < channels ? i * channel_stride : 0));
-  }
-
   __device__ void start_whole() {
     constexpr int kSlots = 8;
     const Element* from = settled(source);
@@ -100,42 +85,14 @@ struct ChunkCopies {
   __device__ void start_floats() {
     constexpr int kSlots = 4;
     const Element* starts[kRun];
-    find_channels(starts);
+#pragma unroll
+    for (int i = 0; i < kRun; ++i) starts[i] = settled(source + int64_t{channel_stride} * i);
     in_batches<kSlots>([&](const SlotCopy* copies) {
 #pragma unroll
       for (int i = 0; i < kSlots * kRun; ++i) {
         const SlotCopy& copy = copies[i / kRun];
         start_copy<4>(start + target + copy.target + i % kRun * 4, starts[i % kRun] + copy.source,
                       has(i / kRun), copy.source == kNowhere || i % kRun >= channels);
-      }
-    });
-  }
-
-  // No copy is so small, so these go through registers. The chunk has at most `kCount`.
-  template <int kCount>
-  __device__ void move_halves() {
-    constexpr int kSlots = 48 / kCount;
-    const Element* starts[kCount];
-    find_channels(starts);
-    in_batches<kSlots>([&](const SlotCopy* copies) {
-      uint32_t values[kSlots][kCount];
-#pragma unroll
-      for (int i = 0; i < kSlots * kCount; ++i) {
-        const int32_t own = copies[i / kCount].source;
-        asm volatile("ld.global.u16 %0, [%1];"
-                     : "=r"(values[i / kCount][i % kCount])
-                     : "l"(starts[i % kCount] + (own == kNowhere ? 0 : own)));
-      }
-#pragma unroll
-      for (int s = 0; s < kSlots; ++s) {
-        uint32_t words[kRun / 2]{};
-#pragma unroll
-        for (int i = 0; i < kCount; i += 2) {
-          const uint32_t mask = i + 1 < channels ? ~0U : i < channels ? 0xffff : 0;
-          if (copies[s].source != kNowhere)
-            words[i / 2] = __byte_perm(values[s][i], values[s][i + 1], 0x5410) & mask;
-        }
-        store_chunk(start + target + copies[s].target, words, has(s));
       }
     });
   }
@@ -197,53 +154,6 @@ class PatchLoader {
 
   __device__ void copy(const Element* group, int slice, int slots) {
     ring_.wait_until_free();
-    const bool is_started = job_.loads_chunks || sizeof(Element) == 4;
-    if (!is_started && job_.slot_lanes_log2 == 0 && job_.slot_chunks.value > 2) {
-      if constexpr (sizeof(Element) == 2) move_planes(group, slice, slots);
-    } else {
-      copy_chunks(group, slice, slots);
-    }
-    if (is_started) {
-      ring_.mark_copies_done();
-    } else {
-      ring_.mark_stores_done();
-    }
-    ring_.advance();
-  }
-
-  // Halves of many planes. A thread waits only once for all of a slot's.
-  __device__ void move_planes(const Element* group, int slice, int slots) {
-    const int chunks = static_cast<int>(job_.slot_chunks.value), first = slice * chunks * kRun;
-    const int channels = min(job_.inputs - first, chunks * kRun),
-              stride = job_.input_strides.channel;
-    const uint32_t target =
-        ring_.start() + job_.shared.patches + ring_.buffer() * job_.shared.patch_bytes;
-#pragma unroll 1
-    for (int slot = thread_; slot < slots; slot += threads_) {
-      const SlotCopy copy = in_shared<SlotCopy>(job_.shared.slot_table)[slot];
-      const int count = copy.source == kNowhere ? 0 : channels;
-      const Element* pixel = settled(group + first * stride + copy.source);
-      uint32_t values[kStepChunks * kRun];
-#pragma unroll
-      for (int i = 0; i < kStepChunks * kRun; ++i) {
-        asm volatile(
-            "{ .reg .pred has; setp.gt.s32 has, %2, %3; mov.u32 %0, 0; @has ld.global.u16 %0, "
-            "[%1]; }"
-            : "=&r"(values[i])
-            : "l"(pixel + int64_t{stride} * i), "r"(count), "r"(i));
-      }
-#pragma unroll
-      for (int chunk = 0; chunk < kStepChunks; ++chunk) {
-        const auto pair = [&](int i) {
-          return __byte_perm(values[chunk * kRun + i], values[chunk * kRun + i + 1], 0x5410);
-        };
-        store_chunk(target + copy.target + chunk * kChunkBytes,
-                    {pair(0), pair(2), pair(4), pair(6)}, chunk < chunks);
-      }
-    }
-  }
-
-  __device__ void copy_chunks(const Element* group, int slice, int slots) {
     const int lanes = 1 << job_.slot_lanes_log2, chunks = static_cast<int>(job_.slot_chunks.value);
     const int stride = job_.input_strides.channel;
 #pragma unroll 1
@@ -261,16 +171,14 @@ class PatchLoader {
                                   channels,
                                   ring_.start(),
                                   target};
-      if (job_.loads_chunks) {
+      if (sizeof(Element) == 2 || job_.loads_chunks) {  // No copy is as small as a half.
         copies.start_whole();
       } else if constexpr (sizeof(Element) == 4) {
         copies.start_floats();
-      } else if (job_.inputs <= kRun / 2) {
-        copies.template move_halves<kRun / 2>();
-      } else {
-        copies.template move_halves<kRun>();
       }
     }
+    ring_.mark_copies_done();
+    ring_.advance();
   }
 
   const TensorJob& job_;

@@ -128,13 +128,13 @@ class Products {
         offsets = next;
       }
       if (ends_short) add_step<1>(starts, offsets);
-      patches_.release(patches_.buffer());
+      patches_.release<Ring::kPatches>(patches_.buffer());
       patches_.advance();
     }
     if constexpr (kOperand != Operand::kFull) {
       finish_batches<0>();
       pin(sums_);
-      weights_.release(running_);
+      weights_.release<Ring::kWeights>(running_);
     }
   }
 
@@ -172,7 +172,7 @@ class Products {
       end_batch();
     }
     if (kFragments < kStepFragments) finish_batches<0>();
-    weights_.release(running_);
+    weights_.release<Ring::kWeights>(running_);
     running_ = weights_.buffer();
   }
 
@@ -203,7 +203,7 @@ class Products {
     end_batch();
     finish_batches<0>();
     pin(fresh);
-    weights_.release(weights_.buffer());
+    weights_.release<Ring::kWeights>(weights_.buffer());
 #pragma unroll
     for (int i = 0; i < kSums; ++i) sums_[0][i] += fresh[0][i];
   }

@@ -56,10 +56,11 @@ class Ring {
   __device__ static void prepare(const TensorJob& job, Which which, int filling_threads) {
 #pragma unroll
     for (int i = 0; i < 2 * kMostBuffers; ++i) {
-      asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(
-                       shared_address(barriers_of(job, which) + 8 * i)),
-                   "r"(i < kMostBuffers ? filling_threads : job.multiplying_warps)
-                   : "memory");
+      asm volatile(
+          "mbarrier.init.shared.b64 [%0], %1;" ::"r"(
+              shared_address(barriers_of(job, which) + 8 * i)),
+          "r"(i < kMostBuffers ? filling_threads : job.multiplying_warps * releasing_lanes(which))
+          : "memory");
     }
 #ifdef FOVEAL_HAS_WGMMA
     asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
@@ -73,7 +74,6 @@ class Ring {
   }
 
   __device__ void wait_until_free() const { wait(free_barrier(buffer_), lap_ ^ 1); }
-  __device__ void mark_stores_done() const { arrive(full_barrier()); }
   // Once the thread's copies have ended.
   __device__ void mark_copies_done() const {
     asm volatile("cp.async.mbarrier.arrive.noinc.shared.b64 [%0];" ::"r"(full_barrier())
@@ -105,12 +105,16 @@ class Ring {
 
   __device__ void wait_until_full() const { wait(full_barrier(), lap_); }
   // By a whole warp. -1 is none.
+  template <Which kWhich>
   __device__ void release(int buffer) const {
-    __syncwarp();
-    if (lane_index() == 0 && buffer >= 0) arrive(free_barrier(buffer));
+    if (lane_index() < releasing_lanes(kWhich) && buffer >= 0) arrive(free_barrier(buffer));
   }
 
  private:
+  // No lane reads the weights itself, if a product can.
+  __device__ static constexpr int releasing_lanes(Which which) {
+    return which == kWeights ? kBulkThreads : kWarpThreads;
+  }
   __device__ static int barriers_of(const TensorJob& job, Which which) {
     return job.shared.barriers + which * kBarrierBytes / 2;
   }

@@ -268,7 +268,7 @@ class Tiler {
     const double step = std::max({block.teams * team, team + 150, 1250 / (1 + spare_buffers)});
 
     const double chunks = real(patch.slots) * job_.slot_chunks.value;
-    const double per_chunk = job_.loads_chunks ? 0.2 : problem_.element_bytes == 4 ? 1 : 2;
+    const double per_chunk = job_.loads_chunks ? 0.2 : 1;
     const double loading = 320 + chunks * per_chunk * (block.teams == 2 ? 0.6 : 1);
     const double busy_share = std::min(real(tiles * parts) / gpu_.multiprocessors, 1.0);
     const double fetching = (chunks * kChunkBytes + weights * steps) * busy_share / 40;
