@@ -15,17 +15,30 @@
 namespace foveal {
 namespace {
 
+using Clock = std::chrono::steady_clock;
+
 // A pipeline's parallel loops follow each other closely, and waking a thread takes this long.
 constexpr std::chrono::microseconds kSpinTime{50};
+// The last tasks of a loop may take longer, and the next loop would find the others asleep.
+constexpr std::chrono::microseconds kLongestYielding{2000};
+constexpr int kOpen = 1 << 30;
 
 template <typename Condition>
-void spin_briefly_until(Condition condition) {
-  const auto deadline = std::chrono::steady_clock::now() + kSpinTime;
-  while (!condition() && std::chrono::steady_clock::now() < deadline) {
+bool spin_briefly_until(Condition condition) {
+  const auto deadline = Clock::now() + kSpinTime;
+  while (!condition()) {
+    if (Clock::now() > deadline) return false;
 #ifdef __x86_64__
     __builtin_ia32_pause();
 #endif
   }
+  return true;
+}
+
+template <typename Condition>
+void yield_until(Condition condition) {
+  const auto deadline = Clock::now() + kLongestYielding;
+  while (!condition() && Clock::now() < deadline) std::this_thread::yield();
 }
 
 // The processors' worth of time that a container may use, or 0 if it has no limit.
@@ -83,22 +96,30 @@ void ThreadPool::run(int count, Task task, void* closure) noexcept {
     return;
   }
   start_workers(std::min(count, threads_) - 1);
+  task_ = task;
+  closure_ = closure;
+  sharers_ = static_cast<int>(workers_.size()) + 1;
+  for (int i = 0; i < sharers_; ++i) {
+    const auto start = [&](int64_t share) {
+      return static_cast<int>((share * count + sharers_ - 1) / sharers_);
+    };
+    shares_[i].left.store({start(i), start(i + 1)}, std::memory_order_relaxed);
+  }
+  helpers_ = kOpen;
   {
     const std::scoped_lock lock(mutex_);
-    task_ = task;
-    closure_ = closure;
-    count_ = count;
-    next_ = 0;
-    open_ = true;
     ++loop_number_;
   }
   wake_.notify_all();
-  take_tasks();
+  take_tasks(0);
 
-  spin_briefly_until([this] { return helpers_ == 0; });
-  std::unique_lock lock(mutex_);
-  open_ = false;
-  done_.wait(lock, [this] { return helpers_ == 0; });
+  helpers_ -= kOpen;
+  const auto is_done = [this] { return helpers_ == 0; };
+  if (!spin_briefly_until(is_done)) {
+    yield_until(is_done);
+    std::unique_lock lock(mutex_);
+    done_.wait(lock, is_done);
+  }
   running_ = false;
 }
 
@@ -110,7 +131,8 @@ void ThreadPool::start_workers(int wanted) noexcept {
   process_ = getpid();
   try {
     while (static_cast<int>(workers_.size()) < wanted) {
-      workers_.emplace_back(&ThreadPool::work, this, loop_number_.load());
+      workers_.emplace_back(&ThreadPool::work, this, static_cast<int>(workers_.size()) + 1,
+                            loop_number_.load());
     }
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch)
     // The thread count is a limit: those that did start share the work.
@@ -118,30 +140,61 @@ void ThreadPool::start_workers(int wanted) noexcept {
   pthread_sigmask(SIG_SETMASK, &before, nullptr);
 }
 
-void ThreadPool::work(uint64_t seen) {
-  for (;;) {
-    spin_briefly_until([&] { return loop_number_ != seen; });
+// False once the pool stops.
+bool ThreadPool::await_loop(uint64_t& seen) {
+  const auto has_news = [&] { return loop_number_ != seen || stopping_; };
+  if (!spin_briefly_until([&] { return has_news() || helpers_ == 0; }))
+    yield_until([&] { return has_news() || helpers_ == 0; });
+  if (!spin_briefly_until(has_news)) {
     std::unique_lock lock(mutex_);
-    wake_.wait(lock, [&] { return stopping_ || loop_number_ != seen; });
-    if (stopping_) return;
-    seen = loop_number_;
-    if (!open_) continue;
-    ++helpers_;
-    lock.unlock();
-    take_tasks();
-    lock.lock();
-    if (--helpers_ == 0) done_.notify_one();
+    wake_.wait(lock, has_news);
+  }
+  seen = loop_number_;
+  return !stopping_;
+}
+
+void ThreadPool::work(int own, uint64_t seen) {
+  while (await_loop(seen)) {
+    int helpers = helpers_;
+    while (helpers >= kOpen && !helpers_.compare_exchange_weak(helpers, helpers + 1)) {
+    }
+    if (helpers < kOpen) continue;
+    take_tasks(own);
+    if (--helpers_ > 0) continue;
+    const std::scoped_lock lock(mutex_);
+    done_.notify_one();
   }
 }
 
-// Shares shrink towards the end, so many tiny tasks cost few atomics and threads finish together.
-void ThreadPool::take_tasks() {
-  int first = next_.load(std::memory_order_relaxed);
-  while (first < count_) {
-    const int last = first + std::max(1, (count_ - first) / (4 * threads_));
-    if (!next_.compare_exchange_weak(first, last, std::memory_order_relaxed)) continue;
-    for (int index = first; index < last; ++index) task_(closure_, index);
-    first = last;
+// A thread keeps to neighbouring tasks. Threads that first touch a huge page together would each
+// clear one. Its turns shrink towards the end, so many tiny tasks cost few atomics.
+void ThreadPool::take_tasks(int own) {
+  std::atomic<Range>& left = shares_[own].left;
+  do {
+    for (Range range = left; range.first < range.end;) {
+      const int end = range.first + std::max(1, (range.end - range.first) / 8);
+      if (!left.compare_exchange_weak(range, {end, range.end})) continue;
+      for (int index = range.first; index < end; ++index) task_(closure_, index);
+      range = left;
+    }
+  } while (steal_tasks(own));
+}
+
+// Takes the later half of the largest share.
+bool ThreadPool::steal_tasks(int own) {
+  for (;;) {
+    int richest = own;
+    Range most;
+    for (int i = 1; i < sharers_; ++i) {
+      const int other = (own + i) % sharers_;
+      const Range range = shares_[other].left;
+      if (range.end - range.first > most.end - most.first) richest = other, most = range;
+    }
+    if (richest == own) return false;
+    const int middle = most.first + (most.end - most.first) / 2;
+    if (!shares_[richest].left.compare_exchange_weak(most, {most.first, middle})) continue;
+    shares_[own].left = {middle, most.end};
+    return true;
   }
 }
 

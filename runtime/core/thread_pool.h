@@ -17,7 +17,7 @@ class ThreadPool {
  public:
   using Task = void (*)(void* closure, int index) noexcept;
 
-  explicit ThreadPool(int threads) : threads_(threads) {}
+  explicit ThreadPool(int threads) : threads_(threads), shares_(threads) {}
   ~ThreadPool();
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;
@@ -30,25 +30,34 @@ class ThreadPool {
 
  private:
   void start_workers(int wanted) noexcept;
-  void work(uint64_t seen);
-  void take_tasks();
+  void work(int own, uint64_t seen);
+  bool await_loop(uint64_t& seen);
+  void take_tasks(int own);
+  bool steal_tasks(int own);
+
+  struct alignas(8) Range {
+    int first = 0, end = 0;
+  };
+  struct alignas(64) Share {  // A cache line.
+    std::atomic<Range> left{Range()};
+  };
 
   const int threads_;
   std::vector<std::thread> workers_;
   int process_ = 0;  // The one that started the workers.
   std::atomic<bool> running_{false};
 
+  // Only for threads that sleep. Taking it to join a loop would put some to sleep.
   std::mutex mutex_;
   std::condition_variable wake_, done_;
   std::atomic<uint64_t> loop_number_{0};
-  std::atomic<int> helpers_{0};  // Workers inside the current loop.
-  bool open_ = false;            // Whether a worker may still join it.
-  bool stopping_ = false;
+  std::atomic<int> helpers_{0};  // Workers inside the current loop, plus kOpen while more may join.
+  std::atomic<bool> stopping_{false};
 
   Task task_ = nullptr;
   void* closure_ = nullptr;
-  int count_ = 0;
-  std::atomic<int> next_{0};
+  int sharers_ = 0;
+  std::vector<Share> shares_;  // The caller's, and then each worker's.
 };
 
 }  // namespace foveal

@@ -27,6 +27,19 @@ void choose_largest(const ComponentJob& job, const Table& all, int32_t count) {
   }
 }
 
+// Copies the rows that were made elsewhere, and clears those that are left, which may be most.
+void finish_table(const ComponentJob& job, const Table& all, int32_t count) {
+  constexpr int64_t kTaskRows = 4096;
+  const int64_t first = job.chooses() ? 0 : std::min<int64_t>(count, job.table.rows);
+  const auto tasks = static_cast<int>(divide_up(job.table.rows - first, kTaskRows));
+  job.call->parallel_for(tasks, [&](int task) {
+    const int64_t start = first + task * kTaskRows,
+                  end = std::min<int64_t>(start + kTaskRows, job.table.rows);
+    for (int64_t row = start; row < end; ++row)
+      job.table.copy_row(row, all, row < count ? row : -1);
+  });
+}
+
 void unpack_mask(const ComponentJob& job, const cpu::Word* mask) {
   const int32_t width = job.size.width;
   for (int64_t row = 0; row < job.size.rows(); ++row) {
@@ -57,11 +70,7 @@ int32_t label_image(const ComponentJob& job, const cpu::Masks& masks, int strips
     labeller.shade_exactly(working.table().area);
   }
   if (job.chooses()) choose_largest(job, working.table(), count);
-  if (job.table.wanted()) {
-    for (int64_t row = job.chooses() ? 0 : count; row < job.table.rows; ++row) {
-      job.table.copy_row(row, working.table(), row < count ? row : -1);
-    }
-  }
+  if (job.table.wanted()) finish_table(job, working.table(), count);
   if (job.labels != nullptr || job.cleaned.image.data != nullptr) labeller.paint();
   return count;
 }

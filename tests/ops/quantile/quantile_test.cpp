@@ -235,12 +235,14 @@ TEST_P(QuantileTest, EveryRepackingVariantKeepsTheValues) {
       ASSERT_OK(foveal_conv(context(), signal, weight, nullptr, doubled, nullptr));
       EXPECT_THAT(doubled.read<float>().values, ElementsAre(510, 14));
     }
-    // It also rounds to halves.
+    // It also rounds to halves, where no variant takes them as they are.
+    foveal_conv_options strided = defaults(foveal_conv_options_init);
+    strided.stride[0] = 3;
     for (const foveal_dtype dtype : {kFloat16, kBfloat16}) {
-      const Tensor signal(context(), device(), dtype, {1, 2}),
+      const Tensor signal(context(), device(), dtype, {1, 4}),
           doubled(context(), device(), dtype, {1, 2});
-      signal.write_exact({{1, 2}, {255, 7}});
-      ASSERT_OK(foveal_conv(context(), signal, weight, nullptr, doubled, nullptr));
+      signal.write_exact({{1, 4}, {255, 0, 0, 7}});
+      ASSERT_OK(foveal_conv(context(), signal, weight, nullptr, doubled, &strided));
       EXPECT_THAT(doubled.read_exact().values, ElementsAre(510, 14));
     }
   });
