@@ -77,6 +77,7 @@ Tensor Device::workload(const std::string& name) {
   if (loaded != name) {
     const std::string path = ask_python("save " + name);
     raster = io::read_raster(path);
+    if (name.rfind("float16:", 0) == 0) raster.dtype = io::kFloat16;
     std::filesystem::remove(path);
     loaded = name;
   }

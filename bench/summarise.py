@@ -84,7 +84,16 @@ def _hard(title: str, name: str) -> Row:
 
 
 # Each group's layers, and how many of them are filters of one channel.
-_LAYERS = {"light": (9, 2), "single": (7, 0), "batched": (9, 0), "odd": (10, 1)}
+_LAYERS = {
+    "light": (9, 2),
+    "single": (7, 0),
+    "batched": (9, 0),
+    "networks": (10, 0),
+    "odd": (10, 1),
+    "signal": (1, 0),
+}
+_DENSE = ("single", "batched", "networks")
+_REDUCED = {"tf32": _DENSE, "float16": ("light", *_DENSE)}  # The groups that have each precision.
 
 
 def _by_layer(*times: Times) -> list[list[float]]:
@@ -94,19 +103,22 @@ def _by_layer(*times: Times) -> list[list[float]]:
     return list(layers.values())
 
 
-def _conv(group: str, device: str, peer: str, write: Callable[[list[float]], str]) -> Figure:
-    """From each layer's speed-up, of foveal's better layout over its fastest peer."""
+def _conv(
+    group: str, device: str, peer: str, write: Callable[[list[float]], str], *, slower: bool = False
+) -> Figure:
+    """From each layer's speed-up, of foveal's better or slower layout over its fastest peer."""
+    operation = peer.replace("cudnn", "conv") if peer.startswith("cudnn") else "conv"
     layers, filters = _LAYERS[group]
     peers = {
         "cudnn": {"cudnn": layers, "npp": filters},
         "onednn": {"onednn": layers - filters, "opencv": filters},
     }.get(peer, {peer: layers})
-    needs = {f"conv/{group}/*/{device}/foveal": 2 * layers}
-    needs |= {f"conv/{group}/*/{device}/conv:{name}:*": count for name, count in peers.items()}
+    needs = {f"{operation}/{group}/*/{device}/foveal": 2 * layers}
+    needs |= {f"{operation}/{group}/*/{device}/conv:{name}:*": n for name, n in peers.items()}
 
     def compare(ours: Times, *theirs: Times) -> str:
         pairs = zip(_by_layer(ours), _by_layer(*theirs), strict=True)
-        return write([min(other) / min(own) for own, other in pairs])
+        return write([min(other) / (max if slower else min)(own) for own, other in pairs])
 
     return Figure(needs, compare)
 
@@ -120,9 +132,15 @@ def _conv_summary(title: str, group: str, gpu_peer: str, cpu_peer: str = "") -> 
     return [title, _conv_speed_up(group, "cuda", "cudnn"), gpu_peer, cpu, cpu_peer]
 
 
-def _reduced(title: str, group: str, precision: str) -> Row:
-    figure = _conv_speed_up(group, "cuda", f"cudnn_{precision.lower()}", digits=2)
-    return [f"`conv`: {title}, if {precision} will do", figure, f"cuDNN {precision}", "", ""]
+def _precisions(title: str, group: str) -> Row:
+    def slower(peer: str) -> Figure:
+        return _conv(group, "cuda", peer, lambda ratios: _ratios(ratios, 3), slower=True)
+
+    reduced = (
+        _conv_speed_up(group, "cuda", f"cudnn_{name}") if group in groups else ""
+        for name, groups in _REDUCED.items()
+    )
+    return [title, slower("cudnn"), *reduced, slower("cudnn_float16")]
 
 
 def _layer(title: str, layer: str, cpu_peer: str = "onednn") -> Row:
@@ -146,8 +164,8 @@ def _losses(title: str, group: str) -> Row:
     def count(device: str, peer: str) -> Figure:
         return _conv(group, device, peer, lambda ratios: str(sum(ratio < 1 for ratio in ratios)))
 
-    reduced = ["" if group == "odd" else count("cuda", f"cudnn_{p}") for p in ("tf32", "float16")]
-    cpu = "" if group == "batched" else count("cpu", "onednn")
+    reduced = [count("cuda", f"cudnn_{p}") if group in own else "" for p, own in _REDUCED.items()]
+    cpu = "" if group in ("batched", "networks") else count("cpu", "onednn")
     return [f"{title}, of {_LAYERS[group][0]}", count("cuda", "cudnn"), *reduced, cpu]
 
 
@@ -209,9 +227,7 @@ TABLES: dict[str, tuple[str, list[Row]]] = {
         _conv_summary("`conv`: odd shapes, untuned", "odd",
                       "cuDNN float32 or NPP", "oneDNN or OpenCV"),
         _conv_summary("`conv`: dense batches", "batched", "cuDNN float32"),
-        _reduced("ResNet, one image", "single", "TF32"),
-        _reduced("dense batches", "batched", "TF32"),
-        _reduced("dense batches", "batched", "float16"),
+        _conv_summary("`conv`: other networks, untuned", "networks", "cuDNN float32"),
         ["[`dask.label`](#dask): 512³", "", "", None, "dask-image"],
     ]),
     "spot": (f"Options | {_COLUMNS}", [
@@ -293,10 +309,17 @@ TABLES: dict[str, tuple[str, list[Row]]] = {
         _layer(f"5{X}5, 4K, 1→1", "light/5x5_4K_1to1", "opencv"),
         _layer(f"3{X}3, 56², 64→64", "single/3x3_56_64to64"),
         _layer("The same, batched", "batched/3x3_56_64to64", ""),
+        _layer("65 taps on 4M samples", "signal/65taps_4M_1to1", ""),
+    ]),
+    "precisions": ("Over cuDNN | float32, slower layout | TF32 | float16 | Slower layout", [
+        _precisions("Depthwise, grouped, filters", "light"),
+        _precisions("ResNet, one image", "single"),
+        _precisions("Dense batches", "batched"),
+        _precisions("Other networks", "networks"),
     ]),
     "layouts": ("The other layout's cost | GPU | CPU", [
-        ["Tuned layers",
-         _other_layout("cuda", "light", "single", "batched"),
+        ["Layers of networks, and filters",
+         _other_layout("cuda", "light", *_DENSE),
          _other_layout("cpu", "light", "single")],
         ["Odd shapes", _other_layout("cuda", "odd"), _other_layout("cpu", "odd")],
     ]),
@@ -304,6 +327,7 @@ TABLES: dict[str, tuple[str, list[Row]]] = {
         _losses("Depthwise, grouped, filters", "light"),
         _losses("ResNet", "single"),
         _losses("Dense batches", "batched"),
+        _losses("Other networks", "networks"),
         _losses("Odd shapes", "odd"),
     ]),
 }
@@ -314,7 +338,7 @@ _UNSHOWN = (
     "label/2048x2048/4/*", "label/8192x8192/*", "label/64x512x512/*",
     "label/256x256x256/*", "label/512x512x512/*", "label_scale/*/ones/*", "quantile/data/*",
     "quantile/between/*", "quantile/float64/*", "quantile/more/*", "pyramid/*channels_last/*",
-    "foveate/channels_last/*", "*/nuclei_x10/*", "measure/axes/*", "split/hard/*",
+    "foveate/channels_last/*", "conv/float64/*", "*/nuclei_x10/*", "measure/axes/*", "split/hard/*",
 )
 # fmt: on
 

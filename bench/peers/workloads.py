@@ -85,7 +85,7 @@ def _values(kind: str, shape: list[int]) -> Array:
     normal = random.standard_normal(shape, np.float32)
     kinds: dict[str, Callable[[], Array]] = {
         "normal": lambda: normal,
-        "float16": lambda: normal.astype(np.float16),
+        "float16": lambda: normal.astype(np.float16).view(np.uint16),  # Or it would be widened.
         "constant": lambda: np.full_like(normal, 0.9),
         "sorted": lambda: np.sort(normal),
         "two_valued": lambda: (normal > 0).astype(np.float32),

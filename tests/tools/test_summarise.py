@@ -82,7 +82,7 @@ def test_conv_takes_the_better_layout_and_on_the_cpu_the_least_run(tmp_path: Pat
         runs += [(f"{name}/best/cpu/conv:{peer}:1x3", time) for time in (least, 9000, 9000)]
     _, changed = summarised(tmp_path, report(runs))
     assert changed["`conv`: ResNet, one image"][2] == f"1.64{X} (0.50 to 2.00)"
-    assert changed["Tuned layers"][1] == f"1.50{X}"
+    assert changed["Layers of networks, and filters"][1] == f"1.50{X}"
     assert changed["ResNet, of 7"][3] == "1"
 
 
