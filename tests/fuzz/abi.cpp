@@ -195,6 +195,7 @@ class Fuzzer {
     auto options = window();
     options.groups = in_.byte() % 2 == 0 ? 1 : in_.small(1, 20);
     options.activation = in_.small(0, 2);
+    options.precision = in_.small(0, 1);
     const auto per_group = [&](int64_t count) {
       return static_cast<int64_t>(static_cast<uint64_t>(count) * options.groups);
     };

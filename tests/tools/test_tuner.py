@@ -88,7 +88,7 @@ FAULTS = {
 
 
 def test_wrong_crashing_and_hanging_candidates_are_rejected(folder, tmp_path):
-    scalars = [f"s{i}" for i in range(18)]
+    scalars = [f"s{i}" for i in range(20)]
     parameters = f"void* c, void* x, void* w, int {', int '.join(scalars)}, void** output"
     libraries = sorted((folder / "candidates").glob("*.so"))
     for library, body in zip(libraries, FAULTS.values(), strict=False):
@@ -139,6 +139,12 @@ def test_one_command_tunes_each_operation(shape, tmp_path):
     tool("tuner", "run", shape, *BASELINE, *options)
     assert [str(row.operation) for row in read_tables([tmp_path / "t.txt"])] == [shape]
     assert all(isinstance(result, float) for _, _, result in results(tmp_path / "work"))
+
+
+@pytest.mark.parametrize("half", ["float16", "bfloat16"])
+def test_halves_are_tuned_for_a_gpu_alone(half, tmp_path):
+    printed = tool("tuner", "generate", tmp_path, f"{SHAPE} type={half}", status=1)
+    assert f"the CPU runs float32's variants for {half}" in printed
 
 
 HEAD = "format 1\ndevice avx2 Some CPU\n"

@@ -82,6 +82,11 @@ def _folder_to_fill(arguments: argparse.Namespace) -> Folder:
     else:
         folder = Folder(path, arguments.device or "cpu", _instruction_set(arguments))
     for operation in operations:
+        if folder.device == "cpu" and operation.type.endswith("float16"):
+            raise TuningError(
+                f"the CPU runs float32's variants for {operation.type}: "
+                "leave out the type, or give --device cuda"
+            )
         folder.add(operation)
     if not folder.operations:
         raise TuningError("name at least one shape")

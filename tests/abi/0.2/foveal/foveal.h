@@ -215,6 +215,7 @@ FOVEAL_API foveal_status foveal_fill_holes(foveal_context* context, const foveal
 enum { FOVEAL_PADDING_EXPLICIT = 0, FOVEAL_PADDING_SAME = 1 };
 enum { FOVEAL_PAD_ZEROS = 0, FOVEAL_PAD_REPLICATE = 1, FOVEAL_PAD_REFLECT = 2 };
 enum { FOVEAL_ACTIVATION_NONE = 0, FOVEAL_ACTIVATION_RELU = 1, FOVEAL_ACTIVATION_RELU6 = 2 };
+enum { FOVEAL_PRECISION_FULL = 0, FOVEAL_PRECISION_TF32 = 1 };
 
 typedef struct foveal_conv_options {
   uint32_t struct_size;
@@ -227,6 +228,7 @@ typedef struct foveal_conv_options {
   int32_t padding_mode;
   int32_t groups;
   int32_t activation;
+  int32_t precision;
 } foveal_conv_options;
 
 FOVEAL_API foveal_status foveal_conv_options_init(foveal_conv_options* options, size_t size);
