@@ -106,7 +106,7 @@ class Gathered {
     const uint32_t lanes = std::min(job.chunks, job.strides.channel == 1 ? 8U : 2U);
     while (1U << job.lanes_log2 < lanes) ++job.lanes_log2;
     job.chunk_blocks = Divisor(divide_up(job.chunks, 1U << job.lanes_log2));
-    const int64_t blocks =
+    const auto blocks =
         divide_up<int64_t>(job.pixels, (kGatherThreads >> job.lanes_log2) * int64_t{kGatherTurns});
     void* argument = &job;
     launch(module, input.type.bytes() == 2 ? "gather_2" : "gather_4",

@@ -11,16 +11,16 @@
 namespace foveal {
 namespace {
 
-// About how many slots lie under a block's pixels, if the last `axes` of the kernel share them.
+// About how many slots lie under a block's pixels, if the axes from `first` on share them.
 // None if some would lie between the taps of neighbouring pixels, or if the taps are too many.
-std::optional<int64_t> patch_slots(const ConvLayer& layer, int axes) {
+std::optional<int64_t> patch_slots(const ConvLayer& layer, int first) {
   constexpr int64_t kPixels = 196, kSide = 14;
-  const Dims kernel = layer.weight.part(layer.weight.size() - axes, layer.weight.size());
+  const Dims kernel = layer.weight.part(2 + first, layer.weight.size());
   if (kernel.product() > kMostPartSteps) return {};
   int64_t slots = kPixels;
-  for (int i = 0; i < axes; ++i) {
+  for (int i = 0; i < kernel.size(); ++i) {
     if (kernel[i] == 1) continue;
-    const int axis = layer.spatial_axes() - axes + i;
+    const int axis = first + i;
     const int stride = layer.options.stride[axis];
     const int64_t step = stride / std::gcd(stride, layer.options.dilation[axis]);
     if (step > kernel[i]) return {};
@@ -38,12 +38,12 @@ TileOrder::TileOrder(const ConvLayer& layer, Type operand)
       in_two(operand == Type::kFloat32 && layer.options.precision == FOVEAL_PRECISION_FULL) {
   constexpr int64_t kPatchBytes = int64_t{72} * 1024, kTableBytes = 4;
   const Dims& weight = layer.weight;
-  const int64_t chunks = divide_up<int64_t>(weight[1] * size_of(operand), kChunkBytes);
+  const auto chunks = divide_up<int64_t>(weight[1] * size_of(operand), kChunkBytes);
   const int64_t taps = weight.part(2, weight.size()).product();
   int64_t steps = INT64_MAX;
-  for (int axes = std::min(layer.spatial_axes(), 2); steps == INT64_MAX; --axes) {
-    const std::optional<int64_t> slots = patch_slots(layer, axes);
-    const int64_t shared = weight.part(weight.size() - axes, weight.size()).product();
+  for (int first = std::max(layer.spatial_axes() - 2, 0); steps == INT64_MAX; ++first) {
+    const std::optional<int64_t> slots = patch_slots(layer, first);
+    const int64_t shared = weight.part(2 + first, weight.size()).product();
     for (int64_t width = std::min<int64_t>(chunks, kStepChunks); slots && width > 0; --width) {
       const int64_t own = taps / shared * divide_up(chunks, width) *
                           divide_up<int64_t>(shared * width, kStepChunks);
@@ -54,7 +54,7 @@ TileOrder::TileOrder(const ConvLayer& layer, Type operand)
       patch_taps = static_cast<int>(shared);
     }
   }
-  const int64_t blocks = divide_up<int64_t>(weight[0] / layer.options.groups, kChannelBlock);
+  const auto blocks = divide_up<int64_t>(weight[0] / layer.options.groups, kChannelBlock);
   tiles = {Type::kInt32,
            {layer.options.groups, steps + 1, blocks * (kChannelBlock / kTileRows),
             int64_t{in_two ? 2 : 1} * (kTileRows * kStepBytes / 4)}};

@@ -22,7 +22,7 @@ struct Fragment {
 constexpr int kStepFragments = kStepChunks / 2;
 
 #define FOVEAL_FOUR(sums, i) \
-  "+f"(sums[i]), "+f"(sums[(i) + 1]), "+f"(sums[(i) + 2]), "+f"(sums[(i) + 3])
+  "+f"((sums)[i]), "+f"((sums)[(i) + 1]), "+f"((sums)[(i) + 2]), "+f"((sums)[(i) + 3])
 #define FOVEAL_WORDS(fragment)                                                  \
   "r"((fragment).words[0]), "r"((fragment).words[1]), "r"((fragment).words[2]), \
       "r"((fragment).words[3])
@@ -47,13 +47,14 @@ __device__ inline void hand_over() { asm volatile("wgmma.fence.sync.aligned;" ::
   FOVEAL_FOUR(sums, i), FOVEAL_FOUR(sums, (i) + 4), FOVEAL_FOUR(sums, (i) + 8), \
       FOVEAL_FOUR(sums, (i) + 12)
 #define FOVEAL_FIRST_16 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
-#define FOVEAL_FIRST_32                                                                           \
-  FOVEAL_FIRST_16 ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, " \
-                  "%31"
-#define FOVEAL_FIRST_64                                                                  \
-  FOVEAL_FIRST_32                                                                        \
-      ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47" \
-      ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define FOVEAL_FROM_16 \
+  ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
+#define FOVEAL_FROM_32 \
+  ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47"
+#define FOVEAL_FROM_48 \
+  ", %48, %49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
+#define FOVEAL_FIRST_32 FOVEAL_FIRST_16 FOVEAL_FROM_16
+#define FOVEAL_FIRST_64 FOVEAL_FIRST_32 FOVEAL_FROM_32 FOVEAL_FROM_48
 #define FOVEAL_WGMMA_AS(shape, types, operands, scales, ...)                       \
   asm volatile("wgmma.mma_async.sync.aligned." shape types " " operands scales ";" \
                : __VA_ARGS__                                                       \

@@ -16,10 +16,11 @@ __device__ inline int own_quarter() { return thread_index() % kQuarters; }
 template <int kCount>
 __device__ void activate(const TensorJob& job, float (&sums)[kCount]) {
 #pragma unroll
-  for (float& sum : sums)
+  for (float& sum : sums) {
     asm volatile("max.NaN.f32 %0, %0, 0f00000000; min.NaN.f32 %0, %0, %1;"
                  : "+f"(sum)
                  : "f"(job.highest));
+  }
 }
 
 // The `word`th 32 bits of the results.
