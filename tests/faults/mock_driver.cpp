@@ -101,9 +101,9 @@ CUresult cuLibraryLoadData(CUlibrary* library, const void* /*code*/, CUjit_optio
 }
 CUresult cuLibraryUnload(CUlibrary /*library*/) { return CUDA_SUCCESS; }
 CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary /*library*/, const char* name) {
+  const size_t handle = std::hash<std::string_view>()(name);
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a handle that is never followed.
-  return attempt(
-      [&] { *kernel = reinterpret_cast<CUkernel>(std::hash<std::string_view>()(name)); });
+  return attempt([&] { *kernel = reinterpret_cast<CUkernel>(handle); });
 }
 CUresult cuKernelGetAttribute(int* value, CUfunction_attribute /*which*/, CUkernel /*kernel*/,
                               CUdevice /*device*/) {

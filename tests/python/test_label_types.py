@@ -1,15 +1,14 @@
 """Labelling takes every real type at its own value: in memory, with Dask and in the command."""
 
+import importlib
 import math
 import subprocess
 from fractions import Fraction
 
-import dask.array as da
 import numpy as np
 import pytest
 
 import foveal
-import foveal.dask
 from conftest import PREFIX, arrays_of
 
 INTEGERS = [f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)]
@@ -102,8 +101,15 @@ def test_intensities_are_exact(arrays, rng, dtype):
     check_intensities(found, arrays.get, intensity)
 
 
+@pytest.fixture
+def da():
+    module = pytest.importorskip("dask.array")
+    importlib.import_module("foveal.dask")
+    return module
+
+
 @pytest.mark.parametrize("dtype", TYPES)
-def test_intensities_are_exact_across_chunks(rng, dtype):
+def test_intensities_are_exact_across_chunks(rng, dtype, da):
     mask, intensity = rng.random((20, 30)) < 0.45, extremes(rng, dtype, (20, 30))
     found = foveal.dask.label(da.from_array(mask, (10, 12)), intensity=intensity)
     check_intensities(found, lambda array: array.compute(), intensity)
@@ -121,7 +127,7 @@ def test_intensities_are_exact_across_chunks(rng, dtype):
         ([1, 2, math.nan, 3], math.nan),
     ],
 )
-def test_a_mean_survives_cancellation_and_overflow_across_chunks(row, mean):
+def test_a_mean_survives_cancellation_and_overflow_across_chunks(row, mean, da):
     found = foveal.dask.label(da.ones((1, 4), chunks=2), intensity=np.array([row]))
     np.testing.assert_array_equal(found.intensity_mean.compute(), [mean])
 
@@ -129,7 +135,7 @@ def test_a_mean_survives_cancellation_and_overflow_across_chunks(row, mean):
 @pytest.mark.parametrize(
     "threshold", [2**53 + 1, np.int64(2**53 + 1), np.array(2**53 + 1), [2**53 + 1] * 2], ids=repr
 )
-def test_dask_compares_exactly(threshold):
+def test_dask_compares_exactly(threshold, da):
     images = da.from_array(2**53 + np.int64([[[1, 2, 2, 0]]] * 2), 2)
     found = foveal.dask.label(images, connectivity=4, threshold=threshold)
     assert found.labels.compute().tolist() == [[[0, 1, 1, 0]]] * 2
