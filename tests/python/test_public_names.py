@@ -71,4 +71,6 @@ def test_only_additions_pass(arguments: str, broken: list[str]) -> None:
 
 
 def test_nothing_else_looks_public() -> None:
-    assert {name for name in vars(foveal) if name[0] != "_"} - {"dask"} == set(foveal.__all__)
+    assert {name for name in vars(foveal) if name[0] != "_"} - {"dask", "torch"} == set(
+        foveal.__all__
+    )

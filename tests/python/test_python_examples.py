@@ -48,6 +48,12 @@ def test_gpu_examples_run(page):
     assert "foveal" in run_blocks(page, "python gpu")
 
 
+@pages_with("python torch")
+def test_torch_examples_run(page):
+    pytest.importorskip("torch")
+    assert "foveal" in run_blocks(page, "python torch")
+
+
 @pages_with("pycon")
 def test_transcripts_print_what_they_show(page):
     results = doctest.testfile(str(page), module_relative=False, encoding="utf-8")

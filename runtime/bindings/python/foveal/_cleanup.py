@@ -7,6 +7,7 @@ from . import _core
 from ._foreground import Foreground
 from ._frameworks import Array
 from ._options import NO_LIMIT, integer
+from ._routing import operators_for
 
 __all__ = ["fill_holes", "keep_largest", "remove_small"]
 
@@ -40,6 +41,8 @@ def remove_small(
 
     With `multivalue` only equal integers join, and the result is the image, zero where removed.
     """
+    if operators := operators_for(stream, image, threshold):
+        return operators.clean("remove_small", image, threshold, min_area, connectivity, multivalue)
     source = Foreground(image, connectivity, threshold, multivalue, stream)
     min_area = _amount("min_area", min_area)
     return _clean(_core.remove_small, source, locals())
@@ -59,6 +62,8 @@ def keep_largest(
     With `multivalue` the image is a class map of integers, each value keeps `k` components, and
     the result is the image, zero where removed.
     """
+    if operators := operators_for(stream, image, threshold):
+        return operators.clean("keep_largest", image, threshold, k, connectivity, multivalue)
     source = Foreground(image, connectivity, threshold, multivalue, stream)
     k = _amount("k", k)
     return _clean(_core.keep_largest, source, locals())
@@ -81,6 +86,10 @@ def fill_holes(
 
     With `multivalue` the result is the labels, where a hole that touches only one takes that.
     """
+    if operators := operators_for(stream, image, threshold):
+        return operators.clean(
+            "fill_holes", image, threshold, max_area, connectivity, multivalue, border
+        )
     source = Foreground(image, connectivity, threshold, multivalue, stream)
     max_area = NO_LIMIT if max_area is None else _amount("max_area", max_area)
     return _clean(_core.fill_holes, source, locals())

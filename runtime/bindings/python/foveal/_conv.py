@@ -11,6 +11,7 @@ from ._core import MAX_CONV_AXES
 from ._frameworks import Array, framework_of, type_name
 from ._options import REAL_TYPES, integer, is_sequence, per_axis
 from ._plan import Plan
+from ._routing import autocast, operators_for
 
 __all__ = ["Conv", "conv", "im2col"]
 
@@ -24,7 +25,7 @@ def _integers(name: str, value: object, count: int) -> list[int]:
     return [integer(name, entry) for entry in per_axis(name, value, count)]
 
 
-def _read_geometry(
+def read_geometry(
     kernel_axes: int, stride: PerAxis, padding: Padding, dilation: PerAxis
 ) -> dict[str, Any]:
     axes = min(max(kernel_axes, 1), MAX_CONV_AXES)  # The C interface refuses more or fewer.
@@ -43,7 +44,7 @@ def _read_geometry(
     }
 
 
-_remembered_geometry = lru_cache(_read_geometry)
+_remembered_geometry = lru_cache(read_geometry)
 
 
 def geometry(
@@ -51,7 +52,7 @@ def geometry(
 ) -> dict[str, Any]:
     """As C options, which must not be changed. Reading them takes longer than a small conv."""
     is_plain = type(stride) is type(dilation) is int and type(padding) in (int, str)
-    read: Callable[..., dict[str, Any]] = _remembered_geometry if is_plain else _read_geometry
+    read: Callable[..., dict[str, Any]] = _remembered_geometry if is_plain else read_geometry
     return read(kernel_axes, stride, padding, dilation)
 
 
@@ -97,6 +98,19 @@ def conv(
         precision: "full", or "tf32" to let a GPU round float32 factors to 11 bits, for speed.
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
     """
+    x, weight, bias = autocast(x, weight, bias)
+    if operators := operators_for(stream, x, weight, bias):
+        return operators.conv(
+            x,
+            weight,
+            bias,
+            (stride, padding, dilation),
+            groups=groups,
+            padding_mode=padding_mode,
+            activation=activation,
+            layout=layout,
+            precision=precision,
+        )
     framework, given = framework_of(x, stream), x
     x, weight = framework.view("x", x, REAL_TYPES), framework.view("weight", weight, REAL_TYPES)
     bias = None if bias is None else framework.view("bias", bias, REAL_TYPES)
@@ -135,9 +149,15 @@ class Conv:
 
     def __call__(self, x: Array, *, stream: int | None = None) -> Array:
         """Convolves `x`, which must lie on the device of the weight."""
+        if operators := operators_for(stream, x):
+            return operators.conv_by_plan(x, self._plan)
         framework = framework_of(x, stream)
         arguments = {"plan": self._plan.handle, "x": framework.view("x", x, REAL_TYPES)}
         return _in_type_of(x, _core.conv_plan_run(framework, arguments).run())
+
+
+def _window_axes(kernel_size: PerAxis, rank: int) -> int:
+    return len(kernel_size) if is_sequence(kernel_size) else {2: 1, 5: 3}.get(rank, 2)
 
 
 def im2col(
@@ -162,9 +182,18 @@ def im2col(
             has five, or one if it has two.
         stride: As for `conv`, like the other options.
     """
+    if operators := operators_for(stream, x):
+        return operators.im2col(
+            x,
+            kernel_size,
+            _window_axes(kernel_size, x.ndim),
+            (stride, padding, dilation),
+            padding_mode=padding_mode,
+            layout=layout,
+        )
     framework = framework_of(x, stream)
     x = framework.view("x", x, REAL_TYPES)
-    axes = len(kernel_size) if is_sequence(kernel_size) else {2: 1, 5: 3}.get(len(x.shape), 2)
+    axes = _window_axes(kernel_size, len(x.shape))
     arguments = locals() | geometry(axes, stride, padding, dilation)
     arguments["kernel_size"] = per_axis("kernel_size", kernel_size, axes)
     call = _core.im2col(framework, arguments)

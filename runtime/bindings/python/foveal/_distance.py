@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from . import _core
 from ._frameworks import Array, framework_of
 from ._options import REAL_TYPES, spacing_of, trailing_axes
+from ._routing import operators_for
 
 __all__ = ["distance", "expand"]
 
@@ -29,6 +30,8 @@ def distance(
         ndim: 2 or 3: how many trailing axes make one image. None serves a 2-D array only.
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
     """
+    if operators := operators_for(stream, mask):
+        return operators.distance(mask, spacing, squared, ndim)
     framework = framework_of(mask, stream)
     mask = framework.view("mask", mask, REAL_TYPES)
     ndim = trailing_axes("mask", mask.shape, ndim)
@@ -49,6 +52,8 @@ def expand(
     Of equally near pixels the one of least x counts, then of least y. The other arguments are as
     for `distance`.
     """
+    if operators := operators_for(stream, labels):
+        return operators.expand(labels, distance, spacing, ndim)
     framework = framework_of(labels, stream)
     labels = framework.view("labels", labels, REAL_TYPES)
     ndim = trailing_axes("labels", labels.shape, ndim)

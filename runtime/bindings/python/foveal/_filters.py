@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from . import _core
 from ._frameworks import Array, framework_of
 from ._options import REAL_TYPES, per_axis, trailing_axes
+from ._routing import operators_for
 
 __all__ = ["background", "gaussian", "threshold"]
 
@@ -30,6 +31,9 @@ def gaussian(
         ndim: 2 or 3: how many trailing axes make one image. None serves a 2-D array only.
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
     """
+    sigmas = sigma if isinstance(sigma, (list, tuple)) else [sigma]
+    if operators := operators_for(stream, image, *sigmas):
+        return operators.gaussian(image, sigma, ndim)
     framework = framework_of(image, stream)
     image = framework.view("image", image, REAL_TYPES)
     ndim = trailing_axes("image", image.shape, ndim)
@@ -52,6 +56,8 @@ def background(
         ndim: 2 or 3: how many trailing axes make one image. None serves a 2-D array only.
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
     """
+    if operators := operators_for(stream, image):
+        return operators.background(image, size, ndim)
     framework = framework_of(image, stream)
     image = framework.view("image", image, REAL_TYPES)
     ndim = trailing_axes("image", image.shape, ndim)
@@ -77,6 +83,8 @@ def threshold(
         ndim: 2 or 3: how many trailing axes make one image. None serves a 2-D array only.
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
     """
+    if operators := operators_for(stream, image):
+        return operators.threshold(image, method, snr, ndim)
     framework = framework_of(image, stream)
     image = framework.view("image", image, REAL_TYPES)
     ndim = trailing_axes("image", image.shape, ndim)

@@ -10,6 +10,7 @@ from . import _core
 from ._core import MAX_LEVELS
 from ._frameworks import Array, framework_of
 from ._options import NO_LIMIT, REAL_TYPES, image_layout, integer, per_axis
+from ._routing import operators_for
 
 __all__ = ["Pyramid", "foveate", "gaze", "pyramid"]
 
@@ -44,6 +45,8 @@ class Pyramid:
         if not isinstance(levels, (list, tuple)):
             raise TypeError(f"levels is a {type(levels).__name__}, but must be a list of arrays")
         _require_level_count(len(levels))
+        if operators_for(None, *levels):  # `foveate` checks the shapes.
+            return cls(list(levels), kind, image_layout(levels[0].shape, layout))
         framework = framework_of(levels[0], None)
         planes = [
             framework.typed(f"levels[{i}]", level, REAL_TYPES) for i, level in enumerate(levels)
@@ -85,6 +88,9 @@ def pyramid(
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
     """
     _require_level_count(integer("levels", levels))
+    if operators := operators_for(stream, images):
+        layout = image_layout(images.shape, layout)
+        return Pyramid(operators.pyramid(images, levels, kind, layout), kind, layout)
     framework = framework_of(images, stream)
     finest = framework.typed("images", images, REAL_TYPES)
     images = framework.tensor(finest)
@@ -120,6 +126,10 @@ def foveate(
     """
     if not isinstance(pyramid, Pyramid):
         raise TypeError(f"pyramid is a {type(pyramid).__name__}, but must come from foveal.pyramid")
+    if operators := operators_for(stream, *pyramid.levels, gazes):
+        return operators.foveate(
+            pyramid.levels, gazes, patch_size, pyramid.kind, pyramid.layout, mode
+        )
     framework = framework_of(pyramid.levels[0], stream)
     levels = [framework.tensor(level) for level in pyramid.levels]
     gazes = framework.view("gazes", gazes, REAL_TYPES)

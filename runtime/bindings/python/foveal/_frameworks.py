@@ -181,6 +181,7 @@ class _WithGpu(Framework):
 class _Torch(_WithGpu):
     guards_graphs = True
     output: Any = staticmethod(methodcaller("data_ptr"))
+    _tracked: tuple[Array, ...] = ()  # The inputs that ask for a gradient.
 
     def __init__(self, like: Array) -> None:
         self._torch = sys.modules["torch"]
@@ -196,6 +197,8 @@ class _Torch(_WithGpu):
 
     def adopt(self, value: object) -> Array:
         if isinstance(value, self._torch.Tensor):
+            if value.requires_grad:
+                self._tracked += (value,)
             return value.detach().resolve_neg()
         if _gpu_of(value) is not None:
             return value  # PyTorch aborts on one with a negative stride.
@@ -204,7 +207,8 @@ class _Torch(_WithGpu):
     def plain_view(self, value: Any, types: Container[str]) -> _core.Tensor | None:
         if type(value) is not self._torch.Tensor or _name_of(value.dtype) not in types:
             return None
-        return None if value.is_neg() else _core.Tensor(self._torch.to_dlpack(value))
+        needs_care = value.is_neg() or value.requires_grad
+        return None if needs_care else _core.Tensor(self._torch.to_dlpack(value))
 
     def tensor(self, array: Array) -> _core.Tensor:
         if isinstance(array, self._torch.Tensor):
@@ -213,7 +217,12 @@ class _Torch(_WithGpu):
 
     def empty(self, shape: tuple[int, ...], dtype: str) -> Array:
         torch = self._torch  # It is slow to read a tuple.
-        return torch.empty(*shape or [()], dtype=getattr(torch, dtype), device=self._device)
+        array = torch.empty(*shape or [()], dtype=getattr(torch, dtype), device=self._device)
+        if self._tracked and array.is_floating_point() and torch.is_grad_enabled():
+            from ._torch_refusal import WithoutGradient
+
+            return WithoutGradient.apply(lambda: array, *self._tracked)
+        return array
 
     def scratch(self, size: int) -> tuple[object, int]:
         """Bytes for work on the call's stream: their owner, and their address."""

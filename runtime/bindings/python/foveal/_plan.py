@@ -1,7 +1,9 @@
 """A convolution's plan, with what it takes to make it again in another process."""
 
+import itertools
 from dataclasses import dataclass
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -10,6 +12,10 @@ from ._device_array import restored
 from ._frameworks import Array, Framework, framework_of
 
 _OPTIONS = [name for name in vars(_core.conv_options) if not name.startswith("_")]
+_serials = itertools.count()
+
+# By `key`: torch.compile can hold a string as a constant, but not a plan.
+PLANS: "WeakValueDictionary[str, Plan]" = WeakValueDictionary()
 
 
 @dataclass(frozen=True)
@@ -39,23 +45,28 @@ class Plan:
             for name in ("weight", "bias")
             if (value := arguments[name]) is not None
         }
-        self._options = {name: arguments[name] for name in _OPTIONS if name in arguments}
-        self.handle = _core.conv_plan_create(framework, self._options | tensors).create()
+        self.options = {name: arguments[name] for name in _OPTIONS if name in arguments}
+        self._create(framework, tensors)
         context = framework.context
-        self._values = {
+        self.values = {
             name: _Values(context.read(tensor), tensor.shape, tensor.dtype, context.gpu)
             for name, tensor in tensors.items()
         }
 
+    def _create(self, framework: Framework, tensors: dict[str, _core.Tensor]) -> None:
+        self.handle = _core.conv_plan_create(framework, self.options | tensors).create()
+        self.key = str(next(_serials))
+        PLANS[self.key] = self
+
     def __getstate__(self) -> tuple[dict[str, Any], dict[str, _Values]]:
-        return self._options, self._values
+        return self.options, self.values
 
     def __setstate__(self, state: tuple[dict[str, Any], dict[str, _Values]]) -> None:
-        self._options, self._values = state
-        arrays = {name: values.array() for name, values in self._values.items()}
+        self.options, self.values = state
+        arrays = {name: values.array() for name, values in self.values.items()}
         framework = framework_of(arrays["weight"], None)
         tensors = {name: framework.tensor(framework.adopt(one)) for name, one in arrays.items()}
-        self.handle = _core.conv_plan_create(framework, self._options | tensors).create()
+        self._create(framework, tensors)
 
     def __deepcopy__(self, memo: object) -> "Plan":
         return self  # It never changes.

@@ -1,12 +1,14 @@
 """Exact quantiles."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from . import _core
 from ._frameworks import Array, framework_of
 from ._options import REAL_TYPES, integer
+from ._routing import operators_for
 
 __all__ = ["quantile"]
 
@@ -23,6 +25,22 @@ def read_axes(axis: int | Sequence[int] | None, rank: int) -> list[int]:
             raise ValueError(f"axis is {index}, but x has {rank} axes")
         axes.append(index % rank)
     return axes
+
+
+def read_shares(q: Any) -> tuple[list[float], list[int]]:
+    """Flat, and their shape."""
+    if type(q) in (float, int):
+        return [q], []
+    if type(q) in (list, tuple) and all(type(share) in (float, int) for share in q):
+        return list(q), [len(q)]
+    if (shares := np.asarray(q)).dtype.kind not in "biuf":
+        raise TypeError(f"q is {q!r}, but must be a number or a sequence of numbers")
+    return shares.ravel().tolist(), [*shares.shape]
+
+
+def reduced_shape(shape: Sequence[int], axes: Sequence[int], keepdims: bool) -> list[int]:
+    """For one share."""
+    return [1 if i in axes else n for i, n in enumerate(shape) if keepdims or i not in axes]
 
 
 def quantile(
@@ -50,16 +68,14 @@ def quantile(
         keepdims: Leaves each reduced axis in the result, with one entry.
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
     """
+    if operators := operators_for(stream, x):
+        return operators.quantile(x, q, axis, method, nan_policy, keepdims)
     framework = framework_of(x, stream)
     x = framework.view("x", x, REAL_TYPES)
-    if type(q) is float:
-        flat, leading = [q], []
-    elif (shares := np.asarray(q)).dtype.kind in "biuf":
-        flat, leading = shares.ravel().tolist(), [*shares.shape]
-    else:
-        raise TypeError(f"q is {q!r}, but must be a number or a sequence of numbers")
+    flat, leading = read_shares(q)
     axes = read_axes(axis, len(shape := x.shape))
-    kept = [1 if i in axes else n for i, n in enumerate(shape) if keepdims or i not in axes]
     lists = {"q": flat, "q_count": len(flat), "axes": axes, "axis_count": len(axes)}
     options = {"x": x, "method": method, "nan_policy": nan_policy}
-    return _core.quantile(framework, lists | options).run(leading + kept)
+    return _core.quantile(framework, lists | options).run(
+        leading + reduced_shape(shape, axes, keepdims)
+    )
