@@ -32,15 +32,21 @@ inline Halide::Expr inverse_erf_squared(const Halide::Expr& z) {
 
 // At `distance` from the middle of a patch whose rim lies at `half`: {the offset in the image,
 // (offset / sigma)^2, log2 of the scale over that from which a pixel is subsampled}.
-inline Halide::Tuple warp_at(const Halide::Expr& distance, const Halide::Expr& half,
-                             const Halide::Expr& sigma, const Halide::Expr& radius) {
+inline Halide::Tuple exact_warp_at(const Halide::Expr& distance, const Halide::Expr& half,
+                                   const Halide::Expr& sigma, const Halide::Expr& radius) {
   using Halide::Expr;
   constexpr double kSingleSampleScale = 1.25;
   const Expr mass = Halide::min(erf_approximation(radius / (sigma * real(M_SQRT2))), real(0.999));
   const Expr e2 = inverse_erf_squared(mass * distance / half);
   const Expr central_scale = sigma * real(std::sqrt(M_PI / 2) / kSingleSampleScale) * mass / half;
-  return {sigma * Halide::sqrt(2 * e2), Halide::cast<float>(2 * e2),
-          Halide::cast<float>((Halide::log(central_scale) + e2) * real(M_LOG2E))};
+  return {sigma * Halide::sqrt(2 * e2), 2 * e2, (Halide::log(central_scale) + e2) * real(M_LOG2E)};
+}
+
+// The same, with the last two in float.
+inline Halide::Tuple warp_at(const Halide::Expr& distance, const Halide::Expr& half,
+                             const Halide::Expr& sigma, const Halide::Expr& radius) {
+  const Halide::Tuple exact = exact_warp_at(distance, half, sigma, radius);
+  return {exact[0], Halide::cast<float>(exact[1]), Halide::cast<float>(exact[2])};
 }
 
 }  // namespace foveal

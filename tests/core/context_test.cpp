@@ -119,12 +119,14 @@ TEST(Variants, EveryKernelHasATestThatForcesItsVariants) {
     const std::string name = foveal_variant_name(index);
     kernels.insert(name.substr(0, name.find('.')));
   }
-  EXPECT_THAT(kernels, testing::ElementsAre(
-                           "aim", "cells", "conv", "cutoff", "detail", "enlarge", "envelope",
-                           "foveate", "gaps", "holes", "im2col", "label", "mend", "nearest",
-                           "neighbours", "noise_cut", "otsu", "pack_weights", "pyramid", "quantile",
-                           "repack", "sample", "score", "select", "shrink", "sorted_quantile",
-                           "spectrum", "spread", "surface", "sweep", "tile_product"));
+  kernels.erase("pack_tiles");  // Only CUDA has it, and the tests of tensor cores run each type's.
+  EXPECT_THAT(kernels,
+              testing::ElementsAre(
+                  "aim", "cells", "conv", "cutoff", "detail", "enlarge", "envelope", "foveate",
+                  "gaps", "gaze_gradient", "holes", "im2col", "label", "level_gradient", "mend",
+                  "nearest", "neighbours", "noise_cut", "otsu", "pack_weights", "pyramid",
+                  "pyramid_gradient", "quantile", "repack", "sample", "score", "select", "shrink",
+                  "sorted_quantile", "spectrum", "spread", "surface", "sweep", "tile_product"));
 }
 
 }  // namespace

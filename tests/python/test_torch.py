@@ -171,15 +171,15 @@ WITH_GRADIENT = {
     "quantile": lambda x: foveal.quantile(x, [0.2, 0.7], axis=(1, 3), keepdims=True),
     "conv": lambda x: foveal.conv(x, x[..., :3, :2], x[:, 0, 0, 0], padding="same", stride=2),
     "im2col": lambda x: foveal.im2col(x, 3, padding=1, padding_mode="reflect"),
+    "pyramid": lambda x: foveal.pyramid(x, levels=6).levels[-1],
+    "foveate": glance,
+    "foveate_last": lambda x: glance(x.movedim(1, -1), "laplacian", "channels_last"),
+    "foveate_grey": lambda x: glance(x[:, 0], layout="grey"),
 }
 WITHOUT_GRADIENT = {
     "background": lambda x: foveal.background(x, 4, ndim=2),
     "threshold": lambda x: foveal.threshold(x, "noise", ndim=3),
     "distance": lambda x: foveal.distance(x.relu(), spacing=(1, 2), ndim=2),
-    "pyramid": lambda x: foveal.pyramid(x, levels=6).levels[-1],
-    "foveate": glance,
-    "foveate_last": lambda x: glance(x.movedim(1, -1), "laplacian", "channels_last"),
-    "foveate_grey": lambda x: glance(x[:, 0], layout="grey"),
 }
 CALLS = {
     **WITH_GRADIENT,
@@ -220,8 +220,20 @@ def test_opcheck(draw, name):
         CALLS[name](draw(2, 3, 12, 14))
     operator, args = recorder.calls[-1]
     if name in WITH_GRADIENT:
-        args = [one.clone().requires_grad_() if torch.is_tensor(one) else one for one in args]
+        args = torch.utils._pytree.tree_map_only(
+            torch.Tensor, lambda one: one.clone().requires_grad_(), args
+        )
     assert set(torch.library.opcheck(operator, tuple(args)).values()) == {"SUCCESS"}
+
+
+def test_opcheck_of_the_backward_operators(draw):
+    with Recorder() as recorder:
+        glance(draw(2, 3, 12, 14).requires_grad_()).sum().backward()
+    calls = {operator: args for operator, args in recorder.calls if "backward" in str(operator)}
+    assert len(calls) == 3
+    for operator, args in calls.items():
+        args = torch.utils._pytree.tree_map_only(torch.Tensor, torch.detach, args)
+        assert set(torch.library.opcheck(operator, args).values()) == {"SUCCESS"}
 
 
 @each_call
@@ -240,7 +252,7 @@ def test_a_compiled_model_trains_at_any_size(draw):
 
     def loss(x, weight):
         features = foveal.conv(plan(foveal.gaussian(x, 1.5, ndim=2)), weight, padding="same")
-        return foveal.quantile(foveal.im2col(features, 2), 0.4).square().sum()
+        return foveal.quantile(foveal.im2col(features, 2), 0.4).square().sum() + glance(x).sum()
 
     compiled = torch.compile(loss, fullgraph=True)
     for side in (9, 12):
@@ -315,9 +327,6 @@ OTHERS = {
     "spot_table": lambda x: foveal.spot(x, q=0.5, min_area=1).centroid,
     "spot_split": lambda x: foveal.spot(x, q=0.5, min_area=1, split="shape").patches,
     "measure": lambda x: foveal.measure((x[0, 0] > 0).int(), x[0, 0])["intensity_mean"],
-    "from_levels": lambda x: foveal.foveate(
-        foveal.Pyramid.from_levels([x[0]], kind="gaussian"), [[5, 5, 2, 3, 1]], patch_size=4
-    ),
 }
 
 

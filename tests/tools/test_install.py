@@ -36,6 +36,7 @@ FUNCTIONS = {
     "pyramid": ["pyramid"],
     "foveate": ["foveate", "gaze"],
     "spot": ["spot"],
+    "backward": ["pyramid_backward", "foveate_backward_gazes", "foveate_backward_level"],
 }
 
 

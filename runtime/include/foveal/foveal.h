@@ -685,6 +685,20 @@ FOVEAL_API foveal_status foveal_pyramid(foveal_context* context, const foveal_te
                                         const foveal_tensor* levels, int32_t level_count,
                                         const foveal_pyramid_options* options);
 
+FOVEAL_API foveal_status foveal_pyramid_backward_query(const foveal_tensor* gradients,
+                                                       int32_t level_count,
+                                                       const foveal_pyramid_options* options,
+                                                       foveal_spec* spec);
+
+/** The gradient of a loss with respect to the images of foveal_pyramid.
+ *
+ * @param gradients Those with respect to all level_count levels, in their shapes. Any real types.
+ * @param output    float32, in the shape of the images. */
+FOVEAL_API foveal_status foveal_pyramid_backward(foveal_context* context,
+                                                 const foveal_tensor* gradients,
+                                                 int32_t level_count, const foveal_tensor* output,
+                                                 const foveal_pyramid_options* options);
+
 typedef struct foveal_foveate_options {
   uint32_t struct_size;
   int32_t layout;       /* Of the levels and the patches. Default FOVEAL_CHANNELS_FIRST. */
@@ -715,6 +729,34 @@ FOVEAL_API foveal_status foveal_foveate(foveal_context* context, const foveal_te
                                         int32_t level_count, const foveal_tensor* gazes,
                                         const foveal_tensor* patches,
                                         const foveal_foveate_options* options);
+
+FOVEAL_API foveal_status foveal_foveate_backward_gazes_query(const foveal_tensor* levels,
+                                                             int32_t level_count,
+                                                             const foveal_tensor* gazes,
+                                                             const foveal_foveate_options* options,
+                                                             foveal_spec* spec);
+
+/** The gradient of a loss with respect to the gazes of foveal_foveate, whose arguments it takes. A
+ * gaze that is not finite gets NaN.
+ *
+ * @param gradient That with respect to the patches, in their shape. Any real type.
+ * @param output   float32, in the shape of gazes. */
+FOVEAL_API foveal_status foveal_foveate_backward_gazes(
+    foveal_context* context, const foveal_tensor* levels, int32_t level_count,
+    const foveal_tensor* gazes, const foveal_tensor* gradient, const foveal_tensor* output,
+    const foveal_foveate_options* options);
+
+FOVEAL_API foveal_status foveal_foveate_backward_level_query(
+    const foveal_tensor* levels, int32_t level_count, const foveal_tensor* gazes, int32_t level,
+    const foveal_foveate_options* options, foveal_spec* spec);
+
+/** Likewise with respect to levels[level], to which a gaze that is not finite adds nothing.
+ *
+ * @param output float32, in the shape of that level. */
+FOVEAL_API foveal_status foveal_foveate_backward_level(
+    foveal_context* context, const foveal_tensor* levels, int32_t level_count,
+    const foveal_tensor* gazes, const foveal_tensor* gradient, int32_t level,
+    const foveal_tensor* output, const foveal_foveate_options* options);
 
 /** Writes a gaze's five numbers, in host memory, from fractions of an image.
  *

@@ -5,48 +5,13 @@
 #include "runtime/halide/buffer.h"
 #include "runtime/ops/common/batch.h"
 #include "runtime/ops/common/images.h"
-#include "runtime/ops/foveate/options.h"
+#include "runtime/ops/foveate/request.h"
 #include "runtime/ops/pyramid/pictures.h"
 #include "runtime/ops/repack/repack.h"
 
 namespace foveal {
-namespace {
 
 namespace tag = tags::foveate;
-
-// The checked shapes of a call.
-struct Request {
-  foveal_foveate_options options;
-  ImageAxes axes;
-  Spec patches;
-};
-
-Request read_request(const foveal_tensor* levels, int32_t level_count, const foveal_tensor* gazes,
-                     const foveal_foveate_options* given) {
-  const auto options = read_options(given);
-  require_level_array(levels, level_count);
-  const ImageAxes axes(level_name(0), read_spec(level_name(0), levels, kRealTypes).shape,
-                       options.layout);
-  for (int level = 1; level < level_count; ++level) {
-    require_shape(level_name(level), read_spec(level_name(level), levels + level, kRealTypes).shape,
-                  axes.level_shape(level));
-  }
-
-  const Dims shape = read_spec("gazes", gazes, kRealTypes).shape;
-  const int batch_axes = axes.batch().size();
-  const bool fits = shape.size() > batch_axes && shape[shape.size() - 1] == 5 &&
-                    shape.part(0, batch_axes) == axes.batch();
-  const std::string batch = axes.has_batch() ? to_text(axes.count()) + ", " : "";
-  require(fits, "gazes has shape ", shape, ", but must have shape [", batch, "5] or [", batch,
-          "K, 5]");
-  require(shape.product() == 0 || (axes.height() > 0 && axes.width() > 0),
-          "levels[0] has no pixels to sample");
-  const Dims patch = axes.one_image(options.patch_height, options.patch_width);
-  require_indexable("the patches", "patch", patch);
-  return {options, axes, {Type::kFloat32, shape.part(0, shape.size() - 1) + patch}};
-}
-
-}  // namespace
 
 void sample_patches(Call& call, const Levels& levels, const View& gazes, const View& patches,
                     Mode mode) {
@@ -106,7 +71,7 @@ foveal_status foveal_foveate_query(const foveal_tensor* levels, int32_t level_co
                                    const foveal_tensor* gazes,
                                    const foveal_foveate_options* options, foveal_spec* spec) {
   return guarded("foveal_foveate", [&] {
-    write_spec(read_request(levels, level_count, gazes, options).patches, spec);
+    write_spec(read_patch_request(levels, level_count, gazes, options).patches, spec);
   });
 }
 
@@ -115,7 +80,7 @@ foveal_status foveal_foveate(foveal_context* context, const foveal_tensor* level
                              const foveal_tensor* patches, const foveal_foveate_options* options) {
   return guarded(__func__, [&] {
     Call call(context);
-    const Request request = read_request(levels, level_count, gazes, options);
+    const PatchRequest request = read_patch_request(levels, level_count, gazes, options);
     const ImageAxes& axes = request.axes;
     Arguments arguments(call);
     Levels pyramid{{}, level_count, request.options.kind == FOVEAL_LAPLACIAN};

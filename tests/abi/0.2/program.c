@@ -125,6 +125,31 @@ static void measure(void) {
   CHECK(sums[1][0] == 225 && sums[1][8] == 0);
 }
 
+static void backward(void) {
+  static float result[2][20][20];
+  OK(foveal_pyramid_backward_query(&kImages, 1, NULL, &spec));
+  const foveal_tensor output = as_queried(result);
+  OK(foveal_pyramid_backward(context, &kImages, 1, &output, NULL));
+  CHECK(result[1][5][5] == 9);
+
+  /* A crop of the whole image, whose gradient is the image too. */
+  static float gaze[5] = {10, 10, 1, 1, 1}, moved[5];
+  int64_t five = 5;
+  const foveal_tensor gazes = {gaze, {FOVEAL_CPU, 0}, 1, {FOVEAL_FLOAT, 32, 1}, &five, NULL, 0};
+  INIT(foveate_options, options);
+  options.mode = FOVEAL_PATCHED;
+  options.patch_height = options.patch_width = 20;
+  result[1][5][5] = 0;
+  OK(foveal_foveate_backward_level_query(&kImages, 1, &gazes, 0, &options, &spec));
+  OK(foveal_foveate_backward_level(context, &kImages, 1, &gazes, &kImages, 0, &output, &options));
+  CHECK(result[1][5][5] == 9);
+  gaze[0] = 10.5F;
+  OK(foveal_foveate_backward_gazes_query(&kImages, 1, &gazes, &options, &spec));
+  const foveal_tensor of_gaze = as_queried(moved);
+  OK(foveal_foveate_backward_gazes(context, &kImages, 1, &gazes, &kImages, &of_gaze, &options));
+  CHECK(moved[0] == -5 * 81 && moved[2] == 0);
+}
+
 int main(void) {
   for (int i = 0; i < 25; ++i) pixels[1][5 + i / 5][5 + i % 5] = 9;
   OK(foveal_context_create(NULL, &context));
@@ -134,6 +159,7 @@ int main(void) {
   distance();
   regions();
   measure();
+  backward();
   OK(foveal_context_destroy(context));
   puts("done");
   return 0;

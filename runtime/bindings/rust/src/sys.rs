@@ -757,6 +757,23 @@ extern "C" {
         options: *const foveal_pyramid_options,
     ) -> foveal_status;
 }
+extern "C" {
+    pub fn foveal_pyramid_backward_query(
+        gradients: *const foveal_tensor,
+        level_count: i32,
+        options: *const foveal_pyramid_options,
+        spec: *mut foveal_spec,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_pyramid_backward(
+        context: *mut foveal_context,
+        gradients: *const foveal_tensor,
+        level_count: i32,
+        output: *const foveal_tensor,
+        options: *const foveal_pyramid_options,
+    ) -> foveal_status;
+}
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
 pub struct foveal_foveate_options {
@@ -789,6 +806,48 @@ extern "C" {
         level_count: i32,
         gazes: *const foveal_tensor,
         patches: *const foveal_tensor,
+        options: *const foveal_foveate_options,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_foveate_backward_gazes_query(
+        levels: *const foveal_tensor,
+        level_count: i32,
+        gazes: *const foveal_tensor,
+        options: *const foveal_foveate_options,
+        spec: *mut foveal_spec,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_foveate_backward_gazes(
+        context: *mut foveal_context,
+        levels: *const foveal_tensor,
+        level_count: i32,
+        gazes: *const foveal_tensor,
+        gradient: *const foveal_tensor,
+        output: *const foveal_tensor,
+        options: *const foveal_foveate_options,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_foveate_backward_level_query(
+        levels: *const foveal_tensor,
+        level_count: i32,
+        gazes: *const foveal_tensor,
+        level: i32,
+        options: *const foveal_foveate_options,
+        spec: *mut foveal_spec,
+    ) -> foveal_status;
+}
+extern "C" {
+    pub fn foveal_foveate_backward_level(
+        context: *mut foveal_context,
+        levels: *const foveal_tensor,
+        level_count: i32,
+        gazes: *const foveal_tensor,
+        gradient: *const foveal_tensor,
+        level: i32,
+        output: *const foveal_tensor,
         options: *const foveal_foveate_options,
     ) -> foveal_status;
 }

@@ -477,6 +477,36 @@ FOVEAL_API foveal_status foveal_foveate(foveal_context* context, const foveal_te
                                         const foveal_tensor* patches,
                                         const foveal_foveate_options* options);
 
+FOVEAL_API foveal_status foveal_pyramid_backward_query(const foveal_tensor* gradients,
+                                                       int32_t level_count,
+                                                       const foveal_pyramid_options* options,
+                                                       foveal_spec* spec);
+
+FOVEAL_API foveal_status foveal_pyramid_backward(foveal_context* context,
+                                                 const foveal_tensor* gradients,
+                                                 int32_t level_count, const foveal_tensor* output,
+                                                 const foveal_pyramid_options* options);
+
+FOVEAL_API foveal_status foveal_foveate_backward_gazes_query(const foveal_tensor* levels,
+                                                             int32_t level_count,
+                                                             const foveal_tensor* gazes,
+                                                             const foveal_foveate_options* options,
+                                                             foveal_spec* spec);
+
+FOVEAL_API foveal_status foveal_foveate_backward_gazes(
+    foveal_context* context, const foveal_tensor* levels, int32_t level_count,
+    const foveal_tensor* gazes, const foveal_tensor* gradient, const foveal_tensor* output,
+    const foveal_foveate_options* options);
+
+FOVEAL_API foveal_status foveal_foveate_backward_level_query(
+    const foveal_tensor* levels, int32_t level_count, const foveal_tensor* gazes, int32_t level,
+    const foveal_foveate_options* options, foveal_spec* spec);
+
+FOVEAL_API foveal_status foveal_foveate_backward_level(
+    foveal_context* context, const foveal_tensor* levels, int32_t level_count,
+    const foveal_tensor* gazes, const foveal_tensor* gradient, int32_t level,
+    const foveal_tensor* output, const foveal_foveate_options* options);
+
 FOVEAL_API foveal_status foveal_gaze(int64_t height, int64_t width, double x, double y,
                                      double sigma, double radius, float gaze[5]);
 

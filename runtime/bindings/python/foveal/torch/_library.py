@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 import torch
+from torch.utils._pytree import tree_flatten, tree_unflatten
 
 from .._frameworks import Array
 
@@ -59,18 +60,18 @@ def define(
 
     def remember(ctx: Any, inputs: tuple[Any, ...], output: Array) -> None:
         if backward is not None:
-            ctx.options = [one for one in inputs if not isinstance(one, torch.Tensor)]
-            ctx.is_tensor = [isinstance(one, torch.Tensor) for one in inputs]
-            ctx.save_for_backward(
-                keep(output, *inputs), *(one for one in inputs if isinstance(one, torch.Tensor))
-            )
+            flat, ctx.structure = tree_flatten(inputs)
+            ctx.options = [None if torch.is_tensor(one) else one for one in flat]
+            tensors = [one if torch.is_tensor(one) else None for one in flat]
+            ctx.save_for_backward(keep(output, *inputs), *tensors)
 
-    def differentiate(ctx: Any, gradient: Array) -> tuple[Array, ...]:
+    def differentiate(ctx: Any, gradient: Any) -> tuple[Any, ...]:
         if backward is None:
             refuse_gradient(f"the result of foveal.{name}")
-        tensors, options = iter(ctx.saved_tensors), iter(ctx.options)
-        kept = next(tensors)
-        inputs = [next(tensors if is_tensor else options) for is_tensor in ctx.is_tensor]
+        kept, *tensors = ctx.saved_tensors
+        pairs = zip(tensors, ctx.options, strict=True)
+        flat = [option if tensor is None else tensor for tensor, option in pairs]
+        inputs = tree_unflatten(flat, ctx.structure)
         gradients = backward(kept, gradient, ctx.needs_input_grad, *inputs)
         return *gradients, *[None] * (len(inputs) - len(gradients))
 

@@ -1,0 +1,86 @@
+#include "foveal/foveal.h"
+#include "generators/backward/gaze_gradient.h"
+#include "generators/backward/level_gradient.h"
+#include "generators/backward/pyramid_gradient.h"
+#include "generators/common/kernel_generator.h"
+
+namespace foveal {
+
+// A form is the mode, "warped" or "patched".
+class GazeGradientGenerator : public KernelGenerator<GazeGradientGenerator> {
+ public:
+  Input<Buffer<float, 4>[FOVEAL_MAX_LEVELS]> levels { "levels" };
+  Input<int> level_count{"level_count", 1, 1, FOVEAL_MAX_LEVELS};
+  Input<bool> laplacian{"laplacian"};
+  Input<Buffer<float, 3>> gazes{"gazes"};
+  Input<Buffer<float, 5>> gradient{"gradient"};
+  Output<Buffer<float, 3>> output{"output"};
+
+  void generate() {
+    Sampling::Request request{
+        {}, gazes, level_count, laplacian, {gradient.width(), gradient.height()}, {}, 1, false};
+    for (size_t i = 0; i < levels.size(); ++i) request.levels.push_back(levels.at(i));
+    for (const Halide::ImageParam& level : request.levels) make_strided(level);
+    make_strided(gazes);
+    make_strided(gradient);
+    GazeGradient algorithm(request, gradient, has_form("warped"), FastMath(on_gpu()));
+    output = algorithm.output;
+    make_strided(output);
+    schedule_for_target(algorithm);
+  }
+};
+
+// Forms are as above. Only the size of `image` is read. The output may be `so_far` itself.
+class LevelGradientGenerator : public KernelGenerator<LevelGradientGenerator> {
+ public:
+  Input<Buffer<float, 4>> image{"image"};
+  Input<int> level_count{"level_count", 1, 1, FOVEAL_MAX_LEVELS};
+  Input<bool> laplacian{"laplacian"};
+  Input<Buffer<float, 3>> gazes{"gazes"};
+  Input<Buffer<float, 5>> gradient{"gradient"};
+  Input<int> level{"level", 0, 0, FOVEAL_MAX_LEVELS - 1};
+  Input<Buffer<float, 4>> so_far{"so_far"};
+  Output<Buffer<float, 4>> output{"output"};
+
+  void generate() {
+    const Sampling::Request request{
+        {image}, gazes, level_count, laplacian, {gradient.width(), gradient.height()},
+        {},      1,     false};
+    make_strided(image);
+    make_strided(gazes);
+    make_strided(gradient);
+    make_strided(so_far);
+    LevelGradient algorithm(request, gradient, level, so_far, has_form("warped"),
+                            FastMath(on_gpu()));
+    output = algorithm.output;
+    make_strided(output);
+    schedule_for_target(algorithm);
+  }
+};
+
+// The only form is "strided". The output may be `own` itself.
+class PyramidGradientGenerator : public KernelGenerator<PyramidGradientGenerator> {
+ public:
+  Input<Buffer<float, 4>> own{"own"};
+  Input<Buffer<float, 4>> coarser{"coarser"};
+  Input<bool> has_coarser{"has_coarser"};
+  Input<Buffer<float, 4>> finer{"finer"};
+  Input<bool> has_finer{"has_finer"};
+  Output<Buffer<float, 4>> output{"output"};
+
+  void generate() {
+    make_strided(own);
+    make_strided(coarser);
+    make_strided(finer);
+    PyramidGradient algorithm(own, coarser, has_coarser, finer, has_finer);
+    output = algorithm.output;
+    make_strided(output);
+    schedule_for_target(algorithm);
+  }
+};
+
+}  // namespace foveal
+
+HALIDE_REGISTER_GENERATOR(foveal::GazeGradientGenerator, gaze_gradient)
+HALIDE_REGISTER_GENERATOR(foveal::LevelGradientGenerator, level_gradient)
+HALIDE_REGISTER_GENERATOR(foveal::PyramidGradientGenerator, pyramid_gradient)

@@ -1,0 +1,173 @@
+#include <algorithm>
+#include <array>
+
+#include "kernels/gaze_gradient.h"
+#include "kernels/level_gradient.h"
+#include "runtime/halide/buffer.h"
+#include "runtime/ops/common/batch.h"
+#include "runtime/ops/foveate/request.h"
+#include "runtime/ops/pyramid/pictures.h"
+
+namespace foveal {
+namespace {
+
+// The inputs of either backward pass.
+class Backward {
+ public:
+  Backward(Call& call, Arguments& arguments, const foveal_tensor* levels, int32_t level_count,
+           const foveal_tensor* gazes, const foveal_tensor* gradient,
+           const foveal_foveate_options* options)
+      : call_(call),
+        request_(read_patch_request(levels, level_count, gazes, options)),
+        count_(level_count) {
+    for (int level = 0; level < count_; ++level)
+      levels_[level].view = arguments.input(level_name(level), levels + level, kRealTypes);
+    gazes_.view = arguments.input("gazes", gazes, kRealTypes);
+    gradient_.view = arguments.input("gradient", gradient, kRealTypes);
+    require_shape("gradient", gradient_.view.shape, request_.patches.shape);
+  }
+
+  const PatchRequest& request() const { return request_; }
+  Dims gaze_shape() const { return gazes_.view.shape; }
+
+  void to_gazes(const View& result) {
+    if (gradient_.view.size() == 0) return fill_with(call_, 0, result);
+    prepare();
+    int64_t image_cost = 0;
+    for (int level = 0; level < count_; ++level) {
+      levels_[level] = prepare_as(call_, request_.axes, levels_[level].view, Type::kFloat32);
+      image_cost = std::max(image_cost, span_per_entry(levels_[level].view));
+    }
+    namespace tag = tags::gaze_gradient;
+    const Choice choice = Choice(Type::kFloat32).trait(is_warped() ? tag::kWarped : tag::kPatched);
+    const View target = result.reshaped(gazes_.view.shape);
+    for_parts(image_cost, 0, [&](const auto& of_images, const auto& of_gazes) {
+      const auto level = [&](int index) {
+        return Buffer(call_, of_images(levels_[std::min(index, count_ - 1)].view));
+      };
+      call_.run(kernels::kGazeGradient, choice, level(0), level(1), level(2), level(3), level(4),
+                level(5), level(6), level(7), count_, is_laplacian(),
+                Buffer(call_, of_gazes(gazes_.view)), Buffer(call_, of_gazes(gradient_.view)),
+                Buffer(call_, of_gazes(target)));
+    });
+  }
+
+  void to_level(int level, const View& result) {
+    fill_with(call_, 0, result);
+    if (gradient_.view.size() == 0) return;
+    prepare();
+    namespace tag = tags::level_gradient;
+    const Choice choice = Choice(Type::kFloat32).trait(is_warped() ? tag::kWarped : tag::kPatched);
+    const ImageAxes& axes = request_.axes;
+    const View target = axes.canonical(result);
+    const View size{
+        result.data, Type::kFloat32, {axes.count(), 1, axes.height(), axes.width()}, {0, 0, 0, 0}};
+    const int64_t readers = 8 * (target.shape[2] + target.shape[3]);
+    for_parts(span_per_entry(target), readers, [&](const auto& of_images, const auto& of_gazes) {
+      call_.run(kernels::kLevelGradient, choice, Buffer(call_, of_images(size)), count_,
+                is_laplacian(), Buffer(call_, of_gazes(gazes_.view)),
+                Buffer(call_, of_gazes(gradient_.view)), level, Buffer(call_, of_images(target)),
+                Buffer(call_, of_images(target)));
+    });
+  }
+
+ private:
+  bool is_warped() const { return request_.options.mode == FOVEAL_WARPED; }
+  bool is_laplacian() const { return request_.options.kind == FOVEAL_LAPLACIAN; }
+
+  // The gazes become (n, k, 5), and the gradient (n, k, c, y, x).
+  void prepare() {
+    const ImageAxes& axes = request_.axes;
+    const int rank = gazes_.view.rank();
+    gazes_ = arranged(call_, gazes_.view, Type::kFloat32, {axes.batch().size(), rank - 1, rank});
+    gradient_ = made_dense(call_, gradient_.view, Type::kFloat32);
+    const Dims patch = axes.one_image(request_.options.patch_height, request_.options.patch_width);
+    gradient_.view =
+        axes.channels_first(gradient_.view.reshaped(gazes_.view.shape.part(0, 2) + patch));
+  }
+
+  // Calls `body` with what cuts a part from a view of images, and from one of gazes. A part's
+  // tables, with `more_bytes` for each gaze, take up to 128 MB.
+  template <typename Body>
+  void for_parts(int64_t image_cost, int64_t more_bytes, Body body) const {
+    const int64_t height = request_.options.patch_height, width = request_.options.patch_width;
+    const int64_t bytes =
+        (height + width) * 5 * (32 + 8 * count_) + 3 * height * width + more_bytes;
+    const View& gazes = gazes_.view;
+    const int64_t gaze_cost = std::max(
+        {16 * bytes, span_per_entry(gradient_.view.at(0, 0)), span_per_entry(gazes.at(0, 0))});
+    const int64_t cost =
+        std::max({image_cost, Dims{gaze_cost, gazes.shape[1]}.product(), span_per_entry(gazes)});
+    for_each_group(gazes.shape[0], cost, [&](int64_t image, int64_t images) {
+      const auto of_images = [&](const View& view) { return view.slice(0, image, images); };
+      for_each_group(gazes.shape[1], gaze_cost, [&](int64_t first, int64_t count) {
+        body(of_images, [&](const View& view) { return of_images(view).slice(1, first, count); });
+      });
+    });
+  }
+
+  Call& call_;
+  PatchRequest request_;
+  int count_;
+  std::array<Held, FOVEAL_MAX_LEVELS> levels_;
+  Held gazes_, gradient_;
+};
+
+Spec level_spec(const PatchRequest& request, int32_t level_count, int32_t level) {
+  require_range("level", level, 0, level_count - 1);
+  return {Type::kFloat32, request.axes.level_shape(level)};
+}
+
+}  // namespace
+}  // namespace foveal
+
+using namespace foveal;
+
+foveal_status foveal_foveate_backward_gazes_query(const foveal_tensor* levels, int32_t level_count,
+                                                  const foveal_tensor* gazes,
+                                                  const foveal_foveate_options* options,
+                                                  foveal_spec* spec) {
+  return guarded("foveal_foveate_backward_gazes", [&] {
+    read_patch_request(levels, level_count, gazes, options);
+    write_spec({Type::kFloat32, read_spec("gazes", gazes, kRealTypes).shape}, spec);
+  });
+}
+
+foveal_status foveal_foveate_backward_gazes(foveal_context* context, const foveal_tensor* levels,
+                                            int32_t level_count, const foveal_tensor* gazes,
+                                            const foveal_tensor* gradient,
+                                            const foveal_tensor* output,
+                                            const foveal_foveate_options* options) {
+  return guarded(__func__, [&] {
+    Call call(context);
+    Arguments arguments(call);
+    Backward backward(call, arguments, levels, level_count, gazes, gradient, options);
+    const View result = arguments.output("output", output, {Type::kFloat32, backward.gaze_shape()});
+    if (result.size() > 0) backward.to_gazes(result);
+  });
+}
+
+foveal_status foveal_foveate_backward_level_query(const foveal_tensor* levels, int32_t level_count,
+                                                  const foveal_tensor* gazes, int32_t level,
+                                                  const foveal_foveate_options* options,
+                                                  foveal_spec* spec) {
+  return guarded("foveal_foveate_backward_level", [&] {
+    const PatchRequest request = read_patch_request(levels, level_count, gazes, options);
+    write_spec(level_spec(request, level_count, level), spec);
+  });
+}
+
+foveal_status foveal_foveate_backward_level(foveal_context* context, const foveal_tensor* levels,
+                                            int32_t level_count, const foveal_tensor* gazes,
+                                            const foveal_tensor* gradient, int32_t level,
+                                            const foveal_tensor* output,
+                                            const foveal_foveate_options* options) {
+  return guarded(__func__, [&] {
+    Call call(context);
+    Arguments arguments(call);
+    Backward backward(call, arguments, levels, level_count, gazes, gradient, options);
+    const View result =
+        arguments.output("output", output, level_spec(backward.request(), level_count, level));
+    if (result.size() > 0) backward.to_level(level, result);
+  });
+}
