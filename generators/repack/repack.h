@@ -35,6 +35,15 @@ inline Halide::Expr decoded(const Halide::Expr& bits, const Halide::Expr& code,
   return Halide::select(code == FOVEAL_INT || code == FOVEAL_UINT, value, real);
 }
 
+// Without F16C, Halide's own conversion makes an infinity of NaN.
+inline Halide::Expr converted(const Halide::Type& type, const Halide::Expr& value) {
+  const Halide::Expr plain = narrowed(type, value);
+  if (type != Halide::Float(16) || value.type() != Halide::Float(32)) return plain;
+  return Halide::reinterpret(
+      type, Halide::select(is_nan_bits(bits_of(value)), Halide::cast<uint16_t>(0x7e00),
+                           Halide::reinterpret<uint16_t>(plain)));
+}
+
 struct Repack {
   Halide::Var x{"x"}, y{"y"}, z{"z"}, w{"w"};
   Halide::Func output{"repacked"};
@@ -45,7 +54,7 @@ struct Repack {
         transposes(input.height() > 1 && abs(input.dim(1).stride()) < abs(input.dim(0).stride())) {
     const Halide::Expr element = input(x, y, z, w);
     output(x, y, z, w) =
-        code.defined() ? decoded(element, code, result) : narrowed(result, element);
+        code.defined() ? decoded(element, code, result) : converted(result, element);
   }
 };
 
