@@ -56,6 +56,7 @@ class Plan:
     def _create(self, framework: Framework, tensors: dict[str, _core.Tensor]) -> None:
         self.handle = _core.conv_plan_create(framework, self.options | tensors).create()
         self.key = str(next(_serials))
+        self.tensors: Any = None  # `values` for PyTorch's operator, once it needs them.
         PLANS[self.key] = self
 
     def __getstate__(self) -> tuple[dict[str, Any], dict[str, _Values]]:

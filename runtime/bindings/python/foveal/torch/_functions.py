@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from typing import Any
-from weakref import WeakKeyDictionary
 
 import numpy as np
 import torch
@@ -83,28 +82,25 @@ def conv(x: Array, weight: Array, bias: Array, steps: Sequence[Any], **options: 
     return _conv(x, weight, bias, options | read_geometry(weight.ndim - 2, *steps))
 
 
-_constants: WeakKeyDictionary[Plan, dict[str, Array]] = WeakKeyDictionary()
-
-
-def _constant(key: str, name: str) -> Array:
-    """The weight or the bias. It outlives the call, so no tracer or mode may shape it."""
-    if (plan := PLANS[key]) not in _constants:
+def _make_tensors(key: str) -> bool:
+    """Of a plan's weight and bias. They outlive the call, so no tracer or mode may shape them."""
+    if (plan := PLANS[key]).tensors is None:
         with torch.utils._python_dispatch._disable_current_modes(), torch.inference_mode(False):
-            _constants[plan] = {
-                part: torch.frombuffer(bytearray(one.elements), dtype=getattr(torch, one.dtype))
+            plan.tensors = {
+                name: torch.frombuffer(bytearray(one.elements), dtype=getattr(torch, one.dtype))
                 .view(one.shape)
                 .to("cpu" if one.gpu is None else f"cuda:{one.gpu}")
-                for part, one in plan.values.items()
+                for name, one in plan.values.items()
             }
-    return _constants[plan].get(name)
+    return True
 
 
-torch.compiler.assume_constant_result(_constant)
+torch.compiler.assume_constant_result(_make_tensors)  # Dynamo runs it, rather than tracing it.
 
 
 def conv_by_plan(x: Array, plan: Plan) -> Array:
-    bias = _constant(plan.key, "bias") if "bias" in plan.values else None
-    return _conv(x, _constant(plan.key, "weight"), bias, plan.options)
+    _make_tensors(plan.key)
+    return _conv(x, plan.tensors["weight"], plan.tensors.get("bias"), plan.options)
 
 
 def im2col(
