@@ -37,7 +37,7 @@ inline Halide::Expr decoded(const Halide::Expr& bits, const Halide::Expr& code,
 
 // Without F16C, Halide's own conversion makes an infinity of NaN.
 inline Halide::Expr converted(const Halide::Type& type, const Halide::Expr& value) {
-  const Halide::Expr plain = narrowed(type, value);
+  Halide::Expr plain = narrowed(type, value);
   if (type != Halide::Float(16) || value.type() != Halide::Float(32)) return plain;
   return Halide::reinterpret(
       type, Halide::select(is_nan_bits(bits_of(value)), Halide::cast<uint16_t>(0x7e00),

@@ -4,8 +4,8 @@ namespace foveal {
 namespace {
 
 // Knobs: rows per task.
-Spread spread(const Knobs& knobs) {
-  return [rows = knobs["rows"]](Halide::Func func, std::vector<Halide::VarOrRVar> loops) {
+Spread over_tasks(const Knobs& knobs) {
+  return [rows = knobs["rows"]](const Halide::Func& func, std::vector<Halide::VarOrRVar> loops) {
     const Halide::Var task("task"), row("row");
     const Halide::VarOrRVar point = loops.front();
     loops.erase(loops.begin());
@@ -19,8 +19,8 @@ Spread spread(const Knobs& knobs) {
 
 }  // namespace
 
-void schedule_cpu(GazeGradient& p, const Knobs& knobs) { schedule_stages(p, spread(knobs)); }
-void schedule_cpu(LevelGradient& p, const Knobs& knobs) { schedule_stages(p, spread(knobs)); }
-void schedule_cpu(PyramidGradient& p, const Knobs& knobs) { schedule_stages(p, spread(knobs)); }
+void schedule_cpu(GazeGradient& p, const Knobs& knobs) { schedule_stages(p, over_tasks(knobs)); }
+void schedule_cpu(LevelGradient& p, const Knobs& knobs) { schedule_stages(p, over_tasks(knobs)); }
+void schedule_cpu(PyramidGradient& p, const Knobs& knobs) { schedule_stages(p, over_tasks(knobs)); }
 
 }  // namespace foveal

@@ -10,7 +10,9 @@
 
 using namespace foveal;
 
-static ImageAxes read_axes(const foveal_tensor* gradients, int32_t count, int32_t layout) {
+namespace {
+
+ImageAxes read_axes(const foveal_tensor* gradients, int32_t count, int32_t layout) {
   require_level_array(gradients, count);
   const ImageAxes axes(level_name(0), read_spec(level_name(0), gradients, kRealTypes).shape,
                        layout);
@@ -20,6 +22,8 @@ static ImageAxes read_axes(const foveal_tensor* gradients, int32_t count, int32_
   }
   return axes;
 }
+
+}  // namespace
 
 foveal_status foveal_pyramid_backward_query(const foveal_tensor* gradients, int32_t level_count,
                                             const foveal_pyramid_options* options,
