@@ -6,30 +6,16 @@
 #include "runtime/ops/common/batch.h"
 #include "runtime/ops/common/images.h"
 #include "runtime/ops/pyramid/options.h"
+#include "runtime/ops/pyramid/pictures.h"
 #include "runtime/ops/repack/repack.h"
 
 using namespace foveal;
-
-namespace {
-
-ImageAxes read_axes(const foveal_tensor* gradients, int32_t count, int32_t layout) {
-  require_level_array(gradients, count);
-  const ImageAxes axes(level_name(0), read_spec(level_name(0), gradients, kRealTypes).shape,
-                       layout);
-  for (int level = 1; level < count; ++level) {
-    const Dims shape = read_spec(level_name(level), gradients + level, kRealTypes).shape;
-    require_shape(level_name(level), shape, axes.level_shape(level));
-  }
-  return axes;
-}
-
-}  // namespace
 
 foveal_status foveal_pyramid_backward_query(const foveal_tensor* gradients, int32_t level_count,
                                             const foveal_pyramid_options* options,
                                             foveal_spec* spec) {
   return guarded("foveal_pyramid_backward", [&] {
-    const ImageAxes axes = read_axes(gradients, level_count, read_options(options).layout);
+    const ImageAxes axes = read_level_axes(gradients, level_count, read_options(options).layout);
     write_spec({Type::kFloat32, axes.level_shape(0)}, spec);
   });
 }
@@ -40,7 +26,7 @@ foveal_status foveal_pyramid_backward(foveal_context* context, const foveal_tens
   return guarded(__func__, [&] {
     Call call(context);
     const foveal_pyramid_options chosen = read_options(options);
-    const ImageAxes axes = read_axes(gradients, level_count, chosen.layout);
+    const ImageAxes axes = read_level_axes(gradients, level_count, chosen.layout);
     Arguments arguments(call);
     std::array<View, FOVEAL_MAX_LEVELS> planes;
     for (int level = 0; level < level_count; ++level)

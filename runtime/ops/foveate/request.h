@@ -6,6 +6,7 @@
 #include "runtime/core/structs.h"
 #include "runtime/ops/common/images.h"
 #include "runtime/ops/foveate/options.h"
+#include "runtime/ops/pyramid/pictures.h"
 
 namespace foveal {
 
@@ -20,13 +21,7 @@ inline PatchRequest read_patch_request(const foveal_tensor* levels, int32_t leve
                                        const foveal_tensor* gazes,
                                        const foveal_foveate_options* given) {
   const auto options = read_options(given);
-  require_level_array(levels, level_count);
-  const ImageAxes axes(level_name(0), read_spec(level_name(0), levels, kRealTypes).shape,
-                       options.layout);
-  for (int level = 1; level < level_count; ++level) {
-    require_shape(level_name(level), read_spec(level_name(level), levels + level, kRealTypes).shape,
-                  axes.level_shape(level));
-  }
+  const ImageAxes axes = read_level_axes(levels, level_count, options.layout);
 
   const Dims shape = read_spec("gazes", gazes, kRealTypes).shape;
   const int batch_axes = axes.batch().size();
