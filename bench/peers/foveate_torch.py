@@ -56,7 +56,7 @@ class _Tables:
         weights = (wanted - levels).square_().mul_((-0.5 / spread.square()).float()).exp_()
         if count > 4:
             weights *= (levels - wanted.floor()).abs_() <= 3
-        weights /= weights.sum(0)
+        weights = weights / weights.sum(0)
         if pyramid.kind == "laplacian":
             for level in range(1, count):
                 weights[level] += weights[level - 1]
@@ -72,13 +72,13 @@ def _sample(levels: list[Array], centres: Array, tables: _Tables) -> Array:
             plane, grid.flatten(1, 2), padding_mode="border", align_corners=False
         ).unflatten(2, grid.shape[1:3])
         share = weight[:, None]
-        total = values.mul_(share) if total is None else total.addcmul_(values, share)
+        total = values * share if total is None else total.addcmul(values, share)
     assert total is not None
     pooled = functional.avg_pool2d(total.flatten(1, 2), 4)
     return pooled.unflatten(1, total.shape[1:3]).transpose(1, 2)
 
 
-class _Sampler:
+class Sampler:
     def __init__(self, pyramid: foveal.Pyramid, gazes: Array, patch: tuple[int, int]) -> None:
         self._pyramid, self._gazes = pyramid, gazes
         self._positions = _positions(patch, gazes.device)
@@ -108,7 +108,7 @@ def _check_golden_vectors(device: str) -> None:
             images, levels=case["depth"], kind=case["pyramid"], layout="channels_first"
         )
         gazes = torch.tensor(case["params"], device=device)[:, None]
-        patches = _Sampler(pyramid, gazes, case["patch"]).run(len(images))[:, 0].cpu()
+        patches = Sampler(pyramid, gazes, case["patch"]).run(len(images))[:, 0].cpu()
         expected = np.load(_VECTORS / case["expected"])
         np.testing.assert_allclose(patches, expected, rtol=0, atol=golden["tolerance"])
 
@@ -119,7 +119,7 @@ def prepare(images: Array, threads: int, device: str, tables: str) -> Timer:
     _check_golden_vectors(device)
     pyramid = foveal.pyramid(torch.tensor(images, device=device), levels=_LEVELS, kind="laplacian")
     gazes = torch.tensor(workloads.make(f"gazes:{len(images)}x16"), device=device)
-    sampler = _Sampler(pyramid, gazes, _PATCH)
+    sampler = Sampler(pyramid, gazes, _PATCH)
     if tables == "shared":
         sampler.share_tables()
     expected = foveal.foveate(pyramid, gazes, patch_size=_PATCH)

@@ -6,7 +6,7 @@
 
 namespace foveal {
 
-// A form is the mode, "warped" or "patched".
+// A form is the mode, "warped" or "patched", and "singles" or "triples" as for foveate.
 class GazeGradientGenerator : public KernelGenerator<GazeGradientGenerator> {
  public:
   Input<Buffer<float, 4>[FOVEAL_MAX_LEVELS]> levels { "levels" };
@@ -17,8 +17,14 @@ class GazeGradientGenerator : public KernelGenerator<GazeGradientGenerator> {
   Output<Buffer<float, 3>> output{"output"};
 
   void generate() {
-    Sampling::Request request{
-        {}, gazes, level_count, laplacian, {gradient.width(), gradient.height()}, {}, 1, false};
+    Sampling::Request request{{},
+                              gazes,
+                              level_count,
+                              laplacian,
+                              {gradient.width(), gradient.height()},
+                              {},
+                              has_form("triples") ? 3 : 1,
+                              false};
     for (size_t i = 0; i < levels.size(); ++i) request.levels.push_back(levels.at(i));
     for (const Halide::ImageParam& level : request.levels) make_strided(level);
     make_strided(gazes);
@@ -30,7 +36,8 @@ class GazeGradientGenerator : public KernelGenerator<GazeGradientGenerator> {
   }
 };
 
-// Forms are as above. Only the size of `image` is read. The output may be `so_far` itself.
+// Forms are as above. Only the size of `image` is read. The output, of the type `element`, is
+// added to.
 class LevelGradientGenerator : public KernelGenerator<LevelGradientGenerator> {
  public:
   Input<Buffer<float, 4>> image{"image"};
@@ -39,21 +46,23 @@ class LevelGradientGenerator : public KernelGenerator<LevelGradientGenerator> {
   Input<Buffer<float, 3>> gazes{"gazes"};
   Input<Buffer<float, 5>> gradient{"gradient"};
   Input<int> level{"level", 0, 0, FOVEAL_MAX_LEVELS - 1};
-  Input<Buffer<float, 4>> so_far{"so_far"};
-  Output<Buffer<float, 4>> output{"output"};
+  Output<Buffer<void, 4>> output{"output"};
+
+  void configure() { output.set_type(element); }
 
   void generate() {
+    const int together = has_form("triples") ? 3 : 1;
     const Sampling::Request request{
-        {image}, gazes, level_count, laplacian, {gradient.width(), gradient.height()},
-        {},      1,     false};
+        {image}, gazes,    level_count, laplacian, {gradient.width(), gradient.height()},
+        {},      together, false};
     make_strided(image);
     make_strided(gazes);
     make_strided(gradient);
-    make_strided(so_far);
-    LevelGradient algorithm(request, gradient, level, so_far, has_form("warped"),
-                            FastMath(on_gpu()));
+    LevelGradient algorithm(request, gradient, level, element, has_form("warped"),
+                            on_gpu() ? LevelGradient::kChunk : 1, FastMath(on_gpu()));
     output = algorithm.output;
     make_strided(output);
+    output.dim(2).set_extent(output.dim(2).extent() / together * together);
     schedule_for_target(algorithm);
   }
 };

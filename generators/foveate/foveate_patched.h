@@ -18,16 +18,9 @@ struct PatchedSampling : Sampling {
   explicit PatchedSampling(const Request& given) : Sampling(given, 2) {
     using Halide::cast;
     using Halide::select;
-    const Expr shorter = cast<double>(Halide::min(extent(0, 0), extent(0, 1)));
-    const Expr depth = cast<double>(request.level_count - 1) *
-                       Halide::min(at_least(kRadius, 1e-6) / shorter, real(1));
-    plan(k, n) = {cast<int>(depth), cast<float>(depth - Halide::floor(depth))};
-
-    for (int axis = 0; axis < 2; ++axis) {
-      const Expr pitch =
-          cast<double>(extent(0, axis)) / cast<double>(side_at(plan(k, n)[0] + spot, axis));
-      define_lookup(axis, cast<double>(2 * pixel + 1 - request.patch[axis]) / 2 * pitch);
-    }
+    plan(k, n) = {cast<int>(depth()), cast<float>(depth() - Halide::floor(depth()))};
+    for (int axis = 0; axis < 2; ++axis)
+      define_lookup(axis, offset_in_crop(axis, pixel, plan(k, n)[0] + spot));
 
     total(x, y, c, k, n) = 0.0f;
     for (int l = 0; l < most_levels(); ++l) {

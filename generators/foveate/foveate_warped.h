@@ -80,8 +80,6 @@ struct WarpedSampling : Sampling {
  private:
   static constexpr float kNarrowestBell = 0.1f;
 
-  Expr spread() const { return Halide::clamp(parameter(kSpread), 1e-3f, 1e9f); }
-
   // The tables of both sides take turns along an axis.
   Expr entry(const Expr& at, const Expr& side) const { return at * partition_.sides + side; }
   Expr in_patch(int axis, const Expr& at, const Expr& side) const {
@@ -133,15 +131,9 @@ struct WarpedSampling : Sampling {
   void define_plan() {
     const Halide::Tuple outermost(warp(rim() - 1, k, n)[1], warp(rim() - 1, k, n)[2]);
     const Expr finest = Halide::min(warp(0, k, n)[2], Halide::cast<float>(request.level_count - 1));
-    const Expr coarsest = level_of_detail(outermost, outermost);
-    // Further than this from a sample, a level weighs under 1e-8 of the nearest one.
-    const Expr reach = Halide::min(Halide::sqrt(38 * spread() * spread() + 0.25f), 4.0f);
-    const Expr end = Halide::min(Halide::cast<int>(coarsest + reach) + 1, request.level_count);
+    const auto [first, end] = levels_read(finest, level_of_detail(outermost, outermost));
     const Expr width = Halide::max(spread(), kNarrowestBell);
-    // Each coarser plane of a Laplacian pyramid is part of the levels before it.
-    plan(k, n) = {Halide::cast<int>(Halide::max(finest - reach + 1, 0.0f)),
-                  Halide::select(request.laplacian, request.level_count, end),
-                  Halide::select(warp(rim() - 4, k, n)[2] > 0, kSamples, 1),
+    plan(k, n) = {first, end, Halide::select(warp(rim() - 4, k, n)[2] > 0, kSamples, 1),
                   static_cast<float>(-M_LOG2E / 2) / (width * width)};
   }
 

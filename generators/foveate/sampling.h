@@ -77,14 +77,45 @@ struct Sampling {
                                             : Halide::cast<float>(value);
   }
 
-  // A pixel of gaze k whose samples add up to `sum`.
-  Expr finished(const Expr& sum) const {
+  Expr is_finite_gaze() const {
     Expr finite = Halide::Internal::const_true();
     for (int field = kX; field <= kSpread; ++field) {
       finite = finite && is_finite_bits(bits_of(request.gazes(field, k, n)));
     }
+    return finite;
+  }
+
+  // Of warped patches: the width of the bell over the levels.
+  Expr spread() const { return Halide::clamp(parameter(kSpread), 1e-3f, 1e9f); }
+
+  // {the first level with any weight, the one after the last}, given the range of the detail.
+  std::array<Expr, 2> levels_read(const Expr& finest, const Expr& coarsest) const {
+    // Further than this from a sample, a level weighs under 1e-8 of the nearest one.
+    const Expr reach = Halide::min(Halide::sqrt(38 * spread() * spread() + 0.25f), 4.0f);
+    const Expr end = Halide::min(Halide::cast<int>(coarsest + reach) + 1, request.level_count);
+    // Each coarser plane of a Laplacian pyramid is part of the levels before it.
+    return {Halide::cast<int>(Halide::max(finest - reach + 1, 0.0f)),
+            Halide::select(request.laplacian, request.level_count, end)};
+  }
+
+  // Of patched ones: the fractional level, and the offset of `at` in a crop of level l.
+  Expr shorter_side() const {
+    return Halide::cast<double>(Halide::min(extent(0, 0), extent(0, 1)));
+  }
+  Expr depth() const {
+    return Halide::cast<double>(request.level_count - 1) *
+           Halide::min(at_least(kRadius, 1e-6) / shorter_side(), real(1));
+  }
+  Expr offset_in_crop(int axis, const Expr& at, const Expr& l) const {
+    using Halide::cast;
+    const Expr pitch = cast<double>(extent(0, axis)) / cast<double>(side_at(l, axis));
+    return cast<double>(2 * at + 1 - request.patch[axis]) / 2 * pitch;
+  }
+
+  // A pixel of gaze k whose samples add up to `sum`.
+  Expr finished(const Expr& sum) const {
     const Expr blank = request.blank_unused && bits_of(request.gazes(int{kRadius}, k, n)) == 0;
-    return float_of(Halide::select(blank, 0, finite, bits_of(sum), kNanBits));
+    return float_of(Halide::select(blank, 0, is_finite_gaze(), bits_of(sum), kNanBits));
   }
 
   void define_output() { output(x, y, c, k, n) = finished(total(x, y, c, k, n)); }

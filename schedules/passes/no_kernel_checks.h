@@ -4,9 +4,13 @@
 
 #include <Halide.h>
 
+#include <sstream>
+#include <stdexcept>
+
 namespace foveal {
 
-// A lowering pass, for schedules whose bounds are right by construction.
+// A lowering pass, for schedules whose bounds are right by construction. It throws at a check that
+// always fails.
 class NoKernelChecks : public Halide::Internal::IRMutator {
  protected:
   using Stmt = Halide::Internal::Stmt;
@@ -19,6 +23,11 @@ class NoKernelChecks : public Halide::Internal::IRMutator {
   }
 
   Stmt visit(const Halide::Internal::AssertStmt* check) override {
+    if (in_kernel_ && Halide::Internal::is_const_zero(check->condition)) {
+      std::ostringstream text;
+      text << "a kernel would always fail with " << check->message;
+      throw std::invalid_argument(text.str());
+    }
     return in_kernel_ ? Halide::Internal::Evaluate::make(0) : check;
   }
 

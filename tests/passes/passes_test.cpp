@@ -107,6 +107,11 @@ TEST(NoKernelChecks, RemovesAKernelsChecksAndKeepsTheHosts) {
   EXPECT_EQ(text(NoKernelChecks().mutate(program(check))), text(program(nothing())));
 }
 
+TEST(NoKernelChecks, RefusesAKernelThatWouldAlwaysFail) {
+  const Stmt check = ir::AssertStmt::make(ir::const_false(), var("error"));
+  EXPECT_THROW(NoKernelChecks().mutate(kernel(check)), std::invalid_argument);
+}
+
 // A letter for each statement of a kernel's loop: w and r write and read shared memory, g uses only
 // global memory, | is a barrier and . is nothing.
 Stmt kernel_of(const std::string& letters) {

@@ -60,6 +60,8 @@ def test_pyramid(device, kind, size, count):
         ((4, 90, 70), 8, (5, 11), "channels_last"),
         ((1, 20, 33), 1, (17, 6), "channels_first"),
         ((2, 30, 30), 5, (1, 1), "channels_last"),
+        ((6, 90, 150), 3, (19, 70), "channels_first"),  # Several tiles, strips and chunks.
+        ((3, 200, 260), 2, (3, 2), "channels_last"),  # Samples that lie rows apart.
     ],
 )
 def test_foveate(device, kind, mode, shape, count, size, layout):

@@ -4,7 +4,7 @@
 #include "kernels/gaze_gradient.h"
 #include "kernels/level_gradient.h"
 #include "runtime/halide/buffer.h"
-#include "runtime/ops/common/batch.h"
+#include "runtime/ops/foveate/parts.h"
 #include "runtime/ops/foveate/request.h"
 #include "runtime/ops/pyramid/pictures.h"
 
@@ -39,39 +39,64 @@ class Backward {
       image_cost = std::max(image_cost, span_per_entry(levels_[level].view));
     }
     namespace tag = tags::gaze_gradient;
-    const Choice choice = Choice(Type::kFloat32).trait(is_warped() ? tag::kWarped : tag::kPatched);
+    const Choice choice = Choice(Type::kFloat32)
+                              .trait(is_warped() ? tag::kWarped : tag::kPatched)
+                              .trait(tag::kTriples, channels() % 3 == 0)
+                              .trait(tag::kSingles);
     const View target = result.reshaped(gazes_.view.shape);
-    for_parts(image_cost, 0, [&](const auto& of_images, const auto& of_gazes) {
+    const int64_t sum_bytes =
+        (width() + 1) * (height() + 8) * 5 * (channels() % 3 == 0 ? channels() / 3 : channels());
+    const int64_t bytes = (width() + height()) * (call_.on_gpu() ? 80 : 400) + sum_bytes;
+    for_each_part(gazes_.view, gradient_.view, image_cost, bytes, [&](const GazePart& part) {
       const auto level = [&](int index) {
-        return Buffer(call_, of_images(levels_[std::min(index, count_ - 1)].view));
+        return Buffer(call_, part.of_images(levels_[std::min(index, count_ - 1)].view));
       };
       call_.run(kernels::kGazeGradient, choice, level(0), level(1), level(2), level(3), level(4),
                 level(5), level(6), level(7), count_, is_laplacian(),
-                Buffer(call_, of_gazes(gazes_.view)), Buffer(call_, of_gazes(gradient_.view)),
-                Buffer(call_, of_gazes(target)));
+                Buffer(call_, part.of_gazes(gazes_.view)),
+                Buffer(call_, part.of_gazes(gradient_.view)), Buffer(call_, part.of_gazes(target)));
     });
   }
 
   void to_level(int level, const View& result) {
-    fill_with(call_, 0, result);
-    if (gradient_.view.size() == 0) return;
+    if (gradient_.view.size() == 0) return fill_with(call_, 0, result);
     prepare();
+    if (gazes_.view.shape[1] <= kMostGazesInFloat) return sum_into(level, result);
+    const Held sums = make_tensor(call_, {Type::kFloat64, result.shape});
+    sum_into(level, sums.view);
+    copy_into(call_, sums.view, result);
+  }
+
+ private:
+  // A float's rounding could add up to 5e-4 of the sum over more of them.
+  static constexpr int kMostGazesInFloat = 8192;
+
+  void sum_into(int level, const View& result) {
+    fill_with(call_, 0, result);
     namespace tag = tags::level_gradient;
-    const Choice choice = Choice(Type::kFloat32).trait(is_warped() ? tag::kWarped : tag::kPatched);
+    const Choice choice = Choice(result.type)
+                              .trait(is_warped() ? tag::kWarped : tag::kPatched)
+                              .trait(tag::kTriples, channels() % 3 == 0)
+                              .trait(tag::kSingles);
     const ImageAxes& axes = request_.axes;
     const View target = axes.canonical(result);
     const View size{
         result.data, Type::kFloat32, {axes.count(), 1, axes.height(), axes.width()}, {0, 0, 0, 0}};
-    const int64_t readers = 8 * (target.shape[2] + target.shape[3]);
-    for_parts(span_per_entry(target), readers, [&](const auto& of_images, const auto& of_gazes) {
-      call_.run(kernels::kLevelGradient, choice, Buffer(call_, of_images(size)), count_,
-                is_laplacian(), Buffer(call_, of_gazes(gazes_.view)),
-                Buffer(call_, of_gazes(gradient_.view)), level, Buffer(call_, of_images(target)),
-                Buffer(call_, of_images(target)));
-    });
+    const int64_t weight_bytes = is_warped() ? 16 * (width() + 1) * (height() + 1) : 0;
+    const int64_t bytes =
+        16 * (target.shape[2] + target.shape[3]) + 120 * (width() + height()) + weight_bytes;
+    for_each_part(gazes_.view, gradient_.view, span_per_entry(target), bytes,
+                  [&](const GazePart& part) {
+                    call_.run(kernels::kLevelGradient, choice, Buffer(call_, part.of_images(size)),
+                              count_, is_laplacian(), Buffer(call_, part.of_gazes(gazes_.view)),
+                              Buffer(call_, part.of_gazes(gradient_.view)), level,
+                              Buffer(call_, part.of_images(target)));
+                  });
   }
 
- private:
+  int64_t channels() const { return gradient_.view.shape[2]; }
+  int64_t height() const { return request_.options.patch_height; }
+  int64_t width() const { return request_.options.patch_width; }
   bool is_warped() const { return request_.options.mode == FOVEAL_WARPED; }
   bool is_laplacian() const { return request_.options.kind == FOVEAL_LAPLACIAN; }
 
@@ -86,26 +111,6 @@ class Backward {
         axes.channels_first(gradient_.view.reshaped(gazes_.view.shape.part(0, 2) + patch));
   }
 
-  // Calls `body` with what cuts a part from a view of images, and from one of gazes. A part's
-  // tables, with `more_bytes` for each gaze, take up to 128 MB.
-  template <typename Body>
-  void for_parts(int64_t image_cost, int64_t more_bytes, Body body) const {
-    const int64_t height = request_.options.patch_height, width = request_.options.patch_width;
-    const int64_t bytes =
-        (height + width) * 5 * (32 + 8 * count_) + 3 * height * width + more_bytes;
-    const View& gazes = gazes_.view;
-    const int64_t gaze_cost = std::max(
-        {16 * bytes, span_per_entry(gradient_.view.at(0, 0)), span_per_entry(gazes.at(0, 0))});
-    const int64_t cost =
-        std::max({image_cost, Dims{gaze_cost, gazes.shape[1]}.product(), span_per_entry(gazes)});
-    for_each_group(gazes.shape[0], cost, [&](int64_t image, int64_t images) {
-      const auto of_images = [&](const View& view) { return view.slice(0, image, images); };
-      for_each_group(gazes.shape[1], gaze_cost, [&](int64_t first, int64_t count) {
-        body(of_images, [&](const View& view) { return of_images(view).slice(1, first, count); });
-      });
-    });
-  }
-
   Call& call_;
   PatchRequest request_;
   int count_;
@@ -115,6 +120,12 @@ class Backward {
 
 Spec level_spec(const PatchRequest& request, int32_t level_count, int32_t level) {
   require_range("level", level, 0, level_count - 1);
+  constexpr int kMostPixels = 8192 * 8192;  // Their weights must fit one buffer.
+  const foveal_foveate_options& options = request.options;
+  require(
+      options.mode != FOVEAL_WARPED || options.patch_height * options.patch_width <= kMostPixels,
+      "the patches are ", options.patch_height, " by ", options.patch_width,
+      ", but for a level's gradient a warped one must have at most ", kMostPixels, " pixels");
   return {Type::kFloat32, request.axes.level_shape(level)};
 }
 

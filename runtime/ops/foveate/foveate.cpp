@@ -3,8 +3,8 @@
 #include "kernels/foveate.h"
 #include "runtime/core/structs.h"
 #include "runtime/halide/buffer.h"
-#include "runtime/ops/common/batch.h"
 #include "runtime/ops/common/images.h"
+#include "runtime/ops/foveate/parts.h"
 #include "runtime/ops/foveate/request.h"
 #include "runtime/ops/pyramid/pictures.h"
 #include "runtime/ops/repack/repack.h"
@@ -26,36 +26,25 @@ void sample_patches(Call& call, const Levels& levels, const View& gazes, const V
                       .trait(tag::kMany, patches.size() / patches.shape[2] >= 1 << 18)
                       .trait(tag::kFinite, levels.zeroes_missing)
                       .demand(tag::kFinite, levels.zeroes_missing);
-  // A gaze's warp takes 64 bytes per pixel along the patch. This holds them to 128 MB.
-  const int64_t table_cost = (std::max(height, width) + int64_t{8}) * 64 * 16;
-  const int64_t gaze_cost =
-      std::max({table_cost, span_per_entry(patches.at(0, 0)), span_per_entry(gazes.at(0, 0))});
-  int64_t image_cost = std::max({Dims{gaze_cost, gazes.shape[1]}.product(), span_per_entry(gazes)});
+  const int64_t warp_bytes = (std::max(height, width) + int64_t{8}) * 64;
+  int64_t image_cost = 0;
   for (int level = 0; level < levels.count; ++level) {
     image_cost = std::max(image_cost, span_per_entry(levels.views[level]));
   }
 
-  for_each_group(gazes.shape[0], image_cost, [&](int64_t image, int64_t images) {
+  for_each_part(gazes, patches, image_cost, warp_bytes, [&](const GazePart& part) {
     // Levels past the count are not read; any float32 memory stands in for them.
-    const View& image_view = levels.views[0];
-    const View stand_in{
-        gazes.data, Type::kFloat32, {images, image_view.shape[1], 1, 1}, {0, 0, 0, 0}};
+    const Dims& size = levels.views[0].shape;
+    const View stand_in{gazes.data, Type::kFloat32, {part.images, size[1], 1, 1}, {0, 0, 0, 0}};
     const auto level = [&](int index) {
-      return index < levels.count ? levels.views[index].slice(0, image, images) : stand_in;
+      return Buffer(call, index < levels.count ? part.of_images(levels.views[index]) : stand_in);
     };
-    for_each_group(gazes.shape[1], gaze_cost, [&](int64_t first, int64_t count) {
-      const auto part = [&](const View& view) {
-        return view.slice(0, image, images).slice(1, first, count);
-      };
-      const Dims& size = image_view.shape;
-      choice.shape({images * count, size[1], height, width, levels.count, images, size[2], size[3]},
-                   5);
-      call.run(kernels::kFoveate, choice, Buffer(call, level(0)), Buffer(call, level(1)),
-               Buffer(call, level(2)), Buffer(call, level(3)), Buffer(call, level(4)),
-               Buffer(call, level(5)), Buffer(call, level(6)), Buffer(call, level(7)), levels.count,
-               levels.laplacian, Buffer(call, part(gazes)), width, height,
-               mode == Mode::kWarpedOrBlank, Buffer(call, part(patches)));
-    });
+    choice.shape({part.images * part.gazes, size[1], height, width, levels.count, part.images,
+                  size[2], size[3]},
+                 5);
+    call.run(kernels::kFoveate, choice, level(0), level(1), level(2), level(3), level(4), level(5),
+             level(6), level(7), levels.count, levels.laplacian, Buffer(call, part.of_gazes(gazes)),
+             width, height, mode == Mode::kWarpedOrBlank, Buffer(call, part.of_gazes(patches)));
   });
 }
 
