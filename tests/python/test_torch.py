@@ -190,6 +190,17 @@ CALLS = {
     "remove_small": lambda x: foveal.remove_small(x, 3, threshold=0.5, connectivity=4),
     "keep_largest": lambda x: foveal.keep_largest(x.int(), connectivity=6, multivalue=True),
     "fill_holes": lambda x: foveal.fill_holes(x, threshold=x[..., 0, 0], connectivity=4),
+    "label": lambda x: foveal.label(x, threshold=x[..., 0, 0], connectivity=4).labels,
+    "table": lambda x: (
+        foveal.label(x > 0, connectivity=6, intensity=x, max_components=5).intensity_max
+    ),
+    "watershed": lambda x: foveal.watershed(x, mask=x < 1, depth=0.5, connectivity=8).count,
+    "select": lambda x: foveal.select(x.int(), x[..., 0, :3] > 0, ndim=2).labels,
+    "measure": lambda x: foveal.measure(x.int(), x, max_label=2, ndim=2)["centroid_weighted"],
+    "spot": lambda x: foveal.spot(x, sigma=(1, 0.5), q=0.7, patch_size=4, max_components=6).patches,
+    "properties": lambda x: foveal.spot(
+        x, q=0.7, max_components=3, properties=["extent"]
+    ).properties["extent"],
 }
 each_call = pytest.mark.parametrize("name", CALLS)
 
@@ -259,6 +270,27 @@ def test_a_compiled_model_trains_at_any_size(draw):
         inputs = draw(2, 3, side, 10).requires_grad_(), draw(4, 3, 3, 3).requires_grad_()
         found, wanted = (torch.autograd.grad(one(*inputs), inputs) for one in (compiled, loss))
         torch.testing.assert_close(found, wanted, rtol=1e-4, atol=1e-4)
+
+
+def test_compiled_objects_follow_their_options_and_sizes(draw):
+    def find(x, least):
+        found = foveal.label(x > 0, min_area=least)
+        assert found.area is None
+        return foveal.measure(found.labels, max_label=9, properties=("extent", "area"))
+
+    compiled = torch.compile(find, fullgraph=True, backend="aot_eager")
+    for side in (9, 12, 14):
+        x = draw(side, 20)
+        assert list(compiled(x, side // 3)) == ["extent", "area"]
+        torch.testing.assert_close(compiled(x, side // 3), find(x, side // 3), rtol=0, atol=0)
+
+
+def test_a_table_that_fits_the_count_breaks_the_graph_and_still_works(draw):
+    def areas(x):
+        return foveal.label(x > 0, stats=True).area + 1
+
+    x = draw(9, 20)
+    torch.testing.assert_close(torch.compile(areas, backend="aot_eager")(x), areas(x))
 
 
 def test_a_compiled_function_tells_plans_apart(draw):

@@ -17,11 +17,11 @@ def image_axes(connectivity: int | None) -> int:
     return 3 if connectivity in (6, 18, 26) else 2
 
 
-def _check_axes(shape: tuple[int, ...], connectivity: int | None) -> None:
+def _check_axes(shape: tuple[int, ...], connectivity: int | None, stack_level: int) -> None:
     if len(shape) == 3 and shape[2] in (3, 4) and min(shape[:2]) > shape[2]:
         warnings.warn(
             f"image has shape {shape}, like a colour photograph, but takes no channel axis here",
-            stacklevel=4,
+            stacklevel=stack_level,
         )
     if connectivity is None:
         raise ValueError(
@@ -81,13 +81,14 @@ class Foreground:
         threshold: Array,
         multivalue: bool,
         stream: int | None,
+        stack_level: int = 4,  # Of the user's call, for a warning.
     ) -> None:
         self.framework = framework = framework_of(image, stream)
         view = framework.plain_view(image, REAL_TYPES)
         if view is None:
             image = framework.real("image", image)
         if len(shape := image.shape) > 2:
-            _check_axes(tuple(shape), connectivity)
+            _check_axes(tuple(shape), connectivity, stack_level)
         if view is None:
             if type_name(image) == "float128" and not multivalue:
                 image = _long_double_mask(image, threshold, image_axes(connectivity))

@@ -7,6 +7,7 @@ from . import _core
 from ._foreground import Foreground
 from ._frameworks import Array
 from ._options import REAL_TYPES
+from ._routing import traceable
 from ._tables import COLUMNS, INTENSITY_COLUMNS, compute_outputs
 
 __all__ = ["Components", "label"]
@@ -41,6 +42,7 @@ class Components:
     intensity_mean: Array = None
 
 
+@traceable
 def label(
     image: Array,
     *,
@@ -76,7 +78,7 @@ def label(
             the GPU and so cannot be captured in a graph.
         stream: The CUDA stream's handle, for GPU arrays other than PyTorch's and CuPy's.
     """
-    source = Foreground(image, connectivity, threshold, multivalue, stream)
+    source = Foreground(image, connectivity, threshold, multivalue, stream, 5)
     connectivity = DEFAULTS.connectivity if connectivity is None else connectivity
     max_area = DEFAULTS.max_area if max_area is None else max_area
     return components_of(source, COLUMNS if stats or intensity is not None else (), locals())

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from . import _core
 from ._frameworks import Array, framework_of
 from ._options import REAL_TYPES, spacing_of, trailing_axes
+from ._routing import traceable
 
 __all__ = ["measure"]
 
-_EVERY_COLUMN = _core.columns(True, False, True)
+EVERY_COLUMN = _core.columns(True, False, True)
 # A table of more rows than this, and than pixels, is most likely one of sparse ids.
 _PLAUSIBLE_ROWS = 2**24
 
@@ -23,11 +24,12 @@ def column_names(
         return valid
     names = [properties] if isinstance(properties, str) else list(dict.fromkeys(properties))
     for name in names:
-        if name not in _EVERY_COLUMN:  # C says why a known one is not there.
+        if name not in EVERY_COLUMN:  # C says why a known one is not there.
             raise ValueError(f"{name!r} is no column; the columns here are {', '.join(valid)}")
     return names
 
 
+@traceable
 def measure(
     labels: Array,
     intensity: Array = None,

@@ -4,6 +4,7 @@ from . import _core
 from ._frameworks import Array, framework_of
 from ._label import Components
 from ._options import REAL_TYPES, trailing_axes
+from ._routing import traceable
 
 __all__ = ["select", "watershed"]
 
@@ -11,6 +12,7 @@ DEFAULTS = _core.watershed_options
 _OUTPUTS = _core.regions_outputs()
 
 
+@traceable
 def watershed(
     image: Array,
     markers: Array = None,
@@ -50,6 +52,7 @@ def watershed(
     return Components(found["labels"], found.get("count"))
 
 
+@traceable
 def select(
     labels: Array, keep: Array, *, ndim: int | None = None, stream: int | None = None
 ) -> Components:

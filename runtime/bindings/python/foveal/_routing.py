@@ -1,7 +1,11 @@
 """Which calls go through PyTorch's operators. The rest skip their cost, and never load them."""
 
 import sys
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
 def _torch_of(array: object) -> Any:
@@ -19,6 +23,29 @@ def operators_for(stream: int | None, first: object, *others: object) -> Any:
     from .torch import _functions
 
     return _functions
+
+
+def traceable(function: _Function) -> _Function:
+    """For one that finds objects. It becomes an operator where its results have fixed shapes."""
+    name, code = function.__name__, function.__code__
+    positional = code.co_varnames[: code.co_argcount]
+
+    @wraps(function)
+    def routed(*given: Any, **options: Any) -> Any:
+        torch = _torch_of(given[0] if given else options.get(positional[0]))
+        if torch is not None and (
+            torch.compiler.is_dynamo_compiling()
+            or torch._C._len_torch_dispatch_stack()
+            or torch._C._functorch.peek_interpreter_stack() is not None
+        ):
+            from .torch import _functions
+
+            arguments = dict(zip(positional[: len(given)], given, strict=True)) | options
+            if _functions.has_fixed_shapes(name, arguments):
+                return _functions.objects(name, arguments)
+        return function(*given, **options)
+
+    return cast(_Function, routed)
 
 
 def _is_watched(torch: Any, arrays: tuple[Any, ...]) -> bool:

@@ -9,6 +9,7 @@ from ._filters import METHODS
 from ._frameworks import Array, Framework, framework_of
 from ._measure import column_names
 from ._options import REAL_TYPES, image_layout, is_sequence, per_axis, spacing_of
+from ._routing import traceable
 from ._tables import COLUMNS, compute_outputs
 
 __all__ = ["Spots", "spot"]
@@ -104,6 +105,7 @@ def _sizes_per_axis(sigma: object, background_size: object, axes: int) -> dict[s
     return {"sigma": 0 if sigmas else sigma, "sigmas": sigmas, "background_size": sizes}
 
 
+@traceable
 def spot(
     images: Array,
     *,

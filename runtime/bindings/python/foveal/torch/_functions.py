@@ -1,17 +1,22 @@
 """From the arguments of the ordinary functions to those of the operators. Dynamo traces this."""
 
+import json
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import torch
+from torch.fx.experimental.symbolic_shapes import guard_scalar
 
 from .._conv import PerAxis, read_geometry
 from .._frameworks import Array
+from .._label import Components
 from .._options import NO_LIMIT, integer, per_axis, spacing_of, trailing_axes
 from .._plan import PLANS, Plan
 from .._quantile import read_axes, read_shares, reduced_shape
+from .._spot import Spots
 from ._library import refuse_gradient
+from ._objects import ABSENT_AXES, COLUMNS, FIELDS
 
 ops = torch.ops.foveal
 
@@ -119,3 +124,42 @@ def foveate(levels: Sequence[Array], gazes: Array, patch_size: PerAxis, *options
     size = [integer("patch_size", side) for side in per_axis("patch_size", patch_size, 2)]
     planes = [_tensor(level, levels[0]) for level in levels]
     return ops.foveate(planes, _tensor(gazes, levels[0]), size, *options)
+
+
+def has_fixed_shapes(function: str, arguments: Mapping[str, Any]) -> bool:
+    """A table whose rows the caller leaves open has none. Nor does a call on a stream of its own."""
+    has_table = function in ("measure", "spot") or (
+        function == "label" and (arguments.get("stats") or arguments.get("intensity") is not None)
+    )
+    rows = arguments.get("max_label" if function == "measure" else "max_components")
+    return arguments.get("stream") is None and (rows is not None or not has_table)
+
+
+def _constant(value: Any) -> Any:
+    if isinstance(value, list | tuple):
+        return [_constant(one) for one in value]
+    return guard_scalar(value) if isinstance(value, int | float) else value
+
+
+def _as_text(names: list[str], values: list[Any]) -> str:
+    return json.dumps(dict(zip(names, values, strict=True)), default=lambda value: value.tolist())
+
+
+torch.compiler.assume_constant_result(_as_text)
+
+
+def objects(function: str, arguments: Mapping[str, Any]) -> Any:
+    tensors = [name for name in arguments if isinstance(arguments[name], torch.Tensor)]
+    others = [name for name in arguments if name not in tensors]
+    options = _as_text(others, [_constant(arguments[name]) for name in others])
+    results = ops.objects([arguments[name] for name in tensors], tensors, function, options)
+    present = [None if one.ndim == ABSENT_AXES else one for one in results]
+    fields, has_columns = FIELDS[function]
+    own = dict(zip(fields, present[: len(fields)], strict=True))
+    if not has_columns:
+        return Components(**own)
+    found = dict(zip(COLUMNS, present[len(fields) :], strict=True))
+    order = arguments.get("properties")
+    order = order if isinstance(order, list | tuple) else COLUMNS
+    columns = {name: found[name] for name in order if found[name] is not None}
+    return Spots(**own, properties=columns) if fields else columns
