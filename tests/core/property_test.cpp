@@ -70,6 +70,7 @@ TEST_P(PropertyTest, Select) { check_cases(select_case); }
 TEST_P(PropertyTest, Measure) { check_cases(measure_case); }
 TEST_P(PropertyTest, Pyramid) { check_cases(pyramid_case); }
 TEST_P(PropertyTest, Foveate) { check_cases(foveate_case); }
+TEST_P(PropertyTest, Backward) { check_cases(backward_case); }
 TEST_P(PropertyTest, Spot) { check_cases(spot_case); }
 
 ON_EVERY_BACKEND(PropertyTest);

@@ -190,6 +190,20 @@ TEST_P(WrapperTest, PatchesFollowThePyramidsKindAndLayout) {
   EXPECT_THAT(get<float>(patch), Each(FloatNear(7, 1e-4F)));
 }
 
+TEST_P(WrapperTest, GivesTheGradientsOfAPatchAndOfAPyramid) {
+  foveal::FoveateOptions options;
+  options.mode = FOVEAL_PATCHED;
+  options.patch_height = options.patch_width = 1;
+  const foveal::Pyramid ramp{{put<float>({0, 1, 4, 5}, {2, 2})}};
+  const foveal::Tensor gaze = put<float>({0.75, 1, 1, 1, 1}, {5}), eight = put<float>({8}, {1, 1});
+  EXPECT_THAT(get<float>(foveal::foveate_backward_gazes(wrapper(), ramp, gaze, eight, options)),
+              ElementsAre(8, 32, 0, 0, 0));
+  EXPECT_THAT(get<float>(foveal::foveate_backward_level(wrapper(), ramp, gaze, eight, 0, options)),
+              ElementsAre(3, 1, 3, 1));
+  const foveal::Pyramid gradients{{put<float>({0, 0}, {1, 2}), put<float>({16}, {1, 1})}};
+  EXPECT_THAT(get<float>(foveal::pyramid_backward(wrapper(), gradients)), ElementsAre(11, 5));
+}
+
 TEST_P(WrapperTest, SpotFillsEveryOutput) {
   foveal::SpotOptions options;
   options.sigma = options.q = 0;

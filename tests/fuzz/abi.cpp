@@ -268,6 +268,11 @@ class Fuzzer {
           *output([&](auto* spec) { return foveal_pyramid_query(images, given, level, spec); });
     }
     call([&] { return foveal_pyramid(context_, images, levels.data(), count, given); });
+    if (in_.byte() % 2 == 0) return;
+    const foveal_tensor* gradient = output([&](auto* spec) {
+      return foveal_pyramid_backward_query(levels.data(), count, given, spec);
+    });
+    call([&] { return foveal_pyramid_backward(context_, levels.data(), count, gradient, given); });
   }
 
   void foveate() {
@@ -301,6 +306,27 @@ class Fuzzer {
     std::array<float, 5> gaze{};
     checked(foveal_gaze(in_.number(0, 99), in_.number(0, 99), in_.real(1), in_.real(1), in_.real(1),
                         in_.real(1), gaze.data()));
+    if (patches == nullptr || in_.byte() % 2 == 0) return;
+    // The patches stand in for their own gradient.
+    const foveal_tensor* of_gazes = output([&](auto* spec) {
+      return foveal_foveate_backward_gazes_query(levels.data(), count, gazes, given, spec);
+    });
+    call(
+        [&] {
+          return foveal_foveate_backward_gazes(context_, levels.data(), count, gazes, patches,
+                                               of_gazes, given);
+        },
+        600 * elements_of(patches));
+    const int32_t level = in_.small(0, count - 1);
+    const foveal_tensor* of_level = output([&](auto* spec) {
+      return foveal_foveate_backward_level_query(levels.data(), count, gazes, level, given, spec);
+    });
+    call(
+        [&] {
+          return foveal_foveate_backward_level(context_, levels.data(), count, gazes, patches,
+                                               level, of_level, given);
+        },
+        600 * elements_of(patches) + elements_of(of_level) * elements_of(gazes));
   }
 
   // gaussian, background or threshold.

@@ -44,26 +44,30 @@ Placement scatter(Random& random, const Shape& shape) {
 
 }  // namespace
 
+const foveal_tensor* Case::keep_input(const Tensor& tensor) {
+  inputs_.push_back(std::make_unique<Tensor>(tensor));
+  input_bytes_.push_back(tensor.read_bytes());
+  return inputs_.back()->get();
+}
+
+const foveal_tensor* Case::dense_input(const Exact& values, foveal_dtype dtype, int misalignment) {
+  const Tensor dense(origin_.context, origin_.device, dtype, values.shape, misalignment);
+  dense.write_exact(values);
+  return keep_input(dense);
+}
+
 const foveal_tensor* Case::input(Exact& values, foveal_dtype dtype) {
   const int misalignment = random.chance(0.3) ? random.between(1, 7) : 0;
-  if (random.chance(0.35)) {
-    const Tensor dense(origin_.context, origin_.device, dtype, values.shape, misalignment);
-    dense.write_exact(values);
-    inputs_.push_back(std::make_unique<Tensor>(dense));
-  } else {
-    const Placement placement = scatter(random, values.shape);
-    const long double gap = is_float(dtype) ? NAN : highest_of(dtype);
-    Exact memory({placement.size}, std::vector<long double>(placement.size, gap));
-    const int64_t count = size_of(values.shape);
-    for (int64_t i = 0; i < count; ++i) memory(placement.of(i, values.shape)) = values.values[i];
-    for (int64_t i = 0; i < count; ++i) values.values[i] = memory(placement.of(i, values.shape));
-    const Tensor whole(origin_.context, origin_.device, dtype, memory.shape, misalignment);
-    whole.write_exact(memory);
-    inputs_.push_back(
-        std::make_unique<Tensor>(whole.view(values.shape, placement.strides, placement.first)));
-  }
-  input_bytes_.push_back(inputs_.back()->read_bytes());
-  return inputs_.back()->get();
+  if (random.chance(0.35)) return dense_input(values, dtype, misalignment);
+  const Placement placement = scatter(random, values.shape);
+  const long double gap = is_float(dtype) ? NAN : highest_of(dtype);
+  Exact memory({placement.size}, std::vector<long double>(placement.size, gap));
+  const int64_t count = size_of(values.shape);
+  for (int64_t i = 0; i < count; ++i) memory(placement.of(i, values.shape)) = values.values[i];
+  for (int64_t i = 0; i < count; ++i) values.values[i] = memory(placement.of(i, values.shape));
+  const Tensor whole(origin_.context, origin_.device, dtype, memory.shape, misalignment);
+  whole.write_exact(memory);
+  return keep_input(whole.view(values.shape, placement.strides, placement.first));
 }
 
 const Tensor* Case::output(const foveal_spec& spec) {

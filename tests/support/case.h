@@ -56,6 +56,7 @@ class Case {
     values = permuted.permuted(inverse_of(order));
     return tensor;
   }
+  const foveal_tensor* dense_input(const Exact& values, foveal_dtype dtype, int misalignment = 0);
   const Tensor* output(const foveal_spec& spec);
   // With that chance, an output from a struct of them, which then is in `wanted`; otherwise null.
   template <typename Query, typename Options>
@@ -92,6 +93,8 @@ class Case {
   std::map<int32_t, const Tensor*> wanted;
 
  private:
+  const foveal_tensor* keep_input(const Tensor& tensor);
+
   Origin origin_;
   std::vector<std::unique_ptr<Tensor>> inputs_, outputs_;
   std::vector<std::vector<unsigned char>> input_bytes_;
@@ -118,12 +121,13 @@ std::unique_ptr<Case> select_case(const Case::Origin& origin);
 std::unique_ptr<Case> measure_case(const Case::Origin& origin);
 std::unique_ptr<Case> pyramid_case(const Case::Origin& origin);
 std::unique_ptr<Case> foveate_case(const Case::Origin& origin);
+std::unique_ptr<Case> backward_case(const Case::Origin& origin);
 std::unique_ptr<Case> spot_case(const Case::Origin& origin);
 
 using CaseMaker = decltype(&label_case);
 
 // An operation that joins this list is covered by the tests of faults, threads and memory.
-inline constexpr std::array<std::pair<const char*, CaseMaker>, 17> kOperations{
+inline constexpr std::array<std::pair<const char*, CaseMaker>, 18> kOperations{
     {{"label", label_case},
      {"cleanup", cleanup_case},
      {"conv", conv_case},
@@ -140,6 +144,7 @@ inline constexpr std::array<std::pair<const char*, CaseMaker>, 17> kOperations{
      {"measure", measure_case},
      {"pyramid", pyramid_case},
      {"foveate", foveate_case},
+     {"backward", backward_case},
      {"spot", spot_case}}};
 
 // Calls `body` with that many cases of each operation, and stops at the first that fails.

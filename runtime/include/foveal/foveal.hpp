@@ -702,17 +702,69 @@ inline Pyramid pyramid(Context& context, const Tensor& images, int32_t level_cou
   return {std::move(levels), options.kind, options.layout};
 }
 
+/** The gradient of a loss with respect to a pyramid's images, from those to all its levels. */
+inline Tensor pyramid_backward(Context& context, const Pyramid& gradients) {
+  PyramidOptions options;
+  options.kind = gradients.kind;
+  options.layout = gradients.layout;
+  const std::vector<foveal_tensor> array = detail::level_array(gradients.levels);
+  const auto count = static_cast<int32_t>(array.size());
+  Tensor result =
+      detail::output(context, foveal_pyramid_backward_query, array.data(), count, &options);
+  check(foveal_pyramid_backward(context.get(), array.data(), count, result.get(), &options));
+  return result;
+}
+
+namespace detail {
+
+struct Sampled {
+  Sampled(const Pyramid& pyramid, const foveal_foveate_options& given)
+      : levels(level_array(pyramid.levels)),
+        count(static_cast<int32_t>(levels.size())),
+        options(given) {
+    options.kind = pyramid.kind;
+    options.layout = pyramid.layout;
+  }
+
+  std::vector<foveal_tensor> levels;
+  int32_t count;
+  foveal_foveate_options options;
+};
+
+}  // namespace detail
+
 /** The pyramid's kind and layout take the place of those in options. */
 inline Tensor foveate(Context& context, const Pyramid& pyramid, const Tensor& gazes,
                       foveal_foveate_options options = FoveateOptions()) {
-  options.kind = pyramid.kind;
-  options.layout = pyramid.layout;
-  const std::vector<foveal_tensor> array = detail::level_array(pyramid.levels);
-  const auto count = static_cast<int32_t>(array.size());
+  const auto [levels, count, chosen] = detail::Sampled(pyramid, options);
   Tensor patches =
-      detail::output(context, foveal_foveate_query, array.data(), count, gazes.get(), &options);
-  check(foveal_foveate(context.get(), array.data(), count, gazes.get(), patches.get(), &options));
+      detail::output(context, foveal_foveate_query, levels.data(), count, gazes.get(), &chosen);
+  check(foveal_foveate(context.get(), levels.data(), count, gazes.get(), patches.get(), &chosen));
   return patches;
+}
+
+/** The gradient of a loss with respect to foveate's gazes, from that to its patches. */
+inline Tensor foveate_backward_gazes(Context& context, const Pyramid& pyramid, const Tensor& gazes,
+                                     const Tensor& gradient,
+                                     const foveal_foveate_options& options = FoveateOptions()) {
+  const auto [levels, count, chosen] = detail::Sampled(pyramid, options);
+  Tensor result = detail::output(context, foveal_foveate_backward_gazes_query, levels.data(), count,
+                                 gazes.get(), &chosen);
+  check(foveal_foveate_backward_gazes(context.get(), levels.data(), count, gazes.get(),
+                                      gradient.get(), result.get(), &chosen));
+  return result;
+}
+
+/** Likewise with respect to one level. */
+inline Tensor foveate_backward_level(Context& context, const Pyramid& pyramid, const Tensor& gazes,
+                                     const Tensor& gradient, int32_t level,
+                                     const foveal_foveate_options& options = FoveateOptions()) {
+  const auto [levels, count, chosen] = detail::Sampled(pyramid, options);
+  Tensor result = detail::output(context, foveal_foveate_backward_level_query, levels.data(), count,
+                                 gazes.get(), level, &chosen);
+  check(foveal_foveate_backward_level(context.get(), levels.data(), count, gazes.get(),
+                                      gradient.get(), level, result.get(), &chosen));
+  return result;
 }
 
 inline std::array<float, 5> gaze(int64_t height, int64_t width, double x, double y, double sigma,

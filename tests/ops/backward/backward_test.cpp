@@ -28,6 +28,21 @@ class BackwardTest : public FoveationFixture {
     return dot(of_patch, mode == FOVEAL_WARPED ? sampler.patch() : sampler.patched());
   }
 
+  // Variants differ in how many channels and gazes they take, so the same ones are repeated.
+  int channels = 1, copies = 1;
+
+  static Floats repeated(const Floats& part, const Shape& shape) {
+    Floats whole(shape);
+    for (size_t i = 0; i < whole.values.size(); ++i)
+      whole.values[i] = part.values[i % part.values.size()];
+    return whole;
+  }
+  Pyramid build_channels() { return build(repeated(image, {1, channels, 23, 30}), kLevels); }
+  Tensor upload_gazes() { return upload(repeated(some_gaze(), {1, copies, 5})); }
+  Tensor upload_gradient() {
+    return upload(repeated(of_patch, {1, copies, channels, kHeight, kWidth}));
+  }
+
   static Floats some_gaze() {
     Floats gaze({1, 5});
     gaze.values = {24.3F, 4.6F, 7, 10, 0.8F};
@@ -45,7 +60,9 @@ class BackwardTest : public FoveationFixture {
 
   void for_each_sampler(const char* kernel, const std::function<void()>& body) {
     for_each_variant(kernel, [&](const std::string& form) {
-      mode = form == "patched" ? FOVEAL_PATCHED : FOVEAL_WARPED;
+      mode = form.rfind("patched", 0) == 0 ? FOVEAL_PATCHED : FOVEAL_WARPED;
+      channels = form.find("triples") == std::string::npos ? 1 : 3;
+      copies = swept_variant().find("float64") == std::string::npos ? 1 : 9000;
       for (kind = 0; kind < 2; ++kind) body();
     });
   }
@@ -53,21 +70,21 @@ class BackwardTest : public FoveationFixture {
 
 TEST_P(BackwardTest, GazesMatchDifferences) {
   for_each_sampler("gaze_gradient", [&] {
-    const Pyramid pyramid = build(image, kLevels);
-    const Tensor gaze = upload(some_gaze());
+    const Pyramid pyramid = build_channels();
+    const Tensor gaze = upload_gazes();
     const foveal_foveate_options chosen = options();
     foveal_spec spec{};
     ASSERT_OK(foveal_foveate_backward_gazes_query(pyramid.levels().data(), kLevels, gaze, &chosen,
                                                   &spec));
     const Tensor result = poisoned(spec);
     ASSERT_OK(foveal_foveate_backward_gazes(context(), pyramid.levels().data(), kLevels, gaze,
-                                            upload(of_patch), result, &chosen));
+                                            upload_gradient(), result, &chosen));
     for (int field = 0; field < 5; ++field) {
       Floats less = some_gaze(), more = some_gaze();
       less.values[field] -= 1e-5F;
       more.values[field] += 1e-5F;
       const double rise = loss(planes_of(image), more) - loss(planes_of(image), less);
-      EXPECT_NEAR(result.read<float>().values[field],
+      EXPECT_NEAR(result.read<float>().values[field] / channels,
                   rise / (more.values[field] - less.values[field]), 1e-4)
           << "field " << field;
     }
@@ -76,8 +93,8 @@ TEST_P(BackwardTest, GazesMatchDifferences) {
 
 TEST_P(BackwardTest, LevelsAreTheTransposeOfSampling) {
   for_each_sampler("level_gradient", [&] {
-    const Pyramid pyramid = build(image, kLevels);
-    const Tensor gaze = upload(some_gaze());
+    const Pyramid pyramid = build_channels();
+    const Tensor gaze = upload_gazes();
     const foveal_foveate_options chosen = options();
     for (int level = 0; level < kLevels; ++level) {
       foveal_spec spec{};
@@ -85,12 +102,13 @@ TEST_P(BackwardTest, LevelsAreTheTransposeOfSampling) {
                                                     &chosen, &spec));
       const Tensor result = poisoned(spec);
       ASSERT_OK(foveal_foveate_backward_level(context(), pyramid.levels().data(), kLevels, gaze,
-                                              upload(of_patch), level, result, &chosen));
+                                              upload_gradient(), level, result, &chosen));
       std::vector<reference::Plane> alone = planes_of(image);
       for (int other = 0; other < kLevels; ++other) {
         if (other != level) std::fill(alone[other].values.begin(), alone[other].values.end(), 0);
       }
-      EXPECT_NEAR(dot(result.read<float>(), alone[level]), loss(alone, some_gaze()), 1e-4);
+      EXPECT_NEAR(dot(result.read<float>().at(0).at(channels - 1), alone[level]) / copies,
+                  loss(alone, some_gaze()), 1e-4);
     }
   });
 }
@@ -127,6 +145,12 @@ TEST_P(BackwardTest, RefusesAnotherShapeOrLevel) {
   };
   EXPECT_REFUSED(run(image, 0), FOVEAL_INVALID_ARGUMENT, "gradient has shape");
   EXPECT_REFUSED(run(of_patch, kLevels), FOVEAL_INVALID_ARGUMENT, "level is 3");
+  foveal_foveate_options huge = chosen;
+  huge.patch_height = huge.patch_width = 8193;
+  foveal_spec spec{};
+  EXPECT_REFUSED(
+      foveal_foveate_backward_level_query(pyramid.levels().data(), kLevels, gaze, 0, &huge, &spec),
+      FOVEAL_INVALID_ARGUMENT, "at most 67108864 pixels");
 }
 
 ON_EVERY_BACKEND(BackwardTest);

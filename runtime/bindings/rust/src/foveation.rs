@@ -79,6 +79,21 @@ impl<'a> Pyramid<'a> {
     pub fn level(&self, index: usize) -> Option<&Array<f32>> {
         self.computed.get(index.checked_sub(self.borrowed.len())?)
     }
+
+    fn to_c<'c>(&'c self, call: &mut Call<'c>) -> Result<(Vec<sys::foveal_tensor>, i32)> {
+        let computed = self.computed.iter().map(|level| level.view().untyped);
+        let mut array = Vec::new();
+        for level in self.borrowed.iter().copied().chain(computed) {
+            // SAFETY: the call keeps the tensor alive.
+            array.push(unsafe { *call.input(level)? });
+        }
+        Ok((array, signed("the number of levels", self.level_count())?))
+    }
+
+    fn sampled_with(&self, mut c: sys::foveal_foveate_options) -> sys::foveal_foveate_options {
+        (c.layout, c.kind) = (self.options.layout as i32, self.options.kind as i32);
+        c
+    }
 }
 
 /// A gaze for [`Context::foveate`], from fractions of an image: `centre` is (x, y), of its width
@@ -144,21 +159,89 @@ impl Context {
         gazes: View<f32>,
         options: &FoveateOptions,
     ) -> Result<Array<f32>> {
-        let count = signed("the number of levels", pyramid.level_count())?;
         let mut call = Call::new(self);
-        let (gazes, mut c) = (call.input(gazes.untyped)?, options.to_c(&mut call)?);
-        (c.layout, c.kind) = (pyramid.options.layout as i32, pyramid.options.kind as i32);
-        let computed = pyramid.computed.iter().map(|level| level.view().untyped);
+        let (gazes, c) =
+            (call.input(gazes.untyped)?, pyramid.sampled_with(options.to_c(&mut call)?));
+        let (array, count) = pyramid.to_c(&mut call)?;
+        let levels = array.as_ptr();
         // SAFETY: the call keeps the tensors alive, and there are `count` levels.
         unsafe {
-            let mut array = Vec::new();
-            for level in pyramid.borrowed.iter().copied().chain(computed) {
-                array.push(*call.input(level)?);
-            }
-            let levels = array.as_ptr();
             call.result(
                 |spec| sys::foveal_foveate_query(levels, count, gazes, &c, spec),
                 |context, patches| sys::foveal_foveate(context, levels, count, gazes, patches, &c),
+            )
+        }
+    }
+
+    /// The gradient of a loss with respect to the images of [`Context::pyramid`], from those with
+    /// respect to all its levels.
+    pub fn pyramid_backward(&mut self, gradients: &Pyramid) -> Result<Array<f32>> {
+        let mut call = Call::new(self);
+        let c = gradients.options.to_c(&mut call)?;
+        let (array, count) = gradients.to_c(&mut call)?;
+        let levels = array.as_ptr();
+        // SAFETY: as for `foveate`.
+        unsafe {
+            call.result(
+                |spec| sys::foveal_pyramid_backward_query(levels, count, &c, spec),
+                |context, output| sys::foveal_pyramid_backward(context, levels, count, output, &c),
+            )
+        }
+    }
+
+    /// The gradient of a loss with respect to the gazes of [`Context::foveate`], from that with
+    /// respect to its patches.
+    pub fn foveate_backward_gazes(
+        &mut self,
+        pyramid: &Pyramid,
+        gazes: View<f32>,
+        gradient: View<f32>,
+        options: &FoveateOptions,
+    ) -> Result<Array<f32>> {
+        let mut call = Call::new(self);
+        let (gazes, gradient) = (call.input(gazes.untyped)?, call.input(gradient.untyped)?);
+        let c = pyramid.sampled_with(options.to_c(&mut call)?);
+        let (array, count) = pyramid.to_c(&mut call)?;
+        let levels = array.as_ptr();
+        // SAFETY: as for `foveate`.
+        unsafe {
+            call.result(
+                |spec| sys::foveal_foveate_backward_gazes_query(levels, count, gazes, &c, spec),
+                |context, output| {
+                    sys::foveal_foveate_backward_gazes(
+                        context, levels, count, gazes, gradient, output, &c,
+                    )
+                },
+            )
+        }
+    }
+
+    /// Likewise with respect to one level.
+    pub fn foveate_backward_level(
+        &mut self,
+        pyramid: &Pyramid,
+        gazes: View<f32>,
+        gradient: View<f32>,
+        level: usize,
+        options: &FoveateOptions,
+    ) -> Result<Array<f32>> {
+        let level = signed("level", level)?;
+        let mut call = Call::new(self);
+        let (gazes, gradient) = (call.input(gazes.untyped)?, call.input(gradient.untyped)?);
+        let c = pyramid.sampled_with(options.to_c(&mut call)?);
+        let (array, count) = pyramid.to_c(&mut call)?;
+        let levels = array.as_ptr();
+        // SAFETY: as for `foveate`.
+        unsafe {
+            call.result(
+                |spec| {
+                    sys::foveal_foveate_backward_level_query(levels, count, gazes, level, &c, spec)
+                },
+                |context, output| {
+                    sys::foveal_foveate_backward_level(
+                        context, levels, count, gazes, gradient, level, output, &c,
+                    )
+                },
             )
         }
     }

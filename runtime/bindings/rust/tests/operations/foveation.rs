@@ -47,6 +47,21 @@ fn a_patched_view_of_one_level_is_a_crop() {
 }
 
 #[test]
+fn gradients_follow_the_slopes_and_the_shares() {
+    let plain = PyramidOptions::default();
+    let ramp = Pyramid::from_levels(view(&[0.0f32, 1.0, 4.0, 5.0], &[2, 2]), &[], &plain);
+    let options = FoveateOptions::default().patch_size((1, 1)).mode(FoveateMode::Patched);
+    let (gaze, eight) = (view(&[0.75, 1.0, 1.0, 1.0, 1.0], &[5]), view(&[8.0], &[1, 1]));
+    let of_gaze = context().foveate_backward_gazes(&ramp, gaze, eight, &options).unwrap();
+    assert_close(of_gaze.as_slice(), &[8.0, 32.0, 0.0, 0.0, 0.0]);
+    let of_level = context().foveate_backward_level(&ramp, gaze, eight, 0, &options).unwrap();
+    assert_close(of_level.as_slice(), &[3.0, 1.0, 3.0, 1.0]);
+    let gradients =
+        Pyramid::from_levels(view(&[0.0f32; 2], &[1, 2]), &[view(&[16.0], &[1, 1])], &plain);
+    assert_close(context().pyramid_backward(&gradients).unwrap().as_slice(), &[11.0, 5.0]);
+}
+
+#[test]
 fn a_gaze_comes_from_fractions() {
     let gaze = foveal::gaze(100, 200, (0.25, 0.75), 0.03, 0.5).unwrap();
     assert_close(&gaze, &[50.0, 75.0, 3.0, 50.0, 0.25]);
