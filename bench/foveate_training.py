@@ -16,7 +16,7 @@ from peers.spot_common import Array
 
 
 def megabytes_in_use(device: str) -> float:
-    """Of a GPU, by its driver's count, so that foveal's own scratch and PyTorch's cache are in it."""
+    """Of a GPU, by its driver's count, which has foveal's scratch and PyTorch's cache."""
     free, total = torch.cuda.mem_get_info() if device == "cuda" else (0, 0)
     return float(total - free) / 1e6
 

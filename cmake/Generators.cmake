@@ -16,7 +16,8 @@ set_target_properties(foveal_generator_common PROPERTIES FOVEAL_UNSANITIZED ON)
 # compiled with, so these take -fPIC as the library does, and not -fPIE.
 function(foveal_halide_program name)
   add_executable(${name} ${ARGN})
-  target_link_libraries(${name} PRIVATE foveal_generator_common)
+  # It shares libHalide's C++ runtime, even in a build that otherwise links that statically.
+  target_link_libraries(${name} PRIVATE foveal_generator_common -l:libstdc++.so.6)
   target_precompile_headers(${name} REUSE_FROM foveal_generator_common)
   target_compile_options(${name} PRIVATE ${CMAKE_CXX_COMPILE_OPTIONS_PIC})
   set_target_properties(${name} PROPERTIES FOVEAL_UNSANITIZED ON)

@@ -3,12 +3,33 @@
 # below. A row's signature comes from the front, so the dispatch tables wait for foveal_describe.
 include(${CMAKE_CURRENT_LIST_DIR}/Generators.cmake)
 
+# Generators and foveal_describe run here, so a cross-compiling build takes another build's.
+set(host_build ${PROJECT_BINARY_DIR})
+if(CMAKE_CROSSCOMPILING)
+  if(NOT FOVEAL_HOST_BUILD)
+    message(FATAL_ERROR "foveal: to cross-compile, set FOVEAL_HOST_BUILD to a build for this machine")
+  endif()
+  set(host_build ${FOVEAL_HOST_BUILD})
+endif()
+add_custom_target(foveal_host_tools DEPENDS foveal_describe)
+function(foveal_host_generator operation)
+  if(NOT CMAKE_CROSSCOMPILING)
+    foveal_generator(${operation})
+    add_dependencies(foveal_host_tools ${operation}_generator)
+  endif()
+endfunction()
+
 set(kernel_dir ${PROJECT_BINARY_DIR}/kernels)
-set(kernel_tool ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/tools FOVEAL_PREFIX=${PROJECT_BINARY_DIR}
+set(kernel_tool ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/tools FOVEAL_PREFIX=${host_build}
                 ${Python_EXECUTABLE} -m kernels --output ${kernel_dir})
-set(compiler_sources ${PROJECT_SOURCE_DIR}/tools/kernels/compiler.py ${PROJECT_SOURCE_DIR}/tools/kernels/targets.py)
+set(compiler_sources compiler.py packing.py targets.py)
+list(TRANSFORM compiler_sources PREPEND ${PROJECT_SOURCE_DIR}/tools/kernels/)
 set(devices cpu)
 set(nvcc "")
+set(packs false)
+if(FOVEAL_PACK_GPU_CODE)
+  set(packs true)
+endif()
 if(FOVEAL_HAS_CUDA)
   list(APPEND devices cuda)
   set(nvcc ${CUDAToolkit_NVCC_EXECUTABLE})
@@ -18,9 +39,9 @@ endif()
 set(toolchain ${kernel_dir}/toolchain.json)
 list(JOIN FOVEAL_CUDA_ARCHITECTURES ", " architectures)
 file(CONFIGURE OUTPUT ${toolchain} CONTENT [[{
-  "generators": "${PROJECT_BINARY_DIR}/generators", "cc": "${CMAKE_C_COMPILER}", "nm": "${CMAKE_NM}",
+  "generators": "${host_build}/generators", "cc": "${CMAKE_C_COMPILER}", "nm": "${CMAKE_NM}",
   "objcopy": "${CMAKE_OBJCOPY}", "nvcc": "${nvcc}", "cuda_architectures": [${architectures}],
-  "features": "${halide_sanitizer_features}"
+  "features": "${halide_sanitizer_features}", "machine": "${CMAKE_SYSTEM_PROCESSOR}", "packs": ${packs}
 }
 ]])
 
@@ -49,7 +70,7 @@ function(foveal_kernel operation kernel)
   add_custom_command(
     OUTPUT ${kernel_dir}/fvl_${kernel}.h ${kernel_dir}/fvl_${kernel}.function_info.h
     COMMAND ${kernel_tool} declare ${kernel} --toolchain ${toolchain}
-    DEPENDS ${operation}_generator ${toolchain} ${compiler_sources}
+    DEPENDS ${host_build}/generators/${operation}_generator ${toolchain} ${compiler_sources}
     COMMENT "Declaring ${kernel}" VERBATIM)
   target_sources(foveal_signatures PRIVATE ${kernel_dir}/fvl_${kernel}.h)
   foveal_add_generated(${operation} ${kernel_dir}/${kernel}_variants.cpp)
@@ -64,7 +85,7 @@ function(foveal_variant operation kernel device symbol instruction_set function)
   add_custom_command(
     OUTPUT ${outputs}
     COMMAND ${kernel_tool} compile ${kernel_dir}/${symbol}.json ${instruction_set} --toolchain ${toolchain}
-    DEPENDS ${operation}_generator ${kernel_dir}/${symbol}.json ${toolchain} ${compiler_sources}
+    DEPENDS ${host_build}/generators/${operation}_generator ${kernel_dir}/${symbol}.json ${toolchain} ${compiler_sources}
     COMMENT "Generating ${function}" VERBATIM)
   set_property(SOURCE ${kernel_dir}/${kernel}_variants.cpp APPEND PROPERTY OBJECT_DEPENDS ${outputs})
   foveal_add_generated(${operation} ${stem}.o)
@@ -84,7 +105,7 @@ set(wanted --tables ${tables} --devices ${devices} --instruction-sets ${FOVEAL_I
 function(foveal_dispatch)
   list(TRANSFORM ARGN PREPEND ${kernel_dir}/)
   add_custom_command(OUTPUT ${ARGN} COMMAND ${kernel_tool} dispatch ${wanted}
-                     DEPENDS foveal_describe ${planned_from} ${tables}
+                     DEPENDS ${host_build}/bin/foveal_describe ${planned_from} ${tables}
                      COMMENT "Writing the dispatch tables" VERBATIM)
   add_custom_target(foveal_dispatch DEPENDS ${ARGN})
 endfunction()

@@ -45,7 +45,11 @@ endfunction()
 foveal_library(foveal STATIC foveal)
 add_library(foveal_fronts STATIC) # Without the kernels, for foveal_describe.
 
-file(CONFIGURE OUTPUT exports.map CONTENT "{ global: foveal_*; local: *; };\n")
+set(exports "foveal_*;")
+if(FOVEAL_WHEEL) # It holds the tuner's runner, whose candidates call the hooks and the stages.
+  string(APPEND exports " fvl_run_candidates; fvl_halide_*; fvl_stage_*;")
+endif()
+file(CONFIGURE OUTPUT exports.map CONTENT "{ global: ${exports} local: *; };\n")
 file(CONFIGURE OUTPUT empty.cpp CONTENT "")
 foveal_library(foveal_shared SHARED shared)
 add_library(foveal::shared ALIAS foveal_shared)
@@ -59,11 +63,12 @@ if(NOT FOVEAL_SANITIZERS) # Their runtimes come with the program.
                       $<$<CONFIG:Release>:LINKER:--strip-all>)
 endif()
 
-if(SKBUILD)
+if(FOVEAL_WHEEL)
   # The extension and the command share one copy of the kernels. Its name keeps the loader from
   # taking another version's libfoveal.so.0 for it.
   add_library(foveal::foveal ALIAS foveal_shared)
   set_target_properties(foveal_shared PROPERTIES OUTPUT_NAME foveal_python)
+  target_link_options(foveal_shared PRIVATE LINKER:-Bsymbolic)
 else()
   add_library(foveal::foveal ALIAS foveal)
   set_target_properties(foveal_shared PROPERTIES OUTPUT_NAME foveal SOVERSION 0)

@@ -20,16 +20,14 @@ endfunction()
 
 foveal_notice(Halide ${Halide_DIR}/../../../share/doc/Halide/LICENSE.txt)
 
-# CUB and robin-map come with their licences only at the top of their headers.
+# CUB comes with its licence only at the top of its headers.
 if(FOVEAL_HAS_CUDA)
   list(GET CUDAToolkit_INCLUDE_DIRS 0 cuda)
   foveal_notice(CUB ${cuda}/cub/cub.cuh ${cuda}/cccl/cub/cub.cuh) # CUDA 12 and 13.
 endif()
 
-if(SKBUILD)
-  get_directory_property(nanobind DIRECTORY runtime/bindings/python DEFINITION nanobind_ROOT)
-  foveal_notice(nanobind ${nanobind}/../../nanobind-*.dist-info/licenses/LICENSE)
-  foveal_notice(robin-map ${nanobind}/../ext/robin_map/include/tsl/robin_growth_policy.h)
+if(FOVEAL_HAS_CUDA AND FOVEAL_PACK_GPU_CODE)
+  foveal_notice(liblzma /usr/share/doc/liblzma-dev/copyright)
 endif()
 
 if(FOVEAL_COMMAND)

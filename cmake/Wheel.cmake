@@ -1,12 +1,24 @@
-# What a wheel holds besides the Python modules.
+# What a wheel holds for every version of Python: the library, the command and the tuner.
 
-set(binaries foveal_shared _core)
+install(TARGETS foveal_shared DESTINATION foveal)
+add_custom_target(foveal_wheel DEPENDS foveal_shared)
 if(FOVEAL_COMMAND)
-  list(APPEND binaries foveal_command)
+  set(tuning foveal/_tuning)
+  set_target_properties(foveal_command PROPERTIES INSTALL_RPATH $ORIGIN)
+  # A tuning's folder has the library beside it.
+  set_target_properties(foveal_runner PROPERTIES INSTALL_RPATH "$ORIGIN/../..;$ORIGIN")
+  install(TARGETS foveal_command DESTINATION foveal)
+  install(TARGETS foveal_runner foveal_describe DESTINATION ${tuning}/bin)
+  install(DIRECTORY generators schedules DESTINATION ${tuning} PATTERN __pycache__ EXCLUDE)
+  install(FILES runtime/include/foveal/foveal.h DESTINATION ${tuning}/runtime/include/foveal)
+  install(DIRECTORY tools/kernels tools/tuner DESTINATION ${tuning}/tools
+          PATTERN __pycache__ EXCLUDE PATTERN runner EXCLUDE)
+  add_dependencies(foveal_wheel foveal_command foveal_runner foveal_describe)
 endif()
-set_target_properties(${binaries} PROPERTIES INSTALL_RPATH $ORIGIN)
-install(TARGETS ${binaries} DESTINATION foveal)
-install(FILES ${PROJECT_BINARY_DIR}/python/foveal/_core.pyi DESTINATION foveal)
-install(DIRECTORY ${FOVEAL_NOTICE_DIR} DESTINATION ${SKBUILD_METADATA_DIR}/licenses)
-add_custom_target(foveal_wheel DEPENDS ${binaries})
-add_dependencies(foveal_wheel _core_stub)
+
+if(SKBUILD)
+  include(cmake/wheel/Extension.cmake)
+  install(DIRECTORY ${FOVEAL_NOTICE_DIR} DESTINATION ${SKBUILD_METADATA_DIR}/licenses)
+else()
+  install(DIRECTORY ${FOVEAL_NOTICE_DIR} DESTINATION .)
+endif()

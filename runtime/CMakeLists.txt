@@ -24,18 +24,24 @@ include(${PROJECT_SOURCE_DIR}/cmake/Kernels.cmake)
 if(FOVEAL_HAS_CUDA)
   # Only device code goes through nvcc, so nothing links the CUDA runtime.
   set(compression -Xfatbin=-compress-all)
-  if(CUDAToolkit_VERSION VERSION_GREATER_EQUAL 13) # Earlier, it would need a newer driver.
-    list(APPEND compression --compress-mode=size)
+  if(FOVEAL_PACK_GPU_CODE)
+    set(compression --no-compress)
+    include(${PROJECT_SOURCE_DIR}/cmake/Packing.cmake)
   endif()
   # foveal_stage(<operation> <name> <nvcc's targets>...) compiles its kernels to fvl_<name>.fatbin.
   function(foveal_stage operation name)
     set(fatbin ${kernel_dir}/fvl_${name}.fatbin)
+    set(packing)
+    if(FOVEAL_PACK_GPU_CODE)
+      set(packing COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tools/kernels/packing.py ${fatbin})
+    endif()
     # Without fused arithmetic, real results have the CPU's bits.
     add_custom_command(
       OUTPUT ${fatbin}
       COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} -fatbin -std=c++17 -fmad=false --expt-relaxed-constexpr
               ${compression} ${ARGN} -I${PROJECT_SOURCE_DIR} -I${CMAKE_CURRENT_SOURCE_DIR}/include
               -MD -MF ${fatbin}.d ${CMAKE_CURRENT_SOURCE_DIR}/ops/${operation}/cuda/kernels.cu -o ${fatbin}
+      ${packing}
       DEPFILE ${fatbin}.d
       VERBATIM)
     set_property(SOURCE ops/${operation}/cuda_stage.cpp APPEND PROPERTY OBJECT_DEPENDS ${fatbin})

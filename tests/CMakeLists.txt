@@ -1,4 +1,10 @@
-find_package(GTest CONFIG REQUIRED)
+if(CMAKE_CROSSCOMPILING) # Only foveal_tests is built, for an emulator that has no GPU.
+  set(INSTALL_GTEST OFF)
+  add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL)
+  set(FOVEAL_HAS_CUDA OFF)
+else()
+  find_package(GTest CONFIG REQUIRED)
+endif()
 
 # Compiles the files of each folder as one, since GoogleTest's templates are most of a file's time.
 function(foveal_unite target)
@@ -36,6 +42,9 @@ else()
   list(FILTER tests EXCLUDE REGEX stream_test)
 endif()
 foveal_test_program(foveal_tests ${tests})
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
 foveal_test_program(foveal_slow_tests slow/large_test.cpp slow/soak_test.cpp)
 
 add_executable(foveal_c99_program c99_program.c)

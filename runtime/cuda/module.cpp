@@ -1,21 +1,43 @@
 #include "runtime/cuda/module.h"
 
+#include <cstring>
 #include <map>
 #include <mutex>
 #include <tuple>
+#include <vector>
 
 #include "runtime/core/error.h"
 #include "runtime/core/view.h"
 #include "runtime/cuda/driver.h"
+#include "runtime/cuda/packing.h"
 
 namespace foveal::cuda {
 namespace {
+
+// Empty if it is not packed.
+std::vector<uint8_t> unpacked([[maybe_unused]] const unsigned char* image) {
+  std::vector<uint8_t> plain;
+#ifdef FOVEAL_PACKS_GPU_CODE
+  constexpr int kLzmaStreamEnd = 1, kLzmaMemoryError = 5;
+  PackedHeader header{};
+  std::memcpy(&header, image, sizeof header);
+  if (header.mark != PackedHeader::kMark) return plain;
+  plain.resize(header.plain_bytes);
+  const int status =
+      fvl_unpack(image + sizeof header, header.packed_bytes, plain.data(), plain.size());
+  if (status == kLzmaMemoryError) throw std::bad_alloc();
+  if (status != kLzmaStreamEnd) fail(FOVEAL_INTERNAL_ERROR, "the library's GPU code is damaged");
+#endif
+  return plain;
+}
 
 CUlibrary loaded(Module& module) {
   void* library = module.library.load();
   if (library != nullptr) return static_cast<CUlibrary>(library);
   CUlibrary fresh = nullptr;
-  check(driver().cuLibraryLoadData(&fresh, module.image, nullptr, nullptr, 0, nullptr, nullptr, 0),
+  const std::vector<uint8_t> plain = unpacked(module.image);  // The driver keeps a copy.
+  const void* image = plain.empty() ? module.image : plain.data();
+  check(driver().cuLibraryLoadData(&fresh, image, nullptr, nullptr, 0, nullptr, nullptr, 0),
         "load GPU code");
   if (module.library.compare_exchange_strong(library, fresh)) return fresh;
   driver().cuLibraryUnload(fresh);  // Another thread was first.

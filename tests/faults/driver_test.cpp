@@ -180,4 +180,20 @@ TEST_P(DriverFault, AHostPointerIsRefusedBeforeAnyLaunch) {
 
 ON_BACKENDS(DriverFault, "cuda");
 
+// In a process of its own, as a driver is opened once.
+TEST(OldDriverDeathTest, IsRefusedWithTheVersionNeeded) {
+  testing::GTEST_FLAG(death_test_style) = "threadsafe";
+  const auto open = [] {
+    mock_driver.version = 11080;
+    foveal_context_options options = defaults(foveal_context_options_init);
+    options.device = {FOVEAL_CUDA, 0};
+    foveal_context* context = nullptr;
+    const foveal_status status = foveal_context_create(&options, &context);
+    std::cerr << foveal_last_error();
+    std::_Exit(status);
+  };
+  EXPECT_EXIT(open(), testing::ExitedWithCode(FOVEAL_DEVICE_UNAVAILABLE),
+              "is for CUDA 11.8, but this build of foveal needs one for CUDA 1[2-9].0 or later");
+}
+
 }  // namespace

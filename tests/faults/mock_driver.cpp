@@ -50,7 +50,7 @@ MockDriver mock_driver = with_graphs();
 // NOLINTBEGIN(readability-identifier-naming): the names are the driver's.
 CUresult cuInit(unsigned /*flags*/) { return CUDA_SUCCESS; }
 CUresult cuDriverGetVersion(int* version) {
-  return attempt([&] { *version = CUDA_VERSION; });
+  return attempt([&] { *version = mock_driver.version != 0 ? mock_driver.version : CUDA_VERSION; });
 }
 CUresult cuGetErrorName(CUresult /*error*/, const char** name) {
   *name = "MOCK";
@@ -94,9 +94,12 @@ CUresult cuCtxPopCurrent(CUcontext* /*context*/) {
   return CUDA_SUCCESS;
 }
 
-CUresult cuLibraryLoadData(CUlibrary* library, const void* /*code*/, CUjit_option* /*jit*/,
+CUresult cuLibraryLoadData(CUlibrary* library, const void* code, CUjit_option* /*jit*/,
                            void** /*values*/, unsigned /*count*/, CUlibraryOption* /*options*/,
                            void** /*option_values*/, unsigned /*option_count*/) {
+  constexpr uint32_t kFatBinaryMark = 0xba55ed50;
+  if (std::memcmp(code, &kFatBinaryMark, sizeof kFatBinaryMark) != 0)
+    return CUDA_ERROR_INVALID_IMAGE;
   return attempt([&] { *library = reinterpret_cast<CUlibrary>(&blocks); });
 }
 CUresult cuLibraryUnload(CUlibrary /*library*/) { return CUDA_SUCCESS; }

@@ -2,11 +2,11 @@
 # module for libraries that are loaded at run time. tests/python/test_linking.py runs them.
 set(pipeline squares_cpu.o squares_gpu.o runtime.o)
 list(TRANSFORM pipeline PREPEND ${CMAKE_CURRENT_BINARY_DIR}/)
+foveal_halide_program(neighbour_generator generate.cpp)
 add_custom_command(
   OUTPUT ${pipeline}
-  COMMAND ${Python_EXECUTABLE} ${CMAKE_CURRENT_SOURCE_DIR}/generate.py ${CMAKE_CURRENT_BINARY_DIR}
-          ${FOVEAL_HAS_CUDA}
-  DEPENDS generate.py
+  COMMAND neighbour_generator ${CMAKE_CURRENT_BINARY_DIR} ${FOVEAL_HAS_CUDA}
+  DEPENDS neighbour_generator
   VERBATIM)
 add_custom_target(neighbour_pipeline DEPENDS ${pipeline})
 

@@ -14,6 +14,7 @@ from skimage import io
 
 from commands import CMAKE, NINJA, ROOT, like_the_checkout, run
 from installed import needed_libraries, user_environment
+from kernels.halide_wheel import halide_folder
 
 # The cheapest build: every variant once.
 SETTINGS = ("-Ccmake.define.FOVEAL_CUDA=OFF", "-Ccmake.define.FOVEAL_INSTRUCTION_SETS=baseline")
@@ -87,6 +88,33 @@ def test_the_extension_and_the_command_share_the_kernels_and_need_nothing_else(
         if file.is_file() and b"quantile.cpu." in file.read_bytes()
     ]
     assert with_kernels == ["libfoveal_python.so"]
+
+
+def test_the_tuner_names_its_extra_and_then_works_outside_a_checkout(
+    venv: Path, tmp_path: Path
+) -> None:
+    shape = "pyramid size=64x64"
+    assert "foveal[tune]" in run(venv / "bin/foveal-tune", "which", shape, status=1, env={})
+    (wheel,) = venv.parent.glob("*.whl")
+    tuner = environment_with(tmp_path / "venv", f"{wheel}[tune]") / "bin/foveal-tune"
+    place = {"cwd": tmp_path, "env": user_environment(XDG_CACHE_HOME=str(tmp_path))}
+    assert "pyramid.cpu.float32" in run(tuner, "which", shape, **place)
+    run(tuner, "generate", "work", shape, "--candidates", "2", "--no-autoschedulers", **place)
+    assert "3 timed, 0 rejected" in run(tmp_path / "work/measure", **place)
+    run(tuner, "apply", "work", **place)
+    (table,) = tmp_path.glob("*.txt")
+    assert f"\n{shape} | " in table.read_text()
+
+
+def test_a_python_without_a_wheel_of_halide_downloads_one(
+    tmp_path: Path, monkeypatch: pytest.MonkeyPatch
+) -> None:
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr(sys, "version_info", (3, 14))
+    monkeypatch.setattr("importlib.util.find_spec", lambda _: None)
+    folder = halide_folder()
+    assert folder.is_relative_to(tmp_path)
+    assert (folder / "lib64/libHalide.so").is_file()
 
 
 def test_it_has_the_notices(package: Path) -> None:

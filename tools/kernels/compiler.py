@@ -1,15 +1,16 @@
 """Compiles one variant into an object file that shares no symbol with Halide's runtime."""
 
-import importlib.util
 import json
+import platform
 import re
 import subprocess
-import sys
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from .halide_wheel import halide_folder
+from .packing import pack
 from .targets import halide_target
 from .variants import Variant, listed_kernels
 
@@ -44,19 +45,13 @@ class Toolchain:
     nvcc: str
     cuda_architectures: Sequence[int]
     features: str = ""  # Added to Halide's target, as in "-asan".
+    machine: str = platform.machine()  # That the code is for.
+    packs: bool = False  # GPU code, for the library.
 
     @classmethod
     def read(cls, path: Path) -> "Toolchain":
         """From the file that CMake writes."""
         return cls(**json.loads(path.read_text()))
-
-
-def halide_folder() -> Path:
-    """Where Halide's wheel keeps its headers and libraries."""
-    spec = importlib.util.find_spec("halide")
-    if spec is None or spec.origin is None:
-        raise CompileError(f"Halide is missing: {sys.executable} -m pip install halide==21.0.0")
-    return Path(spec.origin).parent
 
 
 def write_if_changed(path: Path, text: str) -> None:
@@ -83,12 +78,13 @@ def _generate(
 ) -> None:
     kernel = listed_kernels()[variant.kernel]
     knobs = [pair for pair in variant.knobs if pair[0] != "registers"]  # That one is for ptxas.
+    target = halide_target(variant.device, instruction_set, tools.machine)
     numbers = {"knobs": knobs, "fixed": variant.fixed}
     run(
         [
             Path(tools.generators) / f"{kernel.operation}_generator",
             *("-g", kernel.name, "-f", stem.name, "-o", stem.parent, "-e", f"c_header,{emitted}"),
-            f"target={halide_target(variant.device, instruction_set)}{tools.features}",
+            f"target={target}{tools.features}",
             f"element={variant.type}",
             f"form={variant.form}",
             f"tags={','.join(kernel.tags)}",
@@ -180,7 +176,10 @@ def _assemble(tools: Toolchain, device_code: Path, registers: int | None) -> Non
     report = run(
         [
             *(tools.nvcc, "-fatbin", "-arch=compute_75", f"-code={codes}", "-Xptxas=-v"),
-            *("-Xfatbin=-compress-all", ptx, "-o", ptx.with_suffix(".fatbin")),
+            "--no-compress" if tools.packs else "-Xfatbin=-compress-all",
+            *(ptx, "-o", ptx.with_suffix(".fatbin")),
         ]
     )
+    if tools.packs:
+        pack(ptx.with_suffix(".fatbin"))
     ptx.with_suffix(".ptxas").write_text(report)

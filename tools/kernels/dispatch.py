@@ -187,7 +187,9 @@ def write_plan(build: Build) -> None:
         "variants.cmake",
         [
             f"# {_NOTICE}",
-            *dict.fromkeys(f"foveal_generator({kernel.operation})" for kernel in kernels.values()),
+            *dict.fromkeys(
+                f"foveal_host_generator({kernel.operation})" for kernel in kernels.values()
+            ),
             f"foveal_dispatch({' '.join(later)})",
             *(f"foveal_kernel({kernel.operation} {name})" for name, kernel in kernels.items()),
             *(

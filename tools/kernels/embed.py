@@ -1,7 +1,6 @@
 """Builds the static library of foveal_add_kernel: one operation, with all about it fixed."""
 
 import argparse
-import fcntl
 import re
 import shutil
 from collections.abc import Sequence
@@ -10,7 +9,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from . import ROOT
-from .compiler import Toolchain, compile_variant, halide_folder, run
+from .compiler import Toolchain, compile_variant, run
+from .generators import build_generator
+from .halide_wheel import halide_folder
 from .operations import Call, parse_operation
 from .targets import ARM64, HOST_IS_ARM, INSTRUCTION_SETS
 from .tuned import Row, read_tables
@@ -39,38 +40,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--cuda-include", nargs="*", default=[])
     parser.add_argument("--cuda-architectures", type=int, nargs="*", default=[])
     parser.add_argument("--check", action="store_true", help="only checks the request")
-
-
-def _build_generator(operation: str, cxx: str, folder: Path) -> None:
-    """Once for all the kernels of a build folder, which may be building side by side."""
-    folder.mkdir(parents=True, exist_ok=True)
-    program = folder / f"{operation}_generator"
-    halide = halide_folder()
-    sources = [
-        p
-        for top in ("generators", "schedules")
-        for p in sorted(ROOT.glob(f"{top}/*/*"))
-        if p.is_file()
-    ]
-    with program.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if program.exists() and all(s.stat().st_mtime <= program.stat().st_mtime for s in sources):
-            return
-        whole = program.with_suffix(".cpp")  # One unit, so that Halide.h is read once.
-        whole.write_text(
-            "".join(
-                f'#include "{s}"\n'
-                for s in sources
-                if s.suffix == ".cpp" and s.parent.name in (operation, "common", "passes")
-            )
-        )
-        run(
-            [
-                *(cxx, "-std=c++17", whole, "-o", program),
-                *(f"-I{path}" for path in (ROOT, ROOT / "runtime/include", halide / "include")),
-                *(f"-L{halide}/lib64", f"-Wl,-rpath,{halide}/lib64", "-lHalide_GenGen", "-lHalide"),
-            ]
-        )
 
 
 def _calls(interface: Interface, instruction_set: str, rows: Sequence[Row]) -> list[list[Call]]:
@@ -110,7 +79,7 @@ def _build_library(
 
     def compile_job(job: tuple[Variant, str]) -> str:
         variant, instruction_set = job
-        _build_generator(
+        build_generator(
             listed_kernels()[variant.kernel].operation, arguments.cxx, arguments.generators
         )
         print(f"{name}: {variant.name}" + f" for {instruction_set}" * (device == "cpu"))

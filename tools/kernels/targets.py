@@ -15,9 +15,9 @@ _AVX2 = "-sse41-avx-avx2-f16c-fma"
 _FEATURES = {"avx2": _AVX2, "avx512": f"{_AVX2}-avx512-avx512_skylake"}
 
 
-def halide_target(device: str, instruction_set: str) -> str:
+def halide_target(device: str, instruction_set: str, machine: str) -> str:
     """The target of a kernel that runs on foveal's own runtime hooks."""
-    host = "arm-64-linux" if HOST_IS_ARM or instruction_set == ARM64 else "x86-64-linux"
+    host = "arm-64-linux" if machine == "aarch64" or instruction_set == ARM64 else "x86-64-linux"
     features = (
         "-cuda-cuda_capability_75" if device == "cuda" else _FEATURES.get(instruction_set, "")
     )

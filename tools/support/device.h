@@ -1,4 +1,4 @@
-// Opens the device that a user names. It is all here, so that it links no CUDA runtime.
+// Opens the device that a user names.
 #pragma once
 
 #include <foveal/foveal.hpp>

@@ -4,7 +4,7 @@
 #include <memory>
 
 #ifdef FOVEAL_HAS_CUDA
-#include <cuda_runtime_api.h>
+#include "tools/support/driver.h"
 #endif
 
 namespace support {
@@ -21,38 +21,42 @@ Timer clock_timer(const std::vector<Call>& calls) {
 
 #ifdef FOVEAL_HAS_CUDA
 
-void check_cuda(cudaError_t result) {
-  if (result != cudaSuccess) throw std::runtime_error(cudaGetErrorString(result));
+std::shared_ptr<CUevent_st> new_event() {
+  CUevent event = nullptr;
+  FOVEAL_DRIVER(cuEventCreate, &event, CU_EVENT_DEFAULT);
+  return {event, [](CUevent own) { FOVEAL_DRIVER(cuEventDestroy, own); }};
 }
 
-// Owns what `create` makes.
-template <typename Handle, typename Create>
-std::shared_ptr<Handle> owned(cudaError_t (*destroy)(Handle*), Create create) {
-  Handle* handle = nullptr;
-  check_cuda(create(&handle));
-  return {handle, destroy};
+std::shared_ptr<CUgraphExec_st> captured(CUstream stream, const std::vector<Call>& calls) {
+  CUgraph graph = nullptr;
+  CUgraphExec replay = nullptr;
+  FOVEAL_DRIVER(cuStreamBeginCapture, stream, CU_STREAM_CAPTURE_MODE_GLOBAL);
+  for (const Call& call : calls) call();
+  FOVEAL_DRIVER(cuStreamEndCapture, stream, &graph);
+  FOVEAL_DRIVER(cuGraphInstantiateWithFlags, &replay, graph, 0);
+  return {replay, [graph](CUgraphExec own) {
+            FOVEAL_DRIVER(cuGraphExecDestroy, own);
+            FOVEAL_DRIVER(cuGraphDestroy, graph);
+          }};
 }
 
 Timer graph_timer(const foveal::Context& context, const std::vector<Call>& calls) {
+  enter_gpu(context.device().id);
   // One stream for the whole process: the context goes on using it after the timer is gone.
-  static const auto& stream = *new auto(owned(cudaStreamDestroy, cudaStreamCreate));
-  foveal::check(foveal_context_set_stream(context.get(), stream.get()));
+  static CUstream stream = nullptr;
+  if (stream == nullptr) FOVEAL_DRIVER(cuStreamCreate, &stream, CU_STREAM_DEFAULT);
+  foveal::check(foveal_context_set_stream(context.get(), stream));
   for (const Call& call : calls) call();
-  check_cuda(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal));
-  for (const Call& call : calls) call();
-  const auto graph =
-      owned(cudaGraphDestroy, [&](auto* made) { return cudaStreamEndCapture(stream.get(), made); });
-  const auto replay = owned(cudaGraphExecDestroy,
-                            [&](auto* made) { return cudaGraphInstantiate(made, graph.get(), 0); });
-  const auto start = owned(cudaEventDestroy, cudaEventCreate);
-  const auto end = owned(cudaEventDestroy, cudaEventCreate);
-  const Timer timer = [=, count = static_cast<double>(calls.size())] {
-    check_cuda(cudaEventRecord(start.get(), stream.get()));
-    check_cuda(cudaGraphLaunch(replay.get(), stream.get()));
-    check_cuda(cudaEventRecord(end.get(), stream.get()));
-    check_cuda(cudaEventSynchronize(end.get()));
+  const Timer timer = [replay = captured(stream, calls), start = new_event(), end = new_event(),
+                       count = static_cast<double>(calls.size())] {
+    FOVEAL_DRIVER(cuEventRecord, start.get(), stream);
+    FOVEAL_DRIVER(cuGraphLaunch, replay.get(), stream);
+    FOVEAL_DRIVER(cuEventRecord, end.get(), stream);
+    FOVEAL_DRIVER(cuEventSynchronize, end.get());
     float milliseconds = 0;
-    check_cuda(cudaEventElapsedTime(&milliseconds, start.get(), end.get()));
+    // By name, since cuda.h's is one that drivers before CUDA 12.8 lack.
+    call_driver<decltype(cuEventElapsedTime)>("cuEventElapsedTime", &milliseconds, start.get(),
+                                              end.get());
     return milliseconds / 1e3 / count;
   };
   timer();

@@ -4,7 +4,6 @@ A shape is one argument, like "conv in=64 out=64 size=56x56 kernel=3 padding=1".
 """
 
 import argparse
-import hashlib
 import os
 import re
 import sys
@@ -21,6 +20,7 @@ from kernels.variants import DEVICES, TableError, numbered_lines
 from .apply import apply
 from .folder import Folder, TuningError
 from .generate import generate
+from .home import IS_INSTALLED, work_folder
 from .measure import RejectedError, Runner, measure
 from .report import report
 
@@ -65,13 +65,8 @@ def _folder_to_fill(arguments: argparse.Namespace) -> Folder:
     operations = _operations(arguments)
     path = arguments.folder
     if path is None:  # The same command finds its folder again, and resumes.
-        request = repr(
-            [arguments.device, arguments.instruction_set, arguments.threads, *map(str, operations)]
-        )
-        runner = (arguments.build / "bin/foveal_runner").read_bytes()
-        path = (
-            arguments.build / "tuning" / hashlib.sha256(request.encode() + runner).hexdigest()[:8]
-        )
+        request = arguments.device, arguments.instruction_set, arguments.threads
+        path = work_folder(arguments.build, *request, *map(str, operations))
     if (path / "plan.json").exists():
         folder = Folder.open(path)
         if arguments.device not in (None, folder.device) or arguments.instruction_set not in (
@@ -107,15 +102,16 @@ def _measure(arguments: argparse.Namespace) -> None:
 
 def _apply_to(folder: Folder, table: Path | None) -> None:
     name = re.sub(r"[^a-z0-9]+", "-", folder.machine().name.lower()).strip("-")
-    path = table or ROOT / f"schedules/tuned/{name}.txt"
+    path = table or (Path() if IS_INSTALLED else ROOT / "schedules/tuned") / f"{name}.txt"
     apply(folder, path)
     print(report(folder))
     print(f"\nWrote {path} and {folder.path}/report.md.")
-    print(
-        f"Build with -DFOVEAL_TUNED={path.resolve()} to use it."
-        if table
-        else "The next build uses it."
-    )
+    if IS_INSTALLED:
+        print(f"To use it, install from source with -C cmake.define.FOVEAL_TUNED={path.resolve()}")
+    elif table:
+        print(f"Build with -DFOVEAL_TUNED={path.resolve()} to use it.")
+    else:
+        print("The next build uses it.")
 
 
 def _apply(arguments: argparse.Namespace) -> None:
@@ -184,10 +180,12 @@ def _parser() -> argparse.ArgumentParser:
         default=20,
         help="seconds until a candidate counts as hung",
     )
-    table.add_argument("--table", type=Path, help="default: the device's, in schedules/tuned")
+    table.add_argument("--table", type=Path, help="default: one named after the device")
 
     parser = argparse.ArgumentParser(
-        prog="tools/tune", description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+        prog="foveal-tune" if IS_INSTALLED else "tools/tune",
+        description=__doc__,
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.set_defaults(build=Path(os.environ.get("FOVEAL_PREFIX", ROOT / "build/default")))
     steps = parser.add_subparsers(required=True, metavar="STEP")
@@ -215,7 +213,9 @@ def _parser() -> argparse.ArgumentParser:
                 help=f"in seconds; default: {budget}",
             )
         if step is _run:
-            command.add_argument("--folder", type=Path, help="default: one in the build folder")
+            command.add_argument(
+                "--folder", type=Path, help="default: one in the build or the cache"
+            )
     return parser
 
 

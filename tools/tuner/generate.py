@@ -18,7 +18,8 @@ from kernels.spaces import schedule_of
 from kernels.variants import Variant
 from schedules.common.space import REGISTERS_PER_BLOCK
 
-from .folder import Folder, TuningError
+from .folder import Folder
+from .home import runner_files, toolchain
 from .progress import Progress
 from .search import in_turn, proposals
 
@@ -77,7 +78,7 @@ def _compile(tools: Toolchain, folder: Folder, variant: Variant, timeout: float)
 
 def _make_portable(folder: Folder, build: Path) -> None:
     (folder.path / "candidates").mkdir(parents=True, exist_ok=True)
-    for program in (build / "bin/foveal_runner", describer()):
+    for program in (*runner_files(build), describer()):
         run(["strip", "-o", folder.path / program.name, program])
     for pattern in (
         "tools/kernels/*.py",
@@ -107,10 +108,8 @@ def _jobs(folder: Folder, most: int, autoschedulers: bool) -> Iterator[tuple[Ope
 
 def generate(folder: Folder, build: Path, budget: float, most: int, autoschedulers: bool) -> None:
     """Adds up to `most` candidates per shape, within `budget` seconds."""
+    tools = toolchain(build, folder.device, folder.operations)
     progress = Progress("generate", budget)
-    tools = Toolchain.read(build / "kernels/toolchain.json")
-    if folder.device == "cuda" and not tools.nvcc:
-        raise TuningError("this build is CPU-only, so it cannot tune for a GPU")
     _make_portable(folder, build)
     folder.save()
     jobs = _jobs(folder, most, autoschedulers)

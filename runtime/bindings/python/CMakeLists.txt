@@ -49,7 +49,7 @@ file(CONFIGURE OUTPUT interface.h CONTENT [[
 ]])
 
 set(package ${PROJECT_BINARY_DIR}/python/foveal)
-nanobind_add_module(_core NOMINSIZE NB_STATIC NB_DOMAIN foveal NB_SUPPRESS_WARNINGS
+nanobind_add_module(_core NOMINSIZE NB_STATIC STABLE_ABI NB_DOMAIN foveal NB_SUPPRESS_WARNINGS
                     module.cpp context.cpp gpu.cpp table.cpp tensor.cpp)
 target_include_directories(_core PRIVATE ${root} ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(_core PRIVATE foveal::foveal ${CMAKE_DL_LIBS} $<TARGET_NAME_IF_EXISTS:foveal_settings>)

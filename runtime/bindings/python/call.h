@@ -204,7 +204,7 @@ class Call {
       const size_t count = each ? nb::len(value) : std::extent_v<Value>;
       if (count > std::extent_v<Value>) refuse(PyExc_ValueError, slot, value, "which is too long");
       for (size_t i = 0; i < count; ++i) {
-        const nb::handle entry = each ? PySequence_Fast_GET_ITEM(value.ptr(), i) : value;
+        const nb::object entry = each ? nb::object(value[i]) : nb::borrow(value);
         put(slot.offset + i * sizeof(Element), number<Element>(slot, entry));
       }
     } else if constexpr (std::is_const_v<Entry> && std::is_arithmetic_v<Element>) {

@@ -36,10 +36,10 @@ class WithoutGil {
  private:
   // PyGILState_Check says yes to every thread once Python has ended, or has had a subinterpreter.
   static bool has_gil() {
-    const PyThreadState* own = PyGILState_GetThisThreadState();
-#if PY_VERSION_HEX >= 0x030D0000
-    return own != nullptr && own == PyThreadState_GetUnchecked();
+#if PY_VERSION_HEX >= 0x030C0000
+    return PyThreadState_GetDict() != nullptr;  // The stable ABI has no other way to ask.
 #else
+    const PyThreadState* own = PyGILState_GetThisThreadState();
     return own != nullptr && own == _PyThreadState_UncheckedGet();
 #endif
   }

@@ -78,7 +78,7 @@ Shape shape_of(const int64_t* shape, int32_t ndim) {
   auto sides = nb::steal<nb::tuple>(PyTuple_New(ndim));
   if (!sides.is_valid()) throw nb::python_error();
   for (int32_t axis = 0; axis < ndim; ++axis) {
-    PyTuple_SET_ITEM(sides.ptr(), axis, nb::int_(shape[axis]).release().ptr());
+    PyTuple_SetItem(sides.ptr(), axis, nb::int_(shape[axis]).release().ptr());
   }
   return sides;
 }

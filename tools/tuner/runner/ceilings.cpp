@@ -8,7 +8,7 @@
 #include <vector>
 
 #ifdef FOVEAL_HAS_CUDA
-#include <cuda_runtime_api.h>
+#include "tools/support/driver.h"
 #endif
 
 #include "runtime/core/context.h"
@@ -80,23 +80,26 @@ Ceilings measure_ceilings(foveal::Context& context) {
 #ifdef FOVEAL_HAS_CUDA
   if (context.device().type == FOVEAL_CUDA) {
     constexpr int kCopies = 20;
+    const CUdevice device = support::enter_gpu(context.device().id);
     const double seconds = least_seconds([&] {
-      for (int i = 0; i < kCopies; ++i)
-        cudaMemcpyAsync(to, from, kCopyBytes, cudaMemcpyDeviceToDevice);
-      cudaDeviceSynchronize();
+      for (int i = 0; i < kCopies; ++i) {
+        FOVEAL_DRIVER(cuMemcpyAsync, reinterpret_cast<CUdeviceptr>(to),
+                      reinterpret_cast<CUdeviceptr>(from), kCopyBytes, nullptr);
+      }
+      FOVEAL_DRIVER(cuStreamSynchronize, nullptr);
     });
-    const auto attribute = [](cudaDeviceAttr which) {
+    const auto attribute = [&](CUdevice_attribute which) {
       int value = 0;
-      cudaDeviceGetAttribute(&value, which, 0);
+      FOVEAL_DRIVER(cuDeviceGetAttribute, &value, which, device);
       return value;
     };
     // The arithmetic rate is the data sheet's.
-    const int capability = 10 * attribute(cudaDevAttrComputeCapabilityMajor) +
-                           attribute(cudaDevAttrComputeCapabilityMinor);
+    const int capability = 10 * attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) +
+                           attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
     const double lanes =
-        (capability <= 80 ? 64.0 : 128.0) * attribute(cudaDevAttrMultiProcessorCount);
+        (capability <= 80 ? 64.0 : 128.0) * attribute(CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
     return {2.0 * kCopyBytes * kCopies / seconds,
-            2 * lanes * attribute(cudaDevAttrClockRate) * 1e3};
+            2 * lanes * attribute(CU_DEVICE_ATTRIBUTE_CLOCK_RATE) * 1e3};
   }
 #endif
   const int threads = context.get()->options.threads;

@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define FOVEAL_VERSION "0.1.0"
+#define FOVEAL_VERSION "0.2.0"
 
 #if defined(__GNUC__)
 #define FOVEAL_API __attribute__((visibility("default")))
