@@ -36,6 +36,16 @@ class Image:
     steps: dict[str, float]  # A pixel's size along those that have one.
 
 
+class WholeTiles(zarr.storage.WrapperStore):  # type: ignore[misc]
+    """Zarr may ask for a part of a tile, which tifffile's store refuses."""
+
+    async def get(self, key: str, prototype: Any, byte_range: Any = None) -> Any:
+        tile = await super().get(key, prototype)
+        return (
+            tile if tile is None or byte_range is None else tile[byte_range.start : byte_range.end]
+        )
+
+
 class Tiff:
     """Opens its file for each read, since an open one cannot travel to the workers."""
 
@@ -45,7 +55,8 @@ class Tiff:
     def __getitem__(self, box: tuple[slice, ...]) -> Array:
         import tifffile
 
-        return tifffile.imread(self.path, level=0, selection=box)
+        with tifffile.imread(self.path, level=0, aszarr=True) as store:
+            return zarr.open_array(WholeTiles(store), mode="r")[box]
 
 
 def open_tiff(path: Path) -> Image:

@@ -6,7 +6,6 @@ struct MockDriver {
   int until_failure = -1;  // The call that finds this at 0 fails. Those that release never do.
   int allocations = 0, entered_contexts = 0;  // Live ones.
   int launches = 0;
-  int version = 0;  // Or else that of cuda.h.
   int capture_mode = 0;
   bool keeps_scratch = false;
   bool has_pools = true;  // For the contexts that are made next.
@@ -17,6 +16,7 @@ struct MockDriver {
   int capture = 0;           // The id of the one that every stream is in, or 0.
   int allocation_nodes = 0;  // That captures have got.
   void (*destroy_graphs)() = nullptr;
+  int version = 0;  // Or else that of cuda.h.
 };
 
 extern "C" __attribute__((visibility("default"))) MockDriver mock_driver;

@@ -146,6 +146,9 @@ def calls_often(framework: str) -> None:
             with pytest.raises((TypeError, ValueError)):
                 call(image, ones)
 
+    # Python 3.10 gives a function a cache at its 1024th call.
+    for _ in range(1024 * (sys.version_info < (3, 11))):
+        work()
     added = gauges.growth(
         work,
         40,

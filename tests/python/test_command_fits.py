@@ -86,6 +86,8 @@ def test_arrays_give_what_their_npy_gives(compression, rng):
     ],
 )
 def test_scaled_and_blank_values(kind, dtype, cards):
+    if "BLANK" in cards:  # Earlier ones pass over some.
+        pytest.importorskip("astropy", minversion="7")
     hdu = getattr(fits, kind)((COUNTS % 100).astype(dtype))
     hdu.header.update(cards)
     save(hdu)

@@ -39,6 +39,7 @@ def run_blocks(page, kind):
 def test_examples_run(page):
     if page.stem == "dask":
         pytest.importorskip("dask")
+        pytest.importorskip("zarr", minversion="3")
     assert "foveal" in run_blocks(page, "python")
 
 
@@ -94,6 +95,8 @@ def replacements():
 @pytest.mark.parametrize(("library", "theirs", "ours"), replacements())
 def test_each_replacement_gives_the_peers_result(library, theirs, ours):
     names = run_blocks(ROOT / "docs/replacing.md", "python")
+    if "max_size" in theirs:
+        pytest.importorskip("skimage", minversion="0.26")
     if library == "PyTorch":
         torch = pytest.importorskip("torch")
         names |= {n: torch.tensor(names[n]) for n in ("image", "x", "weight", "bias")}

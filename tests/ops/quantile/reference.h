@@ -12,6 +12,12 @@
 
 namespace reference {
 
+#ifdef __x86_64__
+using Quad = __float128;
+#else
+using Quad = long double;
+#endif
+
 inline double between(double low, double high, double share) {
   if (low == high && std::signbit(low) == std::signbit(high)) return low;
   if (std::isinf(low) || std::isinf(high)) return low + high;
@@ -28,9 +34,9 @@ inline double between_integers(long double low, long double high, double share) 
   const double nearer = std::min(share, 1 - share);
   const volatile double first = static_cast<double>(high - low - rest) * nearer;
   const volatile double second = static_cast<double>(rest) * nearer;
-  const __float128 step = static_cast<__float128>(first) + second;
-  return static_cast<double>(share < 0.5 ? static_cast<__float128>(low) + step
-                                         : static_cast<__float128>(high) - step);
+  const Quad step = static_cast<Quad>(first) + second;
+  return static_cast<double>(share < 0.5 ? static_cast<Quad>(low) + step
+                                         : static_cast<Quad>(high) - step);
 }
 
 // Empty if the row has no quantile.
