@@ -6,7 +6,8 @@
 
 namespace foveal {
 
-// A form is the mode, "warped" or "patched", and "singles" or "triples" as for foveate.
+// A form is the mode, "warped" or "patched", and "singles" or "triples" as for foveate. With
+// "dense", the rows of every level are dense, and have at least two pixels.
 class GazeGradientGenerator : public KernelGenerator<GazeGradientGenerator> {
  public:
   Input<Buffer<float, 4>[FOVEAL_MAX_LEVELS]> levels { "levels" };
@@ -26,18 +27,22 @@ class GazeGradientGenerator : public KernelGenerator<GazeGradientGenerator> {
                               has_form("triples") ? 3 : 1,
                               false};
     for (size_t i = 0; i < levels.size(); ++i) request.levels.push_back(levels.at(i));
-    for (const Halide::ImageParam& level : request.levels) make_strided(level);
+    for (const Halide::ImageParam& level : request.levels) {
+      make_strided(level);
+      if (has_form("dense")) Layout(level, 2).make_planar();
+    }
     make_strided(gazes);
     make_strided(gradient);
-    GazeGradient algorithm(request, gradient, has_form("warped"), FastMath(on_gpu()));
+    GazeGradient algorithm(request, gradient, has_form("warped"), has_form("dense"),
+                           FastMath(on_gpu()));
     output = algorithm.output;
     make_strided(output);
     schedule_for_target(algorithm);
   }
 };
 
-// Forms are as above. Only the size of `image` is read. The output, of the type `element`, is
-// added to.
+// Forms are as above, without "dense". Only the size of `image` is read. The output, of the type
+// `element`, is added to.
 class LevelGradientGenerator : public KernelGenerator<LevelGradientGenerator> {
  public:
   Input<Buffer<float, 4>> image{"image"};

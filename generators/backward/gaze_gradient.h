@@ -1,8 +1,7 @@
 // The gradient of foveate with respect to its gazes. Sums run in a fixed order.
 //
-// A point is a column of a pixel's samples in one quarter of the patch, together with its three
-// mirror images: x counts those columns, and y is the half of the pixel's row. In each level its
-// samples mostly lie between the same few rows, its slots, and each of those is read once.
+// A point is a sample in one quarter of the patch, together with its three mirror images: x is its
+// column, y the half of its pixel's row, and `sample` its row in that pixel, or else its crop.
 #pragma once
 
 #include <Halide.h>
@@ -18,30 +17,35 @@ namespace foveal {
 
 struct GazeGradient : Samples {
   static constexpr int kStripRows = 4;
+  static constexpr int kPairFields = 4;  // One is unused, so that they are a vector.
 
-  // One level's part in a point. The last axis of each domain has one step if the level is read:
-  // Halide would dissolve a loop of one step.
+  // One level's part in a point.
   struct Visit {
-    Halide::RDom slots{{{0, 8}, {0, 2}, {0, 2}}, "slots"};  // A slot and a side.
-    Halide::RDom once{0, 2, "once"};
-    // {a slot's value, its slope along x}, times the gradient and over a group of channels.
-    Halide::Func line{"line"};
+    Halide::RDom once{0, 2};  // One step if the level is read. Halide would dissolve a loop of one.
+    std::array<Halide::Func, 2> around{Halide::Func("around_x"),
+                                       Halide::Func("around_y")};  // Pairs.
+    Halide::Func corner{"corner"};  // A source pixel, times the gradient, over a group of channels.
+    Halide::Func surface{"surface"};  // {the interpolation of those, its two slopes}
   };
 
-  Halide::Var sample{"sample"}, crop{"crop"}, group{"group"}, strip{"strip"}, field{"field"},
-      slot{"slot"}, side_x{"side_x"}, side_y{"side_y"};
+  Halide::Var sample{"sample"}, group{"group"}, strip{"strip"}, field{"field"}, side_x{"side_x"},
+      side_y{"side_y"}, right{"right"}, below{"below"};
+  // As `lookup`, but never at the last pixel. The fields are the lower pixel, and as bits the upper
+  // one's share and its slope.
+  std::array<Halide::Func, 2> pair{Halide::Func("pair_x"), Halide::Func("pair_y")};
   Halide::Func given{"given"};    // The gradient of a point's pixels.
   Halide::Func detail{"detail"};  // {the level of detail, its derivatives as in `stretch`}
   Halide::Func blend{"blend"};    // Sums over the levels.
-  // The five gradients, but for factors of the gaze alone: over a strip's column, and over all
-  // rows.
+  // The five gradients, but for factors of the gaze: over a strip's column, and over all rows.
   Halide::Func part{"part"}, column{"column"};
-  Halide::RDom in_strip;  // A crop and a row.
+  Halide::RDom in_strip;  // A sample and a row.
   std::vector<Visit> visits;
 
+  // With `is_wide`, every level has at least two columns.
   GazeGradient(const Request& asked, const Halide::ImageParam& gradient, bool is_warped,
-               const FastMath& math)
-      : Samples(asked, is_warped, true, math) {
+               bool is_wide, const FastMath& math)
+      : Samples(asked, is_warped, true, math), is_wide_(is_wide) {
+    for (int axis = 0; axis < 2; ++axis) define_pair(axis);
     // The middle of an odd patch is its own mirror image, and counts once.
     const auto repeats = [&](int axis, const Expr& side) {
       return side == 0 && in_patch(axis, 0) == in_patch(axis, 1);
@@ -50,8 +54,8 @@ struct GazeGradient : Samples {
         repeats(0, side_x) || repeats(1, side_y), 0.0f,
         gradient(in_patch(0, side_x), in_patch(1, side_y), group * together() + c, k, n));
     if (is_warped) define_detail();
-    blend(at_point({sample})) = Halide::Tuple(std::vector<Expr>(kSums, 0.0f));
-    for (int l = most_levels() - 1; l >= 0; --l) visits.push_back(add_level(l));
+    blend(at_point({})) = Halide::Tuple(std::vector<Expr>(kSums, 0.0f));
+    for (int l = most_levels() - 1; l >= 0; --l) add_level(l);
     define_part();
     define_output(gradient.dim(2).extent() / together());
   }
@@ -76,7 +80,7 @@ struct GazeGradient : Samples {
 
   int together() const { return request.channels_together; }
   std::vector<Expr> at_point(std::vector<Expr> first) const {
-    first.insert(first.end(), {x, y, crop, group, k, n});
+    first.insert(first.end(), {x, y, sample, group, k, n});
     return first;
   }
 
@@ -87,12 +91,25 @@ struct GazeGradient : Samples {
   }
   // All the samples of a pixel that is not subsampled lie at its centre.
   Expr spot_along(int axis) const {
-    if (!is_warped) return crop;
+    if (!is_warped) return sample;
     const Expr own = 1 + (axis == 0 ? x % density : Expr(sample));
     return Halide::select(is_subsampled(half_along(0), y), own, 0);
   }
   Halide::Tuple stretched(int axis) const {
     return stretch[axis](spot_along(axis), half_along(axis), k, n);
+  }
+  Expr samples_in_row() const {
+    return is_warped ? Halide::select(is_subsampled(halves(0) - 1, y), density, 1) : 2;
+  }
+
+  // Beyond either edge a level is flat.
+  void define_pair(int axis) {
+    const Halide::Tuple at = lookup[axis](pixel, spot, level, k, n);
+    const Expr side = side_at(level, axis), lower = Halide::min(Halide::max(side - 2, 0), at[0]);
+    const Expr is_inside = (at[0] > 0 || at[1] > 0) && at[0] < side - 1;
+    const Expr slope = Halide::select(is_inside, narrow(side) / narrow(extent(0, axis)), 0.0f);
+    pair[axis](field, spot, pixel, level, k, n) =
+        Halide::mux(field, {lower, bits_of(at[1] + narrow(at[0] - lower)), bits_of(slope), 0});
   }
 
   void define_detail() {
@@ -106,130 +123,106 @@ struct GazeGradient : Samples {
                                   across[kScaleByRadius], down[kScaleByRadius]);
     const Expr own = level_of_detail(across, down);
     const Expr is_free = own > 0 && own < narrow(last_level());
-    detail(at_point({sample})) = {
-        own, select(is_free, select(is_radial, 0.0f, kLog2E) - by_radius, 0.0f),
-        select(is_free, by_radius, 0.0f)};
+    detail(at_point({})) = {own, select(is_free, select(is_radial, 0.0f, kLog2E) - by_radius, 0.0f),
+                            select(is_free, by_radius, 0.0f)};
   }
 
-  Halide::Tuple looked_up(int l, int axis, const Expr& own_spot) const {
-    return lookup[axis](2 * half_along(axis) + (axis == 0 ? side_x : side_y), own_spot, l, k, n);
-  }
-  // Of a level's pixels to those of the image. Beyond either edge the level is flat.
-  Expr pitch_at(int l, int axis, const Halide::Tuple& at) const {
-    const Expr is_inside = (at[0] | bits_of(at[1])) != 0 && at[0] < extent(l, axis) - 1;
-    return Halide::select(is_inside, narrow(extent(l, axis)) / narrow(extent(0, axis)), 0.0f);
-  }
-
-  void define_line(Halide::Func& line, int l, const Expr& row) const {
-    const Halide::Tuple at = looked_up(l, 0, spot_along(0));
-    const auto weighted = [&](const Expr& own_column) {
-      Expr sum = 0.0f;
-      for (int channel = 0; channel < together(); ++channel) {
-        sum += given(at_point({channel, side_x, side_y})) *
-               Halide::Internal::substitute(c.name(), group * together() + channel,
-                                            read(l, own_column, row));
-      }
-      return sum;
-    };
-    const Expr left = weighted(at[0]);
-    const Expr rise = weighted(Halide::min(at[0] + 1, extent(l, 0) - 1)) - left;
-    line(at_point({side_x, slot, side_y})) = {left + at[1] * rise, rise * pitch_at(l, 0, at)};
-  }
-
-  // Rows that fit take the slots in order. Otherwise each sample has two of its own.
-  void add_slots(Visit& v, int l) {
-    using Halide::select;
-    const auto low = [&](const Expr& which) {
-      return looked_up(l, 1, is_warped ? 1 + which : Expr(crop))[0];
-    };
-    const Expr first = Halide::min(low(0), low(density - 1));
-    const Expr span = Halide::max(low(0), low(density - 1)) + 2 - first, fits = span <= 2 * density;
-    const Expr row = select(fits, first + slot, low(Halide::min(slot / 2, density - 1)) + slot % 2);
-    define_line(v.line, l, Halide::min(row, extent(l, 1) - 1));
-
-    const auto here = [&](const Expr& value) {
-      return Halide::Internal::substitute({{slot.name(), v.slots.x}, {side_y.name(), v.slots.y}},
-                                          value);
-    };
-    limit(v.slots, v.slots.z, select(is_read(l), 1, 0));
-    limit(v.slots, v.slots.x, here(Halide::min(span, 2 * density)));
-    const Halide::Tuple at = looked_up(l, 1, spot_along(1));
-    const Expr own = select(fits, at[0] - first, 2 * sample), pitch = pitch_at(l, 1, at);
-    const Expr share = select(slot == own, 1.0f - at[1], slot == own + 1, at[1], 0.0f);
-    const Expr slope = select(slot == own, -pitch, slot == own + 1, pitch, 0.0f);
-    const auto line = [&](int side) -> Halide::Tuple {
-      return v.line(at_point({side, slot, side_y}));
-    };
-    const Expr value = line(0)[0] + line(1)[0];
-    Halide::Tuple next = blend(at_point({sample}));
-    next[kValue] += here(share * value) + 0.0f * narrow(v.slots.z);
-    for (int side = 0; side < 2; ++side) {
-      next[kSlopeLeft + side] += here(share * line(side)[1]);
-      next[kSlopeAbove + side] += here(select(side_y == side, slope * value, 0.0f));
+  Visit visit(int l) const {
+    Visit v;
+    limit(v.once, v.once.x, Halide::select(is_read(l), 1, 0));
+    for (int axis = 0; axis < 2; ++axis) {
+      v.around[axis](at_point({field, side_x})) =
+          pair[axis](field, spot_along(axis), 2 * half_along(axis) + side_x, in_table(l), k, n);
     }
-    blend(at_point({sample})) = next;
+    const auto around = [&](int axis) {
+      const auto own = [&](int which) -> Expr {
+        return v.around[axis](at_point({which, axis == 0 ? side_x : side_y}));
+      };
+      return Halide::Tuple(own(0), float_of(own(1)), float_of(own(2)));
+    };
+    const auto source = [&](int axis, const Expr& step) {
+      return around(axis)[0] +
+             step * (is_wide_ && axis == 0 ? 1 : Halide::min(extent(l, axis) - 1, 1));
+    };
+    Expr sum = 0.0f;
+    for (int channel = 0; channel < together(); ++channel) {
+      sum += given(at_point({channel, side_x, side_y})) *
+             Halide::Internal::substitute(c.name(), group * together() + channel,
+                                          read(l, source(0, right), source(1, below)));
+    }
+    v.corner(at_point({right, below, side_x, side_y})) = sum;
+
+    const auto corner = [&](int across, int down) -> Expr {
+      return v.corner(at_point({across, down, side_x, side_y}));
+    };
+    const Expr across = around(0)[1], down = around(1)[1];
+    const Expr along_top = corner(1, 0) - corner(0, 0), left = corner(0, 1) - corner(0, 0);
+    const Expr twist = corner(1, 1) - corner(0, 1) - along_top, drop = left + across * twist;
+    v.surface(at_point({side_x, side_y})) = {corner(0, 0) + across * along_top + down * drop,
+                                             (along_top + down * twist) * around(0)[2],
+                                             drop * around(1)[2]};
+    return v;
   }
 
   // Coarsest first, as a Laplacian level is the sum of the planes from it on.
-  Visit add_level(int l) {
-    Visit v;
-    add_slots(v, l);
-    limit(v.once, v.once.x, Halide::select(is_read(l), 1, 0));
-    const Bell bell = is_warped
-                          ? bell_at(l, detail(at_point({sample}))[0])
-                          : Bell{0.0f, 0.0f, Halide::select(level_of_crop(crop) == l, 1.0f, 0.0f)};
-    Halide::Tuple next = blend(at_point({sample}));
+  void add_level(int l) {
+    const Visit& v = visits.emplace_back(visit(l));
+    Halide::Tuple next = blend(at_point({}));
+    for (int i = 0; i < kMeans; ++i) next[i] = Halide::select(request.laplacian, next[i], 0.0f);
+    for (int sides = 0; sides < 4; ++sides) {
+      const Halide::Tuple own = v.surface(at_point({sides % 2, sides / 2}));
+      next[kValue] += own[0];
+      next[kSlopeLeft + sides % 2] += own[1];
+      next[kSlopeAbove + sides / 2] += own[2];
+    }
+    const Bell bell =
+        is_warped ? bell_at(l, detail(at_point({}))[0])
+                  : Bell{0.0f, 0.0f, Halide::select(level_of_crop(sample) == l, 1.0f, 0.0f)};
+    for (int i = 0; i < kMeans; ++i) next[kMeans + i] += bell.height * next[i];
     next[kWeight] += bell.height + 0.0f * narrow(v.once.x);
     next[kSteps] += bell.height * bell.steps;
     next[kExcess] += bell.height * bell.excess;
     next[kValueSteps] += bell.height * bell.steps * next[kValue];
     next[kValueExcess] += bell.height * bell.excess * next[kValue];
-    for (int i = 0; i < kMeans; ++i) {
-      next[kMeans + i] += bell.height * next[i];
-      next[i] = Halide::select(request.laplacian, next[i], 0.0f);
-    }
-    blend(at_point({sample})) = next;
-    return v;
+    blend(at_point({})) = next;
   }
 
-  // What a sample gives to x, y, sigma, radius and lod_sigma.
+  // What a point gives to x, y, sigma, radius and lod_sigma.
   std::vector<Expr> terms() const {
-    const Halide::Tuple sums = blend(at_point({sample}));
+    const Halide::Tuple sums = blend(at_point({}));
     const auto mean = [&](int which) { return sums[kMeans + which]; };
-    const Expr of_x = mean(kSlopeLeft) + mean(kSlopeRight),
-               of_y = mean(kSlopeAbove) + mean(kSlopeBelow);
+    const Expr of_x = mean(kSlopeLeft) + mean(kSlopeRight);
+    const Expr of_y = mean(kSlopeAbove) + mean(kSlopeBelow);
     if (!is_warped) {
-      return {share_of_crop(crop) * of_x, share_of_crop(crop) * of_y, 0.0f,
-              narrow(2 * crop - 1) * mean(kValue), 0.0f};
+      return {share_of_crop(sample) * of_x, share_of_crop(sample) * of_y, 0.0f,
+              narrow(2 * sample - 1) * mean(kValue), 0.0f};
     }
     const Expr normaliser = fast.reciprocal(sums[kWeight]), value = mean(kValue) * normaliser;
-    const Expr share = normaliser / 16;
+    const Expr share = Halide::select(samples_in_row() == 1, 1.0f / 4, 1.0f / 16) * normaliser;
     const Expr of_detail =
         (sums[kValueSteps] - value * sums[kSteps]) * plan(k, n)[2] * static_cast<float>(-2 * M_LN2);
     const auto through = [&](int offset, int own) {
       return share * ((mean(kSlopeRight) - mean(kSlopeLeft)) * stretched(0)[offset] +
                       (mean(kSlopeBelow) - mean(kSlopeAbove)) * stretched(1)[offset] +
-                      of_detail * detail(at_point({sample}))[own]);
+                      of_detail * detail(at_point({}))[own]);
     };
     return {share * of_x, share * of_y, through(kOffsetBySigma, 1), through(kOffsetByRadius, 2),
             share * (sums[kValueExcess] - value * sums[kExcess])};
   }
 
   void define_part() {
-    in_strip = Halide::RDom(0, is_warped ? 1 : 2, 0, kStripRows, "in_strip");
-    limit(in_strip, in_strip.y, halves(1) - strip * kStripRows);
+    in_strip = Halide::RDom(0, is_warped ? density : 2, 0, kStripRows, "in_strip");
     const Expr row = Halide::min(strip * kStripRows + in_strip.y, halves(1) - 1);
-    const std::vector<Expr> own = terms();
+    const auto here = [&](const Expr& value) {
+      return Halide::Internal::substitute({{y.name(), row}, {sample.name(), in_strip.x}}, value);
+    };
+    limit(in_strip, in_strip.y, halves(1) - strip * kStripRows);
+    limit(in_strip, in_strip.x, here(samples_in_row()));
+    std::vector<Expr> sums = terms();
     const std::vector<Halide::Var> axes{x, strip, group, k, n};
-    part(axes) = Halide::Tuple(std::vector<Expr>(own.size(), 0.0f));
-    Halide::Tuple sums = part(axes);
-    for (int i = kX; i <= kSpread; ++i) {
-      for (int j = 0; j < density; ++j) {
-        sums[i] += Halide::Internal::substitute(
-            {{y.name(), row}, {crop.name(), in_strip.x}, {sample.name(), j}}, own[i]);
-      }
-    }
-    part(axes) = sums;
+    part(axes) = Halide::Tuple(std::vector<Expr>(sums.size(), 0.0f));
+    for (int i = kX; i <= kSpread; ++i) sums[i] = part(axes)[i] + here(sums[i]);
+    part(axes) = Halide::Tuple(sums);
   }
 
   void define_output(const Expr& groups) {
@@ -259,6 +252,8 @@ struct GazeGradient : Samples {
     output(field, k, n) =
         float_of(select(is_finite_gaze(), bits_of(narrow(total(field, k, n) * factor)), kNanBits));
   }
+
+  bool is_wide_;
 };
 
 void schedule_cpu(GazeGradient& p, const Knobs& knobs);

@@ -25,7 +25,7 @@ Spread over_tasks(const Knobs& knobs) {
 
 void schedule_cpu(GazeGradient& p, const Knobs& knobs) {
   schedule_stages(p, over_tasks(knobs));
-  spread_lookups(p, over_tasks(knobs));
+  for (Halide::Func& table : p.pair) schedule_places(table, p, over_tasks(knobs));
 }
 
 void schedule_cpu(LevelGradient& p, const Knobs& knobs) {

@@ -33,25 +33,23 @@ Spread over_threads(const Knobs& knobs) {
 
 }  // namespace
 
-// A block keeps its tables in shared memory, where a level's place in them is a constant.
+// A block keeps its tables in shared memory, whose addresses take fewer registers.
 void schedule_gpu(GazeGradient& p, const Knobs& knobs) {
   const Halide::Var item("item"), thread("thread");
   const int threads = knobs["threads"];
   schedule_stages(p, over_threads(knobs));
-  const auto share = [&](Halide::Func table, const Halide::Var& along, int extent) {
-    table.compute_at(p.part.in(), Halide::Var("block"))
+  for (int axis = 0; axis < 2; ++axis) {
+    const int halves = axis == 0 ? threads / p.density : GazeGradient::kStripRows;
+    p.pair[axis]
+        .compute_at(p.part.in(), Halide::Var("block"))
         .store_in(Halide::MemoryType::GPUShared)
         .bound(p.spot, 0, p.spots)
-        .bound_extent(along, extent)
-        .fuse(p.spot, along, item)
+        .bound_extent(p.pixel, 2 * halves)
+        .reorder(p.field, p.level, p.spot, p.pixel)
+        .fuse(p.spot, p.pixel, item)
         .split(item, item, thread, threads, kGuard)
         .gpu_threads(thread)
         .never_partition_all();
-  };
-  for (int axis = 0; axis < 2; ++axis) {
-    const int halves = axis == 0 ? threads / p.density : GazeGradient::kStripRows;
-    p.lookup[axis].reorder(p.level, p.spot, p.pixel);
-    share(p.lookup[axis], p.pixel, 2 * halves);
   }
 }
 

@@ -40,18 +40,15 @@ inline void keep_in_registers(Halide::Func func, const Halide::LoopLevel& level,
 
 inline void schedule_tables(Samples& p, const Spread& spread) {
   spread.flat(p.plan.compute_root(), {p.k, p.n});
-  for (int axis = 0; axis < 2; ++axis) {
-    p.lookup[axis].reorder_storage(p.spot, p.pixel).bound(p.spot, 0, p.spots);
-    if (!p.is_warped) continue;
+  for (int axis = 0; axis < 2 && p.is_warped; ++axis) {
     p.stretch[axis].compute_root().bound(p.spot, 0, p.spots);
     spread.flat(p.stretch[axis], {p.spot, p.half, p.k, p.n});
   }
 }
 
-inline void spread_lookups(Samples& p, const Spread& spread) {
-  for (Halide::Func& table : p.lookup)
-    spread.flat(table.compute_root().reorder(p.level, p.spot, p.pixel),
-                {p.spot, p.pixel, p.k, p.n});
+inline void schedule_places(Halide::Func& table, const Samples& p, const Spread& spread) {
+  table.compute_root().bound(p.spot, 0, p.spots);
+  spread.flat(table.reorder(p.level, p.spot, p.pixel), {p.spot, p.pixel, p.k, p.n});
 }
 
 inline void schedule_stages(GazeGradient& p, const Spread& spread) {
@@ -64,16 +61,18 @@ inline void schedule_stages(GazeGradient& p, const Spread& spread) {
   const Halide::LoopLevel point(p.part, p.in_strip.x);
   keep_in_registers(p.given, point,
                     {{p.c, p.request.channels_together}, {p.side_x, 2}, {p.side_y, 2}});
-  keep_in_registers(p.blend, point, {{p.sample, p.density}});
-  if (p.is_warped) keep_in_registers(p.detail, point, {{p.sample, p.density}});
-  int update = 0;
-  for (const GazeGradient::Visit& visit : p.visits) {
-    p.blend.update(update++)
-        .reorder(p.sample, visit.slots.x, visit.slots.y, visit.slots.z)
-        .unroll(p.sample)
-        .unroll(visit.slots.y);
-    p.blend.update(update++).reorder(p.sample, visit.once.x).unroll(p.sample);
-    keep_in_registers(visit.line, {p.blend, visit.slots.x}, {{p.side_x, 2}});
+  keep_in_registers(p.blend, point);
+  if (p.is_warped) keep_in_registers(p.detail, point);
+  for (Halide::Func& table : p.pair)
+    table.bound(p.field, 0, GazeGradient::kPairFields).unroll(p.field);
+  for (GazeGradient::Visit& visit : p.visits) {
+    for (Halide::Func& around : visit.around) {
+      keep_in_registers(around, {p.blend, visit.once.x},
+                        {{p.field, GazeGradient::kPairFields}, {p.side_x, 2}});
+      around.bound(p.field, 0, GazeGradient::kPairFields).vectorize(p.field);
+    }
+    keep_in_registers(visit.surface, {p.blend, visit.once.x}, {{p.side_x, 2}, {p.side_y, 2}});
+    keep_in_registers(visit.corner, {visit.surface, p.side_x}, {{p.right, 2}, {p.below, 2}});
   }
 }
 
@@ -81,8 +80,8 @@ inline void schedule_stages(GazeGradient& p, const Spread& spread) {
 inline void schedule_stages(LevelGradient& p, const Spread& spread,
                             const Halide::LoopLevel& column) {
   schedule_tables(p, spread);
-  spread_lookups(p, spread);
   for (int axis = 0; axis < 2; ++axis) {
+    schedule_places(p.lookup[axis].reorder_storage(p.spot, p.pixel), p, spread);
     spread.flat(p.base[axis].compute_root().bound(p.layer, 0, 2), {p.pixel, p.layer, p.k, p.n});
     p.place[axis]
         .compute_root()

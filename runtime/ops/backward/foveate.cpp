@@ -34,19 +34,24 @@ class Backward {
     if (gradient_.view.size() == 0) return fill_with(call_, 0, result);
     prepare();
     int64_t image_cost = 0;
+    bool is_dense = true;
     for (int level = 0; level < count_; ++level) {
       levels_[level] = prepare_as(call_, request_.axes, levels_[level].view, Type::kFloat32);
-      image_cost = std::max(image_cost, span_per_entry(levels_[level].view));
+      const View& view = levels_[level].view;
+      image_cost = std::max(image_cost, span_per_entry(view));
+      is_dense = is_dense && view.strides[3] == 1 && view.shape[3] > 1;
     }
     namespace tag = tags::gaze_gradient;
     const Choice choice = Choice(Type::kFloat32)
                               .trait(is_warped() ? tag::kWarped : tag::kPatched)
                               .trait(tag::kTriples, channels() % 3 == 0)
-                              .trait(tag::kSingles);
+                              .trait(tag::kSingles)
+                              .trait(tag::kDense, is_dense);
     const View target = result.reshaped(gazes_.view.shape);
     const int64_t sum_bytes =
         (width() + 1) * (height() + 8) * 5 * (channels() % 3 == 0 ? channels() / 3 : channels());
-    const int64_t bytes = (width() + height()) * (call_.on_gpu() ? 80 : 400) + sum_bytes;
+    const int64_t bytes =
+        (width() + height()) * (call_.on_gpu() ? 80 : 80 + 60 * count_) + sum_bytes;
     for_each_part(gazes_.view, gradient_.view, image_cost, bytes, [&](const GazePart& part) {
       const auto level = [&](int index) {
         return Buffer(call_, part.of_images(levels_[std::min(index, count_ - 1)].view));
