@@ -6,7 +6,7 @@ namespace {
 // Knobs: rows of a flat Func per task.
 Spread over_tasks(const Knobs& knobs) {
   const Halide::Var task("task"), row("row");
-  const auto flat = [=, rows = knobs["rows"]](Halide::Func func, Loops loops) {
+  const auto flat = [=, rows = knobs["rows"]](const Halide::Func& func, Loops loops) {
     if (loops.size() > 2) loops.erase(loops.begin());
     fuse_all(func, loops, task)
         .split(task, task, row, rows, kGuard)

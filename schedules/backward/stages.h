@@ -98,10 +98,10 @@ inline void schedule_stages(LevelGradient& p, const Spread& spread,
   const auto in_vectors = [&](Halide::Func func, const Halide::LoopLevel& level,
                               const Halide::Var& unrolled, int steps, const Halide::RDom& domain) {
     func.compute_at(level).store_in(Halide::MemoryType::Register);
-    for (const Halide::Var& axis : func.args())
-      func.bound_extent(axis, axis.same_as(p.across)   ? p.density
-                              : axis.same_as(unrolled) ? steps
-                                                       : 1);
+    for (const Halide::Var& axis : func.args()) {
+      const int extent = axis.same_as(unrolled) ? steps : 1;
+      func.bound_extent(axis, axis.same_as(p.across) ? p.density : extent);
+    }
     func.vectorize(p.across).unroll(unrolled);
     if (domain.defined())
       func.update().reorder(p.across, unrolled, domain.x).vectorize(p.across).unroll(unrolled);

@@ -90,13 +90,13 @@ class Backward {
     const int64_t weight_bytes = is_warped() ? 16 * (width() + 1) * (height() + 1) : 0;
     const int64_t bytes =
         16 * (target.shape[2] + target.shape[3]) + 120 * (width() + height()) + weight_bytes;
-    for_each_part(gazes_.view, gradient_.view, span_per_entry(target), bytes,
-                  [&](const GazePart& part) {
-                    call_.run(kernels::kLevelGradient, choice, Buffer(call_, part.of_images(size)),
-                              count_, is_laplacian(), Buffer(call_, part.of_gazes(gazes_.view)),
-                              Buffer(call_, part.of_gazes(gradient_.view)), level,
-                              Buffer(call_, part.of_images(target)));
-                  });
+    const int64_t image_cost = span_per_entry(target);
+    for_each_part(gazes_.view, gradient_.view, image_cost, bytes, [&](const GazePart& part) {
+      call_.run(kernels::kLevelGradient, choice, Buffer(call_, part.of_images(size)), count_,
+                is_laplacian(), Buffer(call_, part.of_gazes(gazes_.view)),
+                Buffer(call_, part.of_gazes(gradient_.view)), level,
+                Buffer(call_, part.of_images(target)));
+    });
   }
 
   int64_t channels() const { return gradient_.view.shape[2]; }

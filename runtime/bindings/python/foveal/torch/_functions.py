@@ -127,7 +127,7 @@ def foveate(levels: Sequence[Array], gazes: Array, patch_size: PerAxis, *options
 
 
 def has_fixed_shapes(function: str, arguments: Mapping[str, Any]) -> bool:
-    """A table whose rows the caller leaves open has none. Nor does a call on a stream of its own."""
+    """A table whose rows the caller leaves open has none. Nor has a call on its own stream."""
     has_table = function in ("measure", "spot") or (
         function == "label" and (arguments.get("stats") or arguments.get("intensity") is not None)
     )
