@@ -86,8 +86,9 @@ struct Spread {
     const Expr index = (place + request.shift) / request.spacing + term;
     const Expr distance = Halide::abs(index * request.spacing - place - request.origin);
     const Halide::Tuple taken = along_x ? source(index, y, n) : source(x, index, n);
-    const Expr share =
-        taps(Halide::clamp(Halide::cast<int>(distance), 0, kLongestSpread)) * taken[1];
+    // Strict, or a weight just over 1 could first meet the largest float, and then a tap of 0.
+    const Expr share = Halide::strict_float(
+        taps(Halide::clamp(Halide::cast<int>(distance), 0, kLongestSpread)) * taken[1]);
     // {the weighted sum, the weight, the least value, the greatest}
     sums(x, y, n) = {number(0), number(0), largest, -largest};
     const Halide::Tuple sum = sums(x, y, n);
