@@ -1,5 +1,6 @@
 // Each call to the CUDA driver fails in turn. The driver is a mock, so no result is computed.
 #include "tests/faults/mock_driver.h"
+#include "tests/support/allocator.h"
 #include "tests/support/case.h"
 
 // From embedded/scratch.c.
@@ -159,6 +160,21 @@ TEST_P(DriverFault, AFixedKernelNeedsNoPools) {
   close_embedded_runtime(runtime);
   EXPECT_EQ(mock_driver.allocations, before.allocations);
   EXPECT_EQ(mock_driver.events, before.events);
+}
+
+TEST_P(DriverFault, ARefusedAllocationLeaksNoOther) {
+  int refusals = 0;
+  for_each_case({context(), device(), 1000}, 12, [&](Case& one) {
+    CountingAllocator allocator{context()};
+    const Context own = open_twin(allocator.attached_to(context_options()));
+    for (int k = 0; allocator.until_failure < 0 && !HasFailure(); ++k, ++refusals) {
+      allocator.until_failure = k;
+      const foveal_status status = one.run(own.get());
+      EXPECT_EQ(status, allocator.until_failure < 0 ? FOVEAL_OUT_OF_MEMORY : FOVEAL_OK);
+      EXPECT_EQ(allocator.live_bytes, 0) << "allocation " << k << " was refused";
+    }
+  });
+  EXPECT_GT(refusals, 1000);
 }
 
 TEST_P(DriverFault, EveryLaunchHasAShapeThatAGpuTakes) {

@@ -106,7 +106,9 @@ std::array<Held, 3> find_nearest(Call& call, const View& mask, const Metric& met
   Held along_x = passes.make(Type::kInt32);
   passes.finish(costs.view, kX, passes.search_coarsely(costs.view, kX), tag::kPlaces, along_x.view);
   costs = {};
-  return {std::move(along_x), std::move(along_y), passes.sweep(mask, true, tags::sweep::kPlaces)};
+  // Apart, since GCC 11 would leak the others if it threw inside the braces.
+  Held along_z = passes.sweep(mask, true, tags::sweep::kPlaces);
+  return {std::move(along_x), std::move(along_y), std::move(along_z)};
 }
 
 }  // namespace foveal
