@@ -120,9 +120,12 @@ struct LevelGradient : Samples {
     const std::vector<Halide::Var> axes{across, x, down, y, k, n};
     detail(axes) = level_of_detail(stretched(0, across), stretched(1, down));
     levels = Halide::RDom(0, request.level_count, "levels");
-    limit(levels, levels.x, Halide::select(is_read(wanted_), plan(k, n)[1] - plan(k, n)[0], 0));
+    // The last plane of a Laplacian pyramid is in every level, and so needs no bell.
+    const Expr is_whole = request.laplacian && wanted_ == last_level();
+    limit(levels, levels.x,
+          Halide::select(is_read(wanted_) && !is_whole, plan(k, n)[1] - plan(k, n)[0], 0));
     const Expr l = plan(k, n)[0] + levels.x, height = bell_at(l, detail(axes)).height;
-    bell(axes) = {0.0f, 0.0f};
+    bell(axes) = {Halide::select(is_whole, 1.0f / 16, 0.0f), Halide::select(is_whole, 1.0f, 0.0f)};
     bell(axes) = {bell(axes)[0] + Halide::select(holds_plane(l), 1.0f / 16, 0.0f) * height,
                   bell(axes)[1] + height};
     weight(axes) = bell(axes)[0] * fast.reciprocal(bell(axes)[1]);

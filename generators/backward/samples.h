@@ -32,7 +32,9 @@ struct Samples : Sampling {
     kScaleByRadius
   };
 
-  Halide::Var half{"half"};
+  Halide::Var half{"half"}, kind{"kind"};
+  // What `stretch` reads. Both axes have one table, or two kinds if just one has a middle pixel.
+  Halide::Func warp{"warp"};
   std::array<Halide::Func, 2> stretch{Halide::Func("stretch_x"), Halide::Func("stretch_y")};
   bool is_warped;
   int density;  // Samples along a pixel.
@@ -45,9 +47,11 @@ struct Samples : Sampling {
         is_warped(is_warped),
         density(is_warped ? 4 : 1),
         fast(math) {
+    if (is_warped) define_warp(has_derivatives);
     for (int axis = 0; axis < 2; ++axis) {
       if (is_warped) {
-        define_stretch(axis, has_derivatives);
+        const Expr own = axis == 0 ? 0 : (request.patch[0] + request.patch[1]) % 2;
+        stretch[axis](spot, half, k, n) = warp(spot, half, own, k, n);
         const Expr offset = stretch[axis](spot, pixel / 2, k, n)[kOffset];
         define_lookup(axis, Halide::select(pixel % 2 == 0, -offset, offset));
       } else {
@@ -108,10 +112,10 @@ struct Samples : Sampling {
   FastMath fast;
 
  private:
-  void define_stretch(int axis, bool has_derivatives) {
+  void define_warp(bool has_derivatives) {
     constexpr double kStep = 1e-6;  // In double, a difference is right to more digits than a float.
-    const Expr at =
-        8 * half + 4 * (1 - request.patch[axis] % 2) + Halide::select(spot == 0, 0, 2 * spot - 5);
+    const Expr at = 8 * half + 4 * (1 - (request.patch[0] + kind) % 2) +
+                    Halide::select(spot == 0, 0, 2 * spot - 5);
     const Expr distance = wide(Halide::max(at, -at)) / 8;
     const Expr rim = wide(Halide::max(request.patch[0], request.patch[1], 2)) / 2;
     const Expr sigma = at_least(kSigma, 1e-3), radius = at_least(kRadius, 1e-3);
@@ -128,7 +132,7 @@ struct Samples : Sampling {
                              narrow(by_radius(kSquare)),
                              narrow(by_radius(kScale))};
     if (!has_derivatives) fields.resize(kOffsetBySigma);
-    stretch[axis](spot, half, k, n) = Halide::Tuple(fields);
+    warp(spot, half, kind, k, n) = Halide::Tuple(fields);
   }
 
   void define_plan() {

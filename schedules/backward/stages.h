@@ -40,10 +40,9 @@ inline void keep_in_registers(Halide::Func func, const Halide::LoopLevel& level,
 
 inline void schedule_tables(Samples& p, const Spread& spread) {
   spread.flat(p.plan.compute_root(), {p.k, p.n});
-  for (int axis = 0; axis < 2 && p.is_warped; ++axis) {
-    p.stretch[axis].compute_root().bound(p.spot, 0, p.spots);
-    spread.flat(p.stretch[axis], {p.spot, p.half, p.k, p.n});
-  }
+  if (!p.is_warped) return;
+  p.warp.compute_root().bound(p.spot, 0, p.spots);
+  spread.flat(p.warp, {p.spot, p.half, p.kind, p.k, p.n});
 }
 
 inline void schedule_places(Halide::Func& table, const Samples& p, const Spread& spread) {
