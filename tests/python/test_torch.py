@@ -239,9 +239,9 @@ def test_opcheck(draw, name):
 
 def test_opcheck_of_the_backward_operators(draw):
     with Recorder() as recorder:
-        glance(draw(2, 3, 12, 14).requires_grad_()).sum().backward()
+        foveal.quantile(glance(draw(2, 3, 12, 14).requires_grad_()), 0.3).sum().backward()
     calls = {operator: args for operator, args in recorder.calls if "backward" in str(operator)}
-    assert len(calls) == 3
+    assert len(calls) == 4
     for operator, args in calls.items():
         args = torch.utils._pytree.tree_map_only(torch.Tensor, torch.detach, args)
         assert set(torch.library.opcheck(operator, args).values()) == {"SUCCESS"}

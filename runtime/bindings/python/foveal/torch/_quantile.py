@@ -20,18 +20,11 @@ def _describe(x: Array, q: Sequence[float], axes: Sequence[int], method: str, _:
     return x.new_empty([len(q), *kept], dtype=dtype)
 
 
-def _backward(
-    _kept: None,
-    gradient: Array,
-    _needed: Any,
-    x: Array,
-    q: Sequence[float],
-    axes: Sequence[int],
-    method: str,
-    nan_policy: str,
-) -> tuple[Array]:
+def _run_backward(
+    x: Array, gradient: Array, q: Sequence[float], axes: Sequence[int], method: str, nan_policy: str
+) -> Array:
     if x.numel() == 0:
-        return (torch.zeros_like(x),)
+        return gradient.new_zeros(x.shape)
     last = list(range(x.ndim - len(axes), x.ndim))
     moved = x.movedim(list(axes), last)
     rows = moved.reshape(*gradient.shape[1:], -1)
@@ -53,7 +46,7 @@ def _backward(
     )
     if nan_policy != "propagate":
         spread = torch.where(counted == rows, spread, 0)
-    return (spread.reshape(moved.shape).movedim(last, list(axes)),)
+    return spread.reshape(moved.shape).movedim(last, list(axes)).contiguous()
 
 
 def _mapped(
@@ -62,13 +55,22 @@ def _mapped(
     return operator(x.movedim(dims[0], 0), q, [axis + 1 for axis in axes], *rest).movedim(1, 0)
 
 
+_OPTIONS = "float[] q, int[] axes, str method, str nan_policy"
+
+# An operator, since compiling its sort for a GPU can take minutes.
+quantile_backward = define(
+    "quantile_backward",
+    f"(Tensor x, Tensor gradient, {_OPTIONS}) -> Tensor",
+    _run_backward,
+    lambda x, gradient, *_: gradient.new_empty(x.shape),
+)
 quantile = define(
     "quantile",
-    "(Tensor x, float[] q, int[] axes, str method, str nan_policy) -> Tensor",
+    f"(Tensor x, {_OPTIONS}) -> Tensor",
     lambda x, q, axes, method, nan_policy: _quantile.quantile(
         x, q, axis=axes, method=method, nan_policy=nan_policy
     ),
     _describe,
-    _backward,
+    lambda _kept, gradient, _needed, x, *options: (quantile_backward(x, gradient, *options),),
     _mapped,
 )
