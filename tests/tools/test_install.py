@@ -87,7 +87,9 @@ def test_nothing_installed_points_back_to_the_build(prefix: Path) -> None:
         for file in (prefix / "bin/foveal", library_folder(prefix) / "libfoveal.so")
     ]
     for place in (ROOT, prefix.with_name("first")):
-        assert not any(f"{place}/" in text for text in texts)
+        # At a path's start, or after a flag: a checkout may be /foveal.
+        start = rf"(?:-[IL]|(?<![\w}}.])){re.escape(str(place))}/"
+        assert not any(re.search(start, text) for text in texts)
 
 
 def test_the_notices_are_installed(prefix: Path) -> None:
