@@ -199,6 +199,12 @@ def test_the_command_takes_volumes_and_stacks(command, rng):
     assert table[:, :3].tolist() == [[0, 2, 1], [0, 4, 1], [1, 3, 2]]
 
 
+def test_the_command_takes_a_denormal_threshold(command):
+    np.save("faint.npy", [[2e-320, 0, 1e-320, 0, 3e-320]])
+    assert "2 objects" in command("faint.npy --threshold 1e-320").stdout
+    assert "out of range" in command("faint.npy --threshold 1e-400").stderr
+
+
 @pytest.mark.parametrize(
     ("line", "status", "words"),
     [

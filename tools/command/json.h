@@ -25,8 +25,6 @@ template <typename Real>
 JsonEntry::Value real_json(Real value) {
   if (std::isnan(value)) return "NaN";
   if (std::isinf(value)) return value > 0 ? "Infinity" : "-Infinity";
-  // GCC 11 would not read a denormal double back.
-  if constexpr (std::is_same_v<Real, double>) return value;
   return parse_number<double>(number_text(value));
 }
 

@@ -22,7 +22,11 @@ std::string number_text(Number value) {
 template <typename Number>
 Number parse_number(std::string_view text) {
   Number value{};
-  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error == std::errc::result_out_of_range) {  // GCC 11 says so of denormals too.
+    std::istringstream(std::string(text)) >> value;
+    if (std::fpclassify(value) == FP_SUBNORMAL) error = {};
+  }
   if (error == std::errc() && stop == text.data() + text.size() && std::isfinite(value))
     return value;
   const char* kind = std::is_integral_v<Number> ? "not a whole number" : "not a finite number";
