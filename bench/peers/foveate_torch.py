@@ -25,6 +25,11 @@ def _positions(patch: tuple[int, int], device: str) -> list[Array]:
     return [((at + shifts).flatten(1) / (max(*patch, 2) / 2)).to(device) for at in centres]
 
 
+def _reused(tensor: Array) -> Array | None:
+    """As `out`. Working in place is faster, but autograd needs the old values."""
+    return None if tensor.requires_grad else tensor
+
+
 class _Tables:
     """Each sample's offset and weights. `shapes` is [N, K, 3]: sigma, radius and lod_sigma."""
 
@@ -56,7 +61,7 @@ class _Tables:
         weights = (wanted - levels).square_().mul_((-0.5 / spread.square()).float()).exp_()
         if count > 4:
             weights *= (levels - wanted.floor()).abs_() <= 3
-        weights = weights / weights.sum(0)
+        weights = torch.div(weights, weights.sum(0), out=_reused(weights))
         if pyramid.kind == "laplacian":
             for level in range(1, count):
                 weights[level] += weights[level - 1]
@@ -72,7 +77,10 @@ def _sample(levels: list[Array], centres: Array, tables: _Tables) -> Array:
             plane, grid.flatten(1, 2), padding_mode="border", align_corners=False
         ).unflatten(2, grid.shape[1:3])
         share = weight[:, None]
-        total = values * share if total is None else total.addcmul(values, share)
+        if total is None:
+            total = torch.mul(values, share, out=_reused(values))
+        else:
+            total = torch.addcmul(total, values, share, out=_reused(total))
     assert total is not None
     pooled = functional.avg_pool2d(total.flatten(1, 2), 4)
     return pooled.unflatten(1, total.shape[1:3]).transpose(1, 2)
