@@ -68,9 +68,8 @@ struct LevelGradient : Samples {
     return Halide::max(looked_up(axis, at, 0)[0], looked_up(axis, at, density - 1)[0]);
   }
   Expr share_of(int axis, const Expr& at, const Expr& which, const Expr& in_level) const {
-    const Expr distance =
-        narrow(base[axis](at, layer, k, n) - in_level) + place[axis](which, at, layer, k, n);
-    return Halide::max(1.0f - float_of(bits_of(distance) & kMagnitudeMask), 0.0f);
+    return share_at(narrow(base[axis](at, layer, k, n) - in_level) +
+                    place[axis](which, at, layer, k, n));
   }
 
   Expr holds_plane(const Expr& l) const {

@@ -174,8 +174,7 @@ struct WarpedSampling : Sampling {
   };
 
   static Expr share_of(const Expr& slot, const Expr& place) {
-    return Halide::max(1.0f - float_of(bits_of(place - Halide::cast<float>(slot)) & kMagnitudeMask),
-                       0.0f);
+    return share_at(place - Halide::cast<float>(slot));
   }
 
   void define_slots() {

@@ -13,6 +13,11 @@
 
 namespace foveal {
 
+// The weight that linear interpolation gives a pixel at this distance.
+inline Halide::Expr share_at(const Halide::Expr& distance) {
+  return Halide::max(1.0f - float_of(bits_of(distance) & kMagnitudeMask), 0.0f);
+}
+
 struct Sampling {
   struct Request {
     std::vector<Halide::ImageParam> levels;  // Those past the count are never read.

@@ -90,9 +90,16 @@ impl<'a> Pyramid<'a> {
         Ok((array, signed("the number of levels", self.level_count())?))
     }
 
-    fn sampled_with(&self, mut c: sys::foveal_foveate_options) -> sys::foveal_foveate_options {
+    /// The levels, their number and the options, as sampling and its gradients take them.
+    fn sampled_with<'c>(
+        &'c self,
+        options: &'c FoveateOptions,
+        call: &mut Call<'c>,
+    ) -> Result<(Vec<sys::foveal_tensor>, i32, sys::foveal_foveate_options)> {
+        let mut c = options.to_c(call)?;
         (c.layout, c.kind) = (self.options.layout as i32, self.options.kind as i32);
-        c
+        let (array, count) = self.to_c(call)?;
+        Ok((array, count, c))
     }
 }
 
@@ -160,9 +167,8 @@ impl Context {
         options: &FoveateOptions,
     ) -> Result<Array<f32>> {
         let mut call = Call::new(self);
-        let (gazes, c) =
-            (call.input(gazes.untyped)?, pyramid.sampled_with(options.to_c(&mut call)?));
-        let (array, count) = pyramid.to_c(&mut call)?;
+        let gazes = call.input(gazes.untyped)?;
+        let (array, count, c) = pyramid.sampled_with(options, &mut call)?;
         let levels = array.as_ptr();
         // SAFETY: the call keeps the tensors alive, and there are `count` levels.
         unsafe {
@@ -200,8 +206,7 @@ impl Context {
     ) -> Result<Array<f32>> {
         let mut call = Call::new(self);
         let (gazes, gradient) = (call.input(gazes.untyped)?, call.input(gradient.untyped)?);
-        let c = pyramid.sampled_with(options.to_c(&mut call)?);
-        let (array, count) = pyramid.to_c(&mut call)?;
+        let (array, count, c) = pyramid.sampled_with(options, &mut call)?;
         let levels = array.as_ptr();
         // SAFETY: as for `foveate`.
         unsafe {
@@ -228,8 +233,7 @@ impl Context {
         let level = signed("level", level)?;
         let mut call = Call::new(self);
         let (gazes, gradient) = (call.input(gazes.untyped)?, call.input(gradient.untyped)?);
-        let c = pyramid.sampled_with(options.to_c(&mut call)?);
-        let (array, count) = pyramid.to_c(&mut call)?;
+        let (array, count, c) = pyramid.sampled_with(options, &mut call)?;
         let levels = array.as_ptr();
         // SAFETY: as for `foveate`.
         unsafe {
