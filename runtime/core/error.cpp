@@ -23,6 +23,12 @@ std::string to_text(double value) {
   return text.data();
 }
 
+void throw_error(foveal_status status, std::initializer_list<MessagePart> parts) {
+  std::string message;
+  for (const MessagePart& part : parts) message += part.text();
+  throw Error(status, message);
+}
+
 foveal_status record_current_exception(const char* function) noexcept {
   try {
     throw;

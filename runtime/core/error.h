@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <stdexcept>
 #include <string>
 #include <type_traits>
@@ -30,10 +31,30 @@ std::string to_text(Integer value) {
   return std::to_string(value);
 }
 
+// Hides a part's type, so that one function joins the parts of every message.
+class MessagePart {
+ public:
+  explicit MessagePart(const char* text)
+      : value_(text),
+        write_([](const void* own) { return to_text(static_cast<const char*>(own)); }) {}
+  template <typename Value>
+  explicit MessagePart(const Value& value)
+      : value_(&value),
+        write_([](const void* own) { return to_text(*static_cast<const Value*>(own)); }) {}
+
+  std::string text() const { return write_(value_); }
+
+ private:
+  const void* value_;
+  std::string (*write_)(const void*);
+};
+
+[[noreturn]] void throw_error(foveal_status status, std::initializer_list<MessagePart> parts);
+
 template <typename... Parts>
 [[noreturn]] __attribute__((cold, noinline)) void fail(foveal_status status,
                                                        const Parts&... parts) {
-  throw Error(status, (std::string() + ... + to_text(parts)));
+  throw_error(status, {MessagePart(parts)...});
 }
 
 template <typename... Parts>
