@@ -60,5 +60,6 @@ struct Repack {
 
 void schedule_cpu(Repack& p, const Knobs& knobs);
 void schedule_gpu(Repack& p, const Knobs& knobs);
+void add_pointwise_pass(Halide::Pipeline pipeline);
 
 }  // namespace foveal

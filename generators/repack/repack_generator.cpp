@@ -27,7 +27,10 @@ class RepackGenerator : public KernelGenerator<RepackGenerator> {
     output = repack.output;
     make_strided(output);
     output.dim(0).set_stride(1);
+    for (int axis = 0; axis < input.dimensions(); ++axis)
+      input.dim(axis).set_extent(output.dim(axis).extent());
     schedule_for_target(repack);
+    add_pointwise_pass(get_pipeline());
   }
 };
 

@@ -10,7 +10,8 @@
 namespace foveal {
 
 // A lowering pass. Checks of one kind that follow each other become one, with the first's subject.
-// Those of an argument's size go, since the fronts' Buffer makes them for every call.
+// Those of an argument's size go, since the fronts' Buffer makes them for every call, and so do
+// those of a bounds query, which no front makes.
 class MergedChecks : public Halide::Internal::IRMutator {
  protected:
   using Stmt = Halide::Internal::Stmt;
@@ -38,8 +39,8 @@ class MergedChecks : public Halide::Internal::IRMutator {
   Stmt visit(const Halide::Internal::AssertStmt* check) override {
     namespace ir = Halide::Internal;
     if (kind_of(check).empty()) return check;
-    if (is_about_size(kind_of(check))) return ir::Evaluate::make(0);
-    const auto* report = check->message.as<ir::Call>();
+    if (is_needless(kind_of(check))) return ir::Evaluate::make(0);
+    const ir::Call* report = report_of(*check);
     std::vector<Halide::Expr> arguments = report->args;
     for (Halide::Expr& argument : arguments) {
       argument = argument.type().is_handle() ? arguments[0] : ir::make_zero(argument.type());
@@ -50,16 +51,24 @@ class MergedChecks : public Halide::Internal::IRMutator {
 
  private:
   // Those of a kernel's own scratch are added later, with its machine code.
-  static bool is_about_size(const std::string& kind) {
+  static bool is_needless(const std::string& kind) {
     return kind == "halide_error_buffer_allocation_too_large" ||
            kind == "halide_error_buffer_extents_too_large" ||
-           kind == "halide_error_buffer_extents_negative";
+           kind == "halide_error_buffer_extents_negative" ||
+           kind == "halide_error_constraints_make_required_region_smaller";
+  }
+
+  // Numbers that it uses twice may have been named first.
+  static const Halide::Internal::Call* report_of(const Halide::Internal::AssertStmt& check) {
+    const Halide::Expr* message = &check.message;
+    while (const auto* let = message->as<Halide::Internal::Let>()) message = &let->body;
+    return message->as<Halide::Internal::Call>();
   }
 
   // The hook's name, or nothing for any other statement.
   static std::string kind_of(const Stmt& statement) {
     const auto* check = statement.as<Halide::Internal::AssertStmt>();
-    const auto* report = check != nullptr ? check->message.as<Halide::Internal::Call>() : nullptr;
+    const auto* report = check != nullptr ? report_of(*check) : nullptr;
     return report != nullptr && report->name.rfind("halide_error_", 0) == 0 ? report->name : "";
   }
 };

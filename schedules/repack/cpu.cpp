@@ -1,26 +1,29 @@
 #include "generators/repack/repack.h"
 #include "schedules/common/directives.h"
+#include "schedules/passes/no_region_checks.h"
 
 namespace foveal {
 
 // Knobs: span, the most elements in one task; columns, those along x where the input is denser
-// along y, so that each of its cache lines serves several rows.
+// along y, so that each of its cache lines serves several rows. Every program links all the
+// variants, so a tile's size is data, and not a further specialisation.
 void schedule_cpu(Repack& p, const Knobs& knobs) {
-  const Halide::Var across("across"), down("down"), task("task");
-  const Halide::Expr width = p.output.output_buffer().width();
-  const int span = knobs["span"], columns = knobs["columns"], lanes = 2 * knobs.lanes();
-  const auto in_tiles = [&](Halide::Stage stage, int tile_x, int tile_y) {
-    stage.tile(p.x, p.y, across, down, p.x, p.y, tile_x, tile_y, kGuard).never_partition_all();
-    return fuse_all(stage, {across, down, p.z, p.w}, task).parallel(task);
+  const Halide::Var across("across"), down("down"), lane("lane"), task("task");
+  const Halide::OutputImageParam buffer = p.output.output_buffer();
+  const int span = knobs["span"], lanes = 2 * knobs.lanes();
+  const auto in_tiles = [&](Halide::Stage stage, int step, const Halide::Expr& most_steps) {
+    const Halide::Expr steps = even_part((buffer.width() + step - 1) / step, most_steps);
+    const Halide::Expr rows = even_part(buffer.height(), span / step / steps);
+    stage.tile(p.x, p.y, across, down, p.x, p.y, steps, rows, kGuard).never_partition_all();
+    fuse_all(stage, {across, down, p.z, p.w}, task).parallel(task);
   };
-  in_tiles(p.output.specialize(p.transposes || width < lanes), columns, span / columns);
-  // Whole rows, since a vector loop steps through all of its tile, even past the row's end.
-  Halide::Stage rows = p.output.specialize(width <= span);
-  rows.split(p.y, down, p.y, 16, kGuard).never_partition(p.y);
-  fuse_all(rows, {down, p.z, p.w}, task).parallel(task);
-  in_tiles(p.output, span, 1);
-  for (Halide::Stage stage : {rows, Halide::Stage(p.output)})
-    stage.specialize(p.input_is_dense).vectorize(p.x, lanes, kGuard);
+  Halide::Stage dense = p.output.specialize(p.input_is_dense && buffer.width() >= lanes);
+  in_tiles(dense.split(p.x, p.x, lane, lanes, kGuard).vectorize(lane), lanes, span / lanes);
+  in_tiles(p.output, 1, Halide::select(p.transposes, knobs["columns"], span));
+}
+
+void add_pointwise_pass(Halide::Pipeline pipeline) {
+  pipeline.add_custom_lowering_pass(new NoRegionChecks);
 }
 
 }  // namespace foveal

@@ -14,6 +14,7 @@
 #include "schedules/passes/lean_barriers.h"
 #include "schedules/passes/merged_checks.h"
 #include "schedules/passes/no_kernel_checks.h"
+#include "schedules/passes/no_region_checks.h"
 #include "schedules/passes/thread_registers.h"
 #include "schedules/passes/whole_tiles.h"
 
@@ -226,20 +227,37 @@ TEST(GatedKernels, GuardsTheBlocksOfOnlyThoseKernelsThatReadTheGate) {
             text(all({kernel(kernel(guard(gate != 0, work(1)))), others})));
 }
 
+Stmt check(const Expr& holds, const std::string& kind, const char* subject, const Expr& n) {
+  return ir::AssertStmt::make(holds, ir::Call::make(Halide::Int(32), "halide_error_" + kind,
+                                                    {Expr(subject), n}, ir::Call::Extern));
+}
+
+TEST(NoRegionChecks, KeepsEveryOtherCheck) {
+  const Expr holds = var("a") > 0;
+  const Stmt extents = check(holds, "constraint_violated", "a", 1);
+  const Stmt result = ir::AssertStmt::make(holds, var("status"));
+  const Stmt before = all({check(holds, "access_out_of_bounds", "a", 1), extents, result});
+  EXPECT_EQ(text(NoRegionChecks().mutate(before)), text(all({nothing(), extents, result})));
+}
+
 TEST(MergedChecks, JoinsNeighboursOfOneKindAndKeepsEveryCondition) {
-  const auto check = [](const Expr& holds, const char* kind, const char* subject, const Expr& n) {
-    return ir::AssertStmt::make(holds,
-                                ir::Call::make(Halide::Int(32), std::string("halide_error_") + kind,
-                                               {Expr(subject), n}, ir::Call::Extern));
-  };
   const Expr a = var("a") > 0, b = var("b") > 0;
   const Stmt before =
       all({check(a, "small", "a", var("a")), check(a, "buffer_extents_negative", "a", 1),
+           check(a, "constraints_make_required_region_smaller", "a", 1),
            check(b, "small", "b", var("b")), check(a, "odd", "a", 1), store("x", 0),
            check(b, "odd", "b", 2)});
   EXPECT_EQ(text(MergedChecks().mutate(before)),
             text(all({check(a && b, "small", "a", 0), check(a, "odd", "a", 0), store("x", 0),
                       check(b, "odd", "b", 0)})));
+}
+
+TEST(MergedChecks, TakesAReportWhoseNumbersAreNamed) {
+  const Expr holds = var("a") > 0;
+  const Stmt plain = check(holds, "small", "a", var("n"));
+  const Expr named = ir::Let::make("n", var("a") * 2, plain.as<ir::AssertStmt>()->message);
+  EXPECT_EQ(text(MergedChecks().mutate(ir::AssertStmt::make(holds, named))),
+            text(check(holds, "small", "a", 0)));
 }
 
 TEST(BlockedSums, TakesEveryTermOnceAndKeepsALongSumRight) {
