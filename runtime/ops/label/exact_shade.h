@@ -55,6 +55,7 @@ class ExactShadeReader : NumberBits {
   // Of pixels `left` to `right` - 1 of a row.
   FOVEAL_ANY_DEVICE ShadeRange extremes(int32_t row, int32_t left, int32_t right) const {
     ShadeRange found;
+    FOVEAL_ROLLED_ON_GPU
     for (int32_t x = left; x < right; ++x) {
       const uint64_t bits = at(row, x);
       const uint64_t key = key_of(bits);
@@ -68,6 +69,7 @@ class ExactShadeReader : NumberBits {
                                     const ShadeRange& whole, int pass) const {
     ShadeDigits total;
     if (!floats()) {
+      FOVEAL_ROLLED_ON_GPU
       for (int32_t x = left; x < right; ++x) {
         const uint64_t bits = at(row, x);
         const int64_t borrow = intensity_.is_signed && bits >= kSign ? kBase : 0;
@@ -77,6 +79,7 @@ class ExactShadeReader : NumberBits {
       return total;
     }
     const int unit = unit_of(whole, pass);
+    FOVEAL_ROLLED_ON_GPU
     for (int32_t x = left; x < right; ++x) {
       const uint64_t bits = at(row, x);
       const int shift = exponent_of(bits) - unit;

@@ -22,6 +22,7 @@ class ShadeReader {
   // The extremes of pixels `left` to `right` - 1 of a row.
   FOVEAL_ANY_DEVICE Shade extremes(int32_t row, int32_t left, int32_t right) const {
     Shade shade;
+    FOVEAL_ROLLED_ON_GPU
     for (int32_t x = left; x < right; ++x) {
       auto key = static_cast<int32_t>(intensity_.image.at<uint32_t>(row, x));
       if (floats_) key = (key & INT32_MAX) > kInfinity ? kNanKey : ordered(key);
@@ -37,6 +38,7 @@ class ShadeReader {
     if (!is_finite(whole)) return 0;
     const double scale = scale_of(whole, area);
     int64_t total = 0;
+    FOVEAL_ROLLED_ON_GPU
     for (int32_t x = left; x < right; ++x) {
       const auto bits = intensity_.image.at<uint32_t>(row, x);
       total += floats_ ? llrint(float_of(bits) * scale) : int64_t{bits};
