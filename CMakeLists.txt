@@ -16,6 +16,7 @@ set(FOVEAL_TUNED "" CACHE STRING "Tuning tables of your own, which outrank sched
 set(FOVEAL_CUDA_ROOT "" CACHE PATH "A toolkit with no more than nvcc and headers, to use as it is")
 set(FOVEAL_HOST_BUILD "" CACHE PATH "For cross-compiling: the folder of a build for this machine")
 option(FOVEAL_PACK_GPU_CODE "Halve the size of the GPU code; needs liblzma.a" OFF)
+set(FOVEAL_COLD_FLAGS -O0 CACHE STRING "For code that takes long to compile and no time to run")
 option(FOVEAL_WHEEL "Build and install what a wheel holds" OFF)
 if(SKBUILD)
   set(FOVEAL_WHEEL ON)

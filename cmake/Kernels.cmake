@@ -22,8 +22,9 @@ endfunction()
 set(kernel_dir ${PROJECT_BINARY_DIR}/kernels)
 set(kernel_tool ${CMAKE_COMMAND} -E env PYTHONPATH=${PROJECT_SOURCE_DIR}/tools FOVEAL_PREFIX=${host_build}
                 ${Python_EXECUTABLE} -m kernels --output ${kernel_dir})
-set(compiler_sources compiler.py packing.py targets.py)
+set(compiler_sources compiler.py targets.py)
 list(TRANSFORM compiler_sources PREPEND ${PROJECT_SOURCE_DIR}/tools/kernels/)
+set(packer ${PROJECT_SOURCE_DIR}/tools/kernels/packing.py)
 set(devices cpu)
 set(nvcc "")
 set(packs false)
@@ -91,6 +92,18 @@ function(foveal_variant operation kernel device symbol instruction_set function)
   foveal_add_generated(${operation} ${stem}.o)
 endfunction()
 
+# Its members are the variants named, in the order of the dispatch table.
+function(foveal_archive kernel)
+  set(archive ${kernel_dir}/fvl_${kernel}.fatbin)
+  list(TRANSFORM ARGN REPLACE ".+" "${kernel_dir}/\\0.fatbin")
+  add_custom_command(
+    OUTPUT ${archive}
+    COMMAND ${Python_EXECUTABLE} ${packer} ${archive} @${kernel}.members
+    DEPENDS ${ARGN} ${kernel_dir}/${kernel}.members ${packer}
+    WORKING_DIRECTORY ${kernel_dir} COMMENT "Packing ${kernel}" VERBATIM)
+  set_property(SOURCE ${kernel_dir}/${kernel}_variants.cpp APPEND PROPERTY OBJECT_DEPENDS ${archive})
+endfunction()
+
 file(GLOB planned_from CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tools/kernels/*.py
      ${PROJECT_SOURCE_DIR}/schedules/*/space.py ${PROJECT_SOURCE_DIR}/schedules/*/variants.txt)
 file(GLOB shipped_tables CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/schedules/tuned/*.txt)
@@ -100,6 +113,9 @@ foreach(table IN LISTS FOVEAL_TUNED shipped_tables)
   list(APPEND tables ${table})
 endforeach()
 set(wanted --tables ${tables} --devices ${devices} --instruction-sets ${FOVEAL_INSTRUCTION_SETS})
+if(packs)
+  list(APPEND wanted --packs)
+endif()
 
 # Its outputs are the dispatch tables, and the descriptions of the variants that only rows name.
 function(foveal_dispatch)

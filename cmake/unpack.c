@@ -11,5 +11,6 @@ int fvl_unpack(const uint8_t* packed, uint64_t packed_bytes, uint8_t* plain, uin
   stream.avail_out = plain_bytes;
   status = lzma_code(&stream, LZMA_FINISH);
   lzma_end(&stream);
-  return (int)status;
+  if (status != LZMA_STREAM_END && status != LZMA_OK) return (int)status;
+  return stream.avail_out == 0 ? LZMA_OK : LZMA_DATA_ERROR;
 }

@@ -33,7 +33,7 @@ if(FOVEAL_HAS_CUDA)
     set(fatbin ${kernel_dir}/fvl_${name}.fatbin)
     set(packing)
     if(FOVEAL_PACK_GPU_CODE)
-      set(packing COMMAND ${Python_EXECUTABLE} ${PROJECT_SOURCE_DIR}/tools/kernels/packing.py ${fatbin})
+      set(packing COMMAND ${Python_EXECUTABLE} ${packer} ${fatbin} ${fatbin})
     endif()
     # Without fused arithmetic, real results have the CPU's bits.
     add_custom_command(
@@ -42,10 +42,15 @@ if(FOVEAL_HAS_CUDA)
               ${compression} ${ARGN} -I${PROJECT_SOURCE_DIR} -I${CMAKE_CURRENT_SOURCE_DIR}/include
               -MD -MF ${fatbin}.d ${CMAKE_CURRENT_SOURCE_DIR}/ops/${operation}/cuda/kernels.cu -o ${fatbin}
       ${packing}
+      DEPENDS ${packer}
       DEPFILE ${fatbin}.d
       VERBATIM)
-    set_property(SOURCE ops/${operation}/cuda_stage.cpp APPEND PROPERTY OBJECT_DEPENDS ${fatbin})
-    set_property(SOURCE ops/${operation}/cuda_stage.cpp PROPERTY COMPILE_OPTIONS -Wa,-I${kernel_dir})
+    set(holder ${kernel_dir}/${name}_code.cpp)
+    file(CONFIGURE OUTPUT ${holder} CONTENT "#include \"runtime/cuda/embed.h\"\nFOVEAL_EMBED(fvl_${name})\n")
+    set_property(SOURCE ${holder} PROPERTY OBJECT_DEPENDS ${fatbin})
+    foveal_add_generated(${operation} ${holder})
+    # foveal_describe launches nothing, so any address serves it.
+    target_link_options(foveal_fronts INTERFACE LINKER:--defsym=fvl_${name}_fatbin=main)
   endfunction()
 
   list(TRANSFORM FOVEAL_CUDA_ARCHITECTURES REPLACE ".+" "-gencode=arch=compute_\\0,code=sm_\\0"

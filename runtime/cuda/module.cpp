@@ -14,29 +14,30 @@
 namespace foveal::cuda {
 namespace {
 
-// Empty if it is not packed.
-std::vector<uint8_t> unpacked([[maybe_unused]] const unsigned char* image) {
-  std::vector<uint8_t> plain;
+// If it is packed, it comes to lie in `plain`.
+const void* fat_binary(const Module& module, [[maybe_unused]] std::vector<uint8_t>& plain) {
 #ifdef FOVEAL_PACKS_GPU_CODE
-  constexpr int kLzmaStreamEnd = 1, kLzmaMemoryError = 5;
-  PackedHeader header{};
-  std::memcpy(&header, image, sizeof header);
-  if (header.mark != PackedHeader::kMark) return plain;
-  plain.resize(header.plain_bytes);
-  const int status =
-      fvl_unpack(image + sizeof header, header.packed_bytes, plain.data(), plain.size());
-  if (status == kLzmaMemoryError) throw std::bad_alloc();
-  if (status != kLzmaStreamEnd) fail(FOVEAL_INTERNAL_ERROR, "the library's GPU code is damaged");
+  if (std::memcmp(module.image, kArchiveMark.data(), kArchiveMark.size()) == 0) {
+    constexpr int kLzmaMemoryError = 5;
+    ArchiveMember own{};
+    std::memcpy(&own, module.image + kArchiveMark.size() + module.member * sizeof own, sizeof own);
+    plain.resize(own.start + own.bytes);
+    const int status =
+        fvl_unpack(module.image + own.stream_start, own.stream_bytes, plain.data(), plain.size());
+    if (status == kLzmaMemoryError) throw std::bad_alloc();
+    if (status != 0) fail(FOVEAL_INTERNAL_ERROR, "the library's GPU code is damaged");
+    return &plain[own.start];
+  }
 #endif
-  return plain;
+  return module.image;
 }
 
 CUlibrary loaded(Module& module) {
   void* library = module.library.load();
   if (library != nullptr) return static_cast<CUlibrary>(library);
   CUlibrary fresh = nullptr;
-  const std::vector<uint8_t> plain = unpacked(module.image);  // The driver keeps a copy.
-  const void* image = plain.empty() ? module.image : plain.data();
+  std::vector<uint8_t> plain;  // The driver keeps a copy.
+  const void* image = fat_binary(module, plain);
   check(driver().cuLibraryLoadData(&fresh, image, nullptr, nullptr, 0, nullptr, nullptr, 0),
         "load GPU code");
   if (module.library.compare_exchange_strong(library, fresh)) return fresh;

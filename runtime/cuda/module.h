@@ -14,10 +14,11 @@ struct Launch {
   bool together = false;  // All blocks run at once, and so can wait for each other.
 };
 
-// A fat binary: machine code for the build's architectures, and PTX for the rest. It may be
-// packed, and is loaded once, on first use, for all devices.
+// A fat binary: machine code for the build's architectures, and PTX for the rest. It is loaded
+// once, on first use, for all devices.
 struct Module {
-  const unsigned char* image;
+  const unsigned char* image;  // It, or an archive of which it is a member.
+  int member = 0;
   std::atomic<void*> library{nullptr};
 };
 

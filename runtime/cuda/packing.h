@@ -1,5 +1,5 @@
-// GPU code as tools/kernels/packing.py packs it. nvcc compresses each architecture's code alone,
-// to twice the size, and its better method needs a later driver.
+// An archive of GPU code, as tools/kernels/packing.py writes it. nvcc compresses each
+// architecture's code alone, to over twice the size, and its better method needs a later driver.
 #pragma once
 
 #include <array>
@@ -7,14 +7,16 @@
 
 namespace foveal::cuda {
 
-// A .lzma stream follows it.
-struct PackedHeader {
-  static constexpr std::array<char, 8> kMark{'f', 'v', 'l', '.', 'l', 'z', 'm', 'a'};
-  std::array<char, 8> mark;
-  uint64_t packed_bytes, plain_bytes;
+// A row for each member follows it, and then the .lzma streams, which neighbours share.
+constexpr std::array<char, 8> kArchiveMark{'f', 'v', 'l', '.', 'l', 'z', 'm', 'a'};
+
+struct ArchiveMember {
+  uint64_t stream_start, stream_bytes;  // In the archive.
+  uint64_t start, bytes;                // In the unpacked stream.
 };
 
-// Gives liblzma's status. The build links it with liblzma, and leaves no other symbol global.
+// Fills `plain` with the stream's first bytes, and gives liblzma's status. The build links it with
+// liblzma, and leaves no other symbol global.
 extern "C" int fvl_unpack(const uint8_t* packed, uint64_t packed_bytes, uint8_t* plain,
                           uint64_t plain_bytes);
 

@@ -164,11 +164,8 @@ def test_a_c_program_links_with_pkg_config(
 def test_a_static_program_that_only_labels_is_small(prefix: Path, tmp_path: Path) -> None:
     program = tmp_path / "program"
     run("cc", C_PROGRAM, *pkg_config(prefix, "foveal-static"), "-o", program)
-    # The limit is for a CPU-only build. One with CUDA, less its device code, is no smaller.
-    fatbins = re.findall(r" (fvl_\w+)_fatbin$", run("nm", program), re.MULTILINE)
-    device_code = sum((BUILD / f"kernels/{name}.fatbin").stat().st_size for name in fatbins)
     run("strip", program)
-    assert program.stat().st_size - device_code < 1_500_000
+    assert program.stat().st_size < 1_500_000
 
 
 def test_the_shared_library_is_small_and_runs_without_cuda(prefix: Path, tmp_path: Path) -> None:

@@ -21,4 +21,4 @@ set_target_properties(foveal_files foveal_command PROPERTIES UNITY_BUILD ON UNIT
 target_compile_options(foveal_command PRIVATE $<$<CONFIG:Release>:-O1>)
 set_source_files_properties(pictures.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 set_source_files_properties(command_line.cpp json.cpp output_record.cpp io/tiff_tifffile.cpp
-                            PROPERTIES COMPILE_OPTIONS -O0)
+                            PROPERTIES COMPILE_OPTIONS ${FOVEAL_COLD_FLAGS})

@@ -13,7 +13,13 @@ from .variants import DEVICES, TableError, Variant
 
 
 def _build(arguments: argparse.Namespace) -> Build:
-    return Build(arguments.tables, arguments.devices, arguments.instruction_sets, arguments.output)
+    return Build(
+        arguments.tables,
+        arguments.devices,
+        arguments.instruction_sets,
+        arguments.output,
+        arguments.packs,
+    )
 
 
 def _declare(arguments: argparse.Namespace) -> None:
@@ -38,6 +44,7 @@ def main() -> None:
         step.add_argument("--tables", type=Path, nargs="*", default=[])
         step.add_argument("--devices", nargs="+", choices=DEVICES, required=True)
         step.add_argument("--instruction-sets", nargs="+", choices=INSTRUCTION_SETS, required=True)
+        step.add_argument("--packs", action="store_true")
 
     declare = steps.add_parser("declare")
     declare.set_defaults(step=_declare)

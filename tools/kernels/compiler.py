@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .halide_wheel import halide_folder
-from .packing import pack
 from .targets import halide_target
 from .variants import Variant, listed_kernels
 
@@ -133,6 +132,7 @@ def compile_variant(
     _generate(tools, variant, instruction_set, stem, emitted, timeout)
     if has_ptx:
         _assemble_host_code(tools, stem.with_suffix(".s"))
+    _drop_metadata(tools, stem.with_suffix(".o"))
     _rename_runtime_symbols(tools, stem.with_suffix(".o"), prefix)
     if has_ptx:
         _assemble(tools, stem.with_suffix(".device_code"), dict(variant.knobs).get("registers"))
@@ -152,6 +152,13 @@ def _autoscheduler_arguments(variant: Variant) -> list[str]:
         f"autoscheduler.parallelism={128 if variant.device == 'cuda' else 16}",
         *([] if variant.autoscheduler == "Mullapudi2016" else ["autoscheduler.beam_size=2"]),
     ]
+
+
+def _drop_metadata(tools: Toolchain, path: Path) -> None:
+    """Halide describes each function's arguments, and a static program would hold all of that."""
+    whole = path.rename(path.with_suffix(".whole"))
+    run([tools.cc, "-r", "-nostdlib", f"-Wl,--gc-sections,-u,{path.stem}", whole, "-o", path])
+    whole.unlink()
 
 
 def _rename_runtime_symbols(tools: Toolchain, path: Path, prefix: str) -> None:
@@ -180,6 +187,4 @@ def _assemble(tools: Toolchain, device_code: Path, registers: int | None) -> Non
             *(ptx, "-o", ptx.with_suffix(".fatbin")),
         ]
     )
-    if tools.packs:
-        pack(ptx.with_suffix(".fatbin"))
     ptx.with_suffix(".ptxas").write_text(report)

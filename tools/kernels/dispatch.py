@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from .compiler import function_name, write_if_changed
@@ -21,6 +21,7 @@ class Build:
     devices: Sequence[str]
     instruction_sets: Sequence[str]
     folder: Path
+    packs: bool = False  # A kernel's GPU code, into one archive.
 
     def own(self, rows: Iterable[Row]) -> list[Row]:
         """Those for its devices and instruction sets."""
@@ -44,14 +45,16 @@ class Build:
         return list(dict.fromkeys([*listed, *(row.variant for row in rows)]))
 
     def sets_of(self, variant: Variant, rows: Iterable[Row]) -> list[str]:
-        """Those that it is compiled for. One that only rows name needs none above theirs."""
+        """Those that it is compiled for: up to the first that reaches its ceiling and its rows."""
         if variant.device == "cuda":
             return ["baseline"]
         named = [row.machine.instruction_set for row in rows if row.variant == variant]
         if variant in listed_variants():
-            named = [*self.instruction_sets]
-        highest = max(map(INSTRUCTION_SETS.index, named))
-        return [name for name in INSTRUCTION_SETS[: highest + 1] if name in self.instruction_sets]
+            ceilings = listed_kernels()[variant.kernel].ceilings
+            named.append(ceilings.get(variant, INSTRUCTION_SETS[-1]))
+        built = [name for name in INSTRUCTION_SETS if name in self.instruction_sets]
+        below = {*INSTRUCTION_SETS[: max(map(INSTRUCTION_SETS.index, named))]}
+        return built[: len(below.intersection(built)) + 1]
 
     def write(self, name: str, lines: Iterable[str]) -> None:
         """A file of its folder."""
@@ -77,7 +80,7 @@ def _functions(variant: Variant, compiled: Sequence[str]) -> list[str]:
 
 
 def _variant_row(variant: Variant, rows: Sequence[Row]) -> str:
-    module = f"&{variant.symbol}_module" if variant.device == "cuda" else "nullptr"
+    module = f"&{variant.symbol}_module" if _with_gpu_code([variant]) else "nullptr"
     only_for = "nullptr"
     if variant.fixed:
         only_for = f"&kTuned[{[row.variant for row in rows].index(variant)}].signature"
@@ -95,22 +98,35 @@ def _tuned_row(row: Row, variants: Sequence[Variant]) -> str:
     )
 
 
+def _with_gpu_code(variants: Iterable[Variant]) -> list[Variant]:
+    """In the order of their archive, where those that are alike lie together."""
+    own = (variant for variant in variants if variant.device == "cuda" and not variant.is_stage)
+    return sorted(own, key=lambda variant: (variant.form, variant.type))
+
+
+def _modules(kernel: str, variants: Sequence[Variant], build: Build) -> Iterator[str]:
+    symbols = [variant.symbol for variant in _with_gpu_code(variants)]
+    archive = f"fvl_{kernel}" if build.packs and symbols else ""
+    yield from (f"FOVEAL_EMBED({name})" for name in ([archive] if archive else symbols))
+    for member, name in enumerate(symbols):
+        place = f"{archive}_fatbin, {member}" if archive else f"{name}_fatbin"
+        yield f"static foveal::cuda::Module {name}_module{{{place}}};"
+
+
 def _kernel_table(
     kernel: str, variants: Sequence[Variant], rows: Sequence[Row], build: Build
 ) -> list[str]:
     function = f"decltype(fvl_{kernel})"
     entries = [_functions(variant, build.sets_of(variant, rows)) for variant in variants]
-    on_gpu = [variant.symbol for variant in variants if variant.device == "cuda"]
     headers = dict.fromkeys(name for row in entries for name in row if name != "nullptr")
     return [
         f"// {_NOTICE}",
         '#include "runtime/cuda/embed.h"',
         f'#include "{kernel}.h"',
         *(f'#include "{name}.h"' for name in headers),
-        *(f"FOVEAL_EMBED({name})" for name in on_gpu),
+        *_modules(kernel, variants, build),
         "namespace foveal::kernels {",
         "namespace {",
-        *(f"cuda::Module {name}_module{{{name}_fatbin}};" for name in on_gpu),
         "constexpr Tuned kTuned[] = {",
         *(_tuned_row(row, variants) for row in rows),
         "  {}};",
@@ -180,7 +196,7 @@ def write_plan(build: Build) -> None:
     )
     later = [
         "variant_names.cpp",
-        *(f"{name}_variants.cpp" for name in kernels),
+        *(f"{name}{suffix}" for name in kernels for suffix in ("_variants.cpp", ".members")),
         *(f"{variant.symbol}.json" for variant in variants[len(listed) :]),
     ]
     build.write(
@@ -198,12 +214,18 @@ def write_plan(build: Build) -> None:
                 for v in variants
                 for name in build.sets_of(v, rows)
             ),
+            *(
+                f"foveal_archive({name} {' '.join(v.symbol for v in members)})"
+                for name in kernels
+                if build.packs
+                and (members := _with_gpu_code(v for v in variants if v.kernel == name))
+            ),
         ],
     )
 
 
 def write_dispatch(build: Build) -> None:
-    """KERNEL_variants.cpp, variant_names.cpp, and the JSON of the variants that only rows name."""
+    """KERNEL_variants.cpp and .members, variant_names.cpp, and the other variants' JSON."""
     build.describe(row.variant for row in build.own(read_rows(build.tables)))
     rows = build.own(read_tables(build.tables))
     variants = build.variants(rows)
@@ -211,4 +233,5 @@ def write_dispatch(build: Build) -> None:
         own = [variant for variant in variants if variant.kernel == kernel]
         own_rows = [row for row in rows if row.variant.kernel == kernel]
         build.write(f"{kernel}_variants.cpp", _kernel_table(kernel, own, own_rows, build))
+        build.write(f"{kernel}.members", (f"{v.symbol}.fatbin" for v in _with_gpu_code(own)))
     build.write("variant_names.cpp", _name_table(variants, build.instruction_sets))

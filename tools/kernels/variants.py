@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from . import ROOT
+from .targets import INSTRUCTION_SETS
 
 DEVICES = ("cpu", "cuda")
 
@@ -84,6 +85,8 @@ class Kernel:
     stages: list[str] = field(default_factory=list)  # Families that are extern stages.
     variants: list[Variant] = field(default_factory=list)  # In dispatch's order.
     spares: list[Variant] = field(default_factory=list)  # Those of them that the library lacks.
+    # The last instruction set that a variant is compiled for, where later ones gain nothing.
+    ceilings: dict[Variant, str] = field(default_factory=dict)
 
     def check_form(self, form: str) -> None:
         """Raises ValueError for a tag that no front sets."""
@@ -159,6 +162,12 @@ def read_kernels(path: Path) -> list[Kernel]:
                     spares = list(_expand(kernels[-1], words))
                     kernels[-1].variants += spares
                     kernels[-1].spares += spares
+                case ["upto", ceiling, *words]:
+                    if ceiling not in INSTRUCTION_SETS:
+                        raise ValueError(f"{ceiling!r} is not one of {', '.join(INSTRUCTION_SETS)}")
+                    capped = dict.fromkeys(_expand(kernels[-1], words), ceiling)
+                    kernels[-1].variants += capped
+                    kernels[-1].ceilings |= capped
                 case words:
                     kernels[-1].variants += _expand(kernels[-1], words)
         except ValueError as error:

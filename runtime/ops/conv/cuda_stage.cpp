@@ -12,8 +12,8 @@
 #include "runtime/cuda/embed.h"
 #include "runtime/ops/conv/cuda/tiling.h"
 
-FOVEAL_EMBED(fvl_conv_mma)
-FOVEAL_EMBED(fvl_conv_wgmma)
+FOVEAL_EMBEDDED(fvl_conv_mma)
+FOVEAL_EMBEDDED(fvl_conv_wgmma)
 
 namespace foveal::cuda {
 namespace {

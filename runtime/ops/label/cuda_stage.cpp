@@ -8,7 +8,7 @@
 #include "runtime/ops/label/cuda/plan.h"
 #include "runtime/ops/label/stage.h"
 
-FOVEAL_EMBED(fvl_label_stage)
+FOVEAL_EMBEDDED(fvl_label_stage)
 
 namespace foveal::cuda {
 namespace {

@@ -6,7 +6,7 @@
 #include "runtime/ops/measure/cuda/plan.h"
 #include "runtime/ops/measure/job.h"
 
-FOVEAL_EMBED(fvl_measure_stage)
+FOVEAL_EMBEDDED(fvl_measure_stage)
 
 void foveal::measure_on_gpu(Call& call, const MeasureJob& job) {
   using namespace cuda;

@@ -9,7 +9,7 @@
 #include "runtime/cuda/embed.h"
 #include "runtime/ops/quantile/cuda/plan.h"
 
-FOVEAL_EMBED(fvl_quantile_stage)
+FOVEAL_EMBEDDED(fvl_quantile_stage)
 
 namespace foveal::cuda {
 namespace {

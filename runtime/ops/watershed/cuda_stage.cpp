@@ -5,7 +5,7 @@
 #include "runtime/cuda/embed.h"
 #include "runtime/ops/watershed/cuda/plan.h"
 
-FOVEAL_EMBED(fvl_watershed_stage)
+FOVEAL_EMBEDDED(fvl_watershed_stage)
 
 void foveal::flood_on_gpu(Call& call, FloodJob job) {
   using namespace cuda;
