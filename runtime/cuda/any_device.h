@@ -4,11 +4,9 @@
 #ifdef __CUDACC__
 #define FOVEAL_ANY_DEVICE __host__ __device__
 #define FOVEAL_UNROLL _Pragma("unroll")
-#define FOVEAL_ROLLED_ON_GPU _Pragma("unroll 1")
 #else
 #define FOVEAL_ANY_DEVICE
 #define FOVEAL_UNROLL _Pragma("GCC unroll 16")
-#define FOVEAL_ROLLED_ON_GPU
 #endif
 
 namespace foveal::cuda {

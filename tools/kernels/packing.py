@@ -13,7 +13,7 @@ _MARK = b"fvl.lzma"
 _MEMBER = struct.Struct("<QQQQ")
 _ALIGNMENT = 16
 # Neighbours share much. But to load one, all before it in its stream must be unpacked.
-_LONGEST_STREAM = 4_000_000
+_LONGEST_STREAM = 6_000_000
 # A GPU's instruction has 16 bytes.
 _SETTINGS = {"id": lzma.FILTER_LZMA1, "preset": 9, "lc": 1, "lp": 3, "pb": 4}
 

@@ -55,12 +55,10 @@ class ExactShadeReader : NumberBits {
   // Of pixels `left` to `right` - 1 of a row.
   FOVEAL_ANY_DEVICE ShadeRange extremes(int32_t row, int32_t left, int32_t right) const {
     ShadeRange found;
-    FOVEAL_ROLLED_ON_GPU
-    for (int32_t x = left; x < right; ++x) {
-      const uint64_t bits = at(row, x);
+    for_each(row, left, right, [&](uint64_t bits) {
       const uint64_t key = key_of(bits);
       found.add({key, key, floats() && bits << 1 != 0 ? exponent_of(bits) : INT32_MAX});
-    }
+    });
     return found;
   }
 
@@ -69,19 +67,15 @@ class ExactShadeReader : NumberBits {
                                     const ShadeRange& whole, int pass) const {
     ShadeDigits total;
     if (!floats()) {
-      FOVEAL_ROLLED_ON_GPU
-      for (int32_t x = left; x < right; ++x) {
-        const uint64_t bits = at(row, x);
+      for_each(row, left, right, [&](uint64_t bits) {
         const int64_t borrow = intensity_.is_signed && bits >= kSign ? kBase : 0;
         total.sums[0] += static_cast<uint32_t>(bits);
         total.sums[1] += static_cast<int64_t>(bits >> ShadeDigits::kBits) - borrow;
-      }
+      });
       return total;
     }
     const int unit = unit_of(whole, pass);
-    FOVEAL_ROLLED_ON_GPU
-    for (int32_t x = left; x < right; ++x) {
-      const uint64_t bits = at(row, x);
+    for_each(row, left, right, [&](uint64_t bits) {
       const int shift = exponent_of(bits) - unit;
       const uint64_t halves[2] = {shifted(significand_of(bits), shift),
                                   shifted(significand_of(bits), shift - 64)};
@@ -90,7 +84,7 @@ class ExactShadeReader : NumberBits {
         const int64_t digit = static_cast<uint32_t>(halves[i / 2] >> i % 2 * ShadeDigits::kBits);
         total.sums[i] += (digit ^ sign) - sign;
       }
-    }
+    });
     return total;
   }
 

@@ -129,6 +129,41 @@ struct Source {
   FOVEAL_ANY_DEVICE Bits at(int32_t row, int32_t x) const {
     return elements.get<Bits>(row * row_stride + x);
   }
+
+  // Calls visit(bits) for pixels `left` to `right` - 1 of a row.
+  template <typename Bits, typename Visit>
+  FOVEAL_ANY_DEVICE void for_each(int32_t row, int32_t left, int32_t right, Visit visit) const {
+#ifdef __CUDA_ARCH__
+    // nvcc would unroll a plain loop once for each size, and add a remainder to each.
+    constexpr int kInFlight = 4;
+    const uint8_t* next = elements.data + (row * row_stride + left) * elements.size;
+#pragma unroll 1
+    for (int rest = right - left; rest > 0; rest -= kInFlight, next += kInFlight * elements.size) {
+      Bits held[kInFlight]{};
+      const auto load = [&](const auto* pixels) {
+#pragma unroll
+        for (int i = 0; i < kInFlight; ++i) {
+          if (i < rest) held[i] = pixels[i];
+        }
+      };
+      if (elements.size == sizeof(Bits)) {
+        load(reinterpret_cast<const Bits*>(next));
+      } else if (elements.size == 1) {
+        load(next);
+      } else if (elements.size == 2 || sizeof(Bits) == 4) {
+        load(reinterpret_cast<const uint16_t*>(next));
+      } else {
+        load(reinterpret_cast<const uint32_t*>(next));
+      }
+#pragma unroll
+      for (int i = 0; i < kInFlight; ++i) {
+        if (i < rest) visit(held[i]);
+      }
+    }
+#else
+    for (int32_t x = left; x < right; ++x) visit(at<Bits>(row, x));
+#endif
+  }
 };
 
 // More columns of the table.

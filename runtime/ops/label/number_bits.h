@@ -19,6 +19,11 @@ class NumberBits {
   FOVEAL_ANY_DEVICE uint64_t at(int32_t row, int32_t x) const {
     return intensity_.image.at(row, x) << padding_;
   }
+  template <typename Visit>
+  FOVEAL_ANY_DEVICE void for_each(int32_t row, int32_t left, int32_t right, Visit visit) const {
+    intensity_.image.for_each<uint64_t>(row, left, right,
+                                        [&](uint64_t bits) { visit(bits << padding_); });
+  }
   FOVEAL_ANY_DEVICE bool is_finite(uint64_t bits) const {
     return !floats() || (bits & ~kSign) < infinity_;
   }

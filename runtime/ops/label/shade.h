@@ -22,13 +22,12 @@ class ShadeReader {
   // The extremes of pixels `left` to `right` - 1 of a row.
   FOVEAL_ANY_DEVICE Shade extremes(int32_t row, int32_t left, int32_t right) const {
     Shade shade;
-    FOVEAL_ROLLED_ON_GPU
-    for (int32_t x = left; x < right; ++x) {
-      auto key = static_cast<int32_t>(intensity_.image.at<uint32_t>(row, x));
+    intensity_.image.for_each<uint32_t>(row, left, right, [&](uint32_t bits) {
+      auto key = static_cast<int32_t>(bits);
       if (floats_) key = (key & INT32_MAX) > kInfinity ? kNanKey : ordered(key);
       shade.lowest = key < shade.lowest ? key : shade.lowest;
       shade.highest = key > shade.highest ? key : shade.highest;
-    }
+    });
     return shade;
   }
 
@@ -38,11 +37,9 @@ class ShadeReader {
     if (!is_finite(whole)) return 0;
     const double scale = scale_of(whole, area);
     int64_t total = 0;
-    FOVEAL_ROLLED_ON_GPU
-    for (int32_t x = left; x < right; ++x) {
-      const auto bits = intensity_.image.at<uint32_t>(row, x);
+    intensity_.image.for_each<uint32_t>(row, left, right, [&](uint32_t bits) {
       total += floats_ ? llrint(float_of(bits) * scale) : int64_t{bits};
-    }
+    });
     return total;
   }
 
