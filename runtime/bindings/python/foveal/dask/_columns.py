@@ -1,5 +1,6 @@
 """From an object's totals to its row, by the same steps as runtime/ops/measure/columns.h."""
 
+import ctypes
 import math
 from collections.abc import Sequence
 from itertools import combinations_with_replacement
@@ -11,6 +12,8 @@ from ._totals import FixedPoint
 
 # NumPy's own may differ from the C library's in the last bit.
 _atan2 = np.vectorize(math.atan2, [float])
+_c_cbrt = ctypes.CFUNCTYPE(ctypes.c_double, ctypes.c_double)(("cbrt", ctypes.CDLL("libm.so.6")))
+_cbrt = np.vectorize(_c_cbrt, [float])  # math has it only from Python 3.11 on.
 
 
 def _sizes(totals: Table, spacing: Sequence[float]) -> Table:
@@ -24,7 +27,7 @@ def _sizes(totals: Table, spacing: Sequence[float]) -> Table:
         "extent": pixels / (totals["high"] - totals["low"]).astype(float).prod(1),
         "equivalent_diameter_area": np.sqrt(4 * area / np.pi)
         if is_flat
-        else np.cbrt(6 * area / np.pi),
+        else _cbrt(6 * area / np.pi),
     }
 
 
