@@ -111,7 +111,8 @@ struct Score {
     Expr total = number(0);
     Expr differences = Halide::Internal::make_zero(difference(0).type());
     for (int c = 0; c < request_.channels; ++c) {
-      total += term(c);
+      // LLVM would order the sum one way at a row's ends, and another way between them.
+      total = request_.on_gpu ? total + term(c) : Halide::strict_float(total + term(c));
       differences = differences | difference(c);
     }
     if (loops_over_channels) {

@@ -89,3 +89,18 @@ def test_the_command_finds_and_draws_wide_values(tmp_path, monkeypatch, level, h
     done = run(f"spot wide.npy -o out --threshold {level + height / 2!r}")
     assert "1 object above" in done.stdout
     assert float(done.stdout.split("above ")[1].split()[0]) == level + height / 2
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32", "float64"])
+@pytest.mark.parametrize("weights", [None, [0.3, 0.6, 0.1]], ids=["mean", "weighted"])
+def test_a_crop_of_a_colour_image_has_the_same_score(arrays, rng, dtype, weights):
+    image = (200 * rng.random((40, 300, 3))).astype(dtype)
+
+    def score(pixels):
+        found = foveal.spot(arrays.put(pixels.copy()), channel_weights=weights, top_k=0)
+        return arrays.get(found.score)
+
+    whole = score(image)
+    for left, right in [(3, 50), (101, 290)]:
+        inner = score(image[:, left:right])[:, 10:-10]
+        np.testing.assert_array_equal(inner, whole[:, left + 10 : right - 10])
