@@ -39,7 +39,7 @@ class MessagePart {
         write_([](const void* own) { return to_text(static_cast<const char*>(own)); }) {}
   template <typename Value>
   explicit MessagePart(const Value& value)
-      : value_(&value),
+      : value_(static_cast<const void*>(&value)),
         write_([](const void* own) { return to_text(*static_cast<const Value*>(own)); }) {}
 
   std::string text() const { return write_(value_); }
