@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 DOCS = Path(__file__).parents[1] / "docs"
 PAGE, CHART = DOCS / "performance.md", DOCS / "images/speed.svg"
 
-_TITLES = {"GPU": "GPU: NVIDIA H100 or H200", "CPU": "CPU: two cores"}
+_TITLES = {"GPU": "GPU: NVIDIA H200", "CPU": "CPU: two cores"}
 _FASTER, _SLOWER, _INK, _FAINT = "#6aa6d6", "#f0883e", "#1f2328", "#59636e"
 _TIMES = "\N{MULTIPLICATION SIGN}"
 _CELL = re.compile(rf"([\d.]+){_TIMES}(?: \(([\d.]+) to ([\d.]+)\))?")

@@ -224,10 +224,10 @@ TABLES: dict[str, tuple[str, list[Row]]] = {
         _conv_summary("[`conv`](#conv): depthwise, grouped, filters", "light",
                       "cuDNN float32 or NPP", "oneDNN or OpenCV"),
         _conv_summary("`conv`: ResNet, one image", "single", "cuDNN float32", "oneDNN"),
-        _conv_summary("`conv`: odd shapes, untuned", "odd",
+        _conv_summary("`conv`: odd shapes", "odd",
                       "cuDNN float32 or NPP", "oneDNN or OpenCV"),
         _conv_summary("`conv`: dense batches", "batched", "cuDNN float32"),
-        _conv_summary("`conv`: other networks, untuned", "networks", "cuDNN float32"),
+        _conv_summary("`conv`: other networks", "networks", "cuDNN float32"),
         ["[`dask.label`](#dask): 512³", "", "", None, "dask-image"],
     ]),
     "spot": (f"Options | {_COLUMNS}", [
