@@ -9,6 +9,7 @@ import pytest
 
 from commands import BUILD, ROOT, run, tool
 from kernels.compiler import CompileError, Toolchain, compile_variant
+from kernels.halide_wheel import halide_folder
 from kernels.operations import parse_operation, tunable_kernels
 from kernels.spaces import fault_in
 from kernels.tuned import read_tables, update_table
@@ -372,7 +373,7 @@ def test_dispatch_takes_the_nearest_row_of_its_own_device(tmp_path):
         if not built.exists():
             compiling = ("compile", variant, "baseline", "--toolchain", toolchain)
             tool("kernels", "--output", tmp_path, *compiling)
-    halide = next((ROOT / ".venv").glob("lib/*/site-packages/halide/include"))
+    halide = halide_folder() / "include"
     commands = run(
         ROOT / ".venv/bin/ninja", "-C", BUILD, "-t", "commands", "-s", "bin/foveal_runner"
     )
