@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any
 
 import cc3d
@@ -90,14 +91,13 @@ def label(image: Array, connectivity: Any, stats: bool = False, multivalue: bool
 
 def remove_small(mask: Array, area: int) -> Case:
     """With diagonals."""
+    # Python 3.10's scikit-image has only the older keyword.
+    is_older = "max_size" not in signature(remove_small_objects).parameters
+    limit = {"min_size": area} if is_older else {"max_size": area - 1}
     return Case(
         _title(mask, area),
         lambda: foveal.remove_small(mask, area, connectivity=8 if mask.ndim == 2 else 26),
-        {
-            "scikit-image": lambda: remove_small_objects(
-                mask != 0, max_size=area - 1, connectivity=mask.ndim
-            )
-        },
+        {"scikit-image": lambda: remove_small_objects(mask != 0, connectivity=mask.ndim, **limit)},
     )
 
 
